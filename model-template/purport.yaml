@@ -1,0 +1,34 @@
+# purport's settings. Every key but `format` is optional; remove the `#` to use one.
+format: 1
+
+# Where the model is reviewed, and where snapshots go.
+# governed_branch: main
+# catalog_branch: catalog
+
+# Tables that are still snapshotted, but appear in no finding, guard or coverage figure.
+# exclude: [scratch.*, "*.tmp_*"]
+
+# With this list set, any other `owner` is an error.
+# owners: [finance-data, platform]
+
+# The levels that `sensitivity` may take, in rising order.
+# sensitivities: [public, internal, personal, restricted]
+
+# Fail the audit when a governed table has not been seen for this long (s, min, h, d, w, mo, y).
+# Set it once a scheduled job imports: it is what tells you that the job has stopped.
+# max_snapshot_age: 7d
+
+# Table parameters to leave out of snapshots, beyond the usual statistics. One `*` may stand in each.
+# volatile_parameters: [last_etl_run]
+
+# In percent, for datasets, fields and nested_fields.
+# min_coverage: {datasets: {governed: 90}, fields: {defined: 40}}
+
+# error, warning, info or off. `purport explain` lists the rules.
+# rules: {owner-missing: warning}
+
+# Other settings for some tables. Later entries win.
+# overrides:
+#   - match: [raw.*]
+#     rules: {field-added: info}
+#     max_snapshot_age: 30d

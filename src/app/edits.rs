@@ -1,0 +1,101 @@
+//! Turns a draft into edits of files, and writes them to the work tree.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::Workspace;
+use super::model_source::ModelSource;
+use crate::core::draft::{Draft, Touched};
+use crate::core::error::{Error, Result};
+use crate::core::model::{WAIVERS_FILE, usual_file};
+use crate::core::name::TableId;
+use crate::core::outcome::FileEdit;
+use crate::files::{self, FileChange};
+use crate::yaml;
+
+/// Hands out file names that are free, also on a disk that ignores case.
+pub struct FreePaths(HashSet<String>);
+
+impl FreePaths {
+    pub fn new(source: &ModelSource<'_>) -> Result<Self> {
+        Ok(Self(source.type_files()?.iter().map(|path| path.to_lowercase()).collect()))
+    }
+
+    pub fn claim(&mut self, id: &TableId) -> String {
+        let usual = usual_file(id);
+        let numbered = (2..).map(|number| format!("{}~{number}.yaml", usual.trim_end_matches(".yaml")));
+        std::iter::once(usual.clone())
+            .chain(numbered)
+            .find(|path| self.0.insert(path.to_lowercase()))
+            .unwrap_or_default()
+    }
+}
+
+/// Fails, naming each file and why, unless every edit is safe.
+pub fn edits_of(draft: &Draft, source: &ModelSource<'_>, paths: &mut FreePaths) -> Result<Vec<FileEdit>> {
+    let edit_one = |(id, Touched { original, renames }): (&TableId, &Touched)| {
+        let (before, encoding) = source.read(&original.file)?.unwrap_or_default();
+        let after = draft
+            .model
+            .dataset(id)
+            .map(|after| yaml::edit_type(&original.file, &before, after, renames))
+            .transpose()?;
+        Ok(FileEdit { path: original.file.clone(), before: Some(before), after, encoding })
+    };
+    let results: Vec<Result<FileEdit>> = draft.touched.par_iter().map(edit_one).collect();
+    Error::all(results.iter().filter_map(|result| result.as_ref().err().cloned()))?;
+    let mut edits = Vec::new();
+    for ((id, Touched { original, .. }), mut edit) in draft.touched.iter().zip(results.into_iter().flatten())
+    {
+        // A renamed table's file follows it, unless the team had put that file somewhere of their own.
+        if *id != original.dataset.id && edit.path == usual_file(&original.dataset.id) {
+            edits.push(FileEdit {
+                path: paths.claim(id),
+                before: None,
+                after: edit.after.take(),
+                encoding: edit.encoding,
+            });
+        }
+        edits.push(edit);
+    }
+    if draft.waivers_changed {
+        let (before, encoding) = source.read(WAIVERS_FILE)?.unzip();
+        let after = yaml::edit_waivers(
+            WAIVERS_FILE,
+            before.as_deref().unwrap_or_default(),
+            draft.model.waivers.all(),
+        )?;
+        edits.push(FileEdit {
+            path: WAIVERS_FILE.to_owned(),
+            before,
+            after: Some(after),
+            encoding: encoding.unwrap_or_default(),
+        });
+    }
+    edits.retain(|edit| edit.before != edit.after);
+    Ok(edits)
+}
+
+impl Workspace<'_> {
+    /// The draft's edits, written unless this is a dry run.
+    pub(super) fn carry_out(
+        &self,
+        draft: &Draft,
+        source: &ModelSource<'_>,
+        dry_run: bool,
+    ) -> Result<Vec<FileEdit>> {
+        let edits = edits_of(draft, source, &mut FreePaths::new(source)?)?;
+        if dry_run { Ok(edits) } else { self.write(&edits).map(|()| edits) }
+    }
+
+    pub(super) fn write(&self, edits: &[FileEdit]) -> Result<()> {
+        let bytes: Vec<_> = edits.iter().map(FileEdit::bytes).collect();
+        let changes = edits.iter().zip(&bytes).map(|(edit, bytes)| FileChange {
+            path: &edit.path,
+            bytes: bytes.as_deref(),
+            is_new: edit.before.is_none(),
+        });
+        files::write_all(self.root()?, &changes.collect::<Vec<_>>(), self.context.console)
+    }
+}

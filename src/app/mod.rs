@@ -1,0 +1,45 @@
+//! The commands, each joining the core to the edges. They return values and print nothing.
+
+pub mod adopt;
+pub mod audit;
+mod edits;
+pub mod import;
+pub mod init;
+pub mod inspect;
+mod model_source;
+mod points;
+pub mod rename;
+mod since;
+mod tables;
+pub mod waive;
+mod workspace;
+
+use std::path::PathBuf;
+
+pub use self::points::Point;
+pub use self::workspace::Workspace;
+use crate::core::progress::Progress;
+use crate::core::time::Time;
+
+/// Whoever ran the command.
+pub trait Console: Progress {
+    fn warn(&self, message: &str);
+}
+
+#[derive(Clone)]
+pub struct Context<'a> {
+    /// Absolute.
+    pub folder: PathBuf,
+    /// From `--now`.
+    pub pinned_now: Option<Time>,
+    pub clock: fn() -> Time,
+    pub catalog_branch: Option<String>,
+    pub console: &'a dyn Console,
+}
+
+impl Context<'_> {
+    pub fn now(&self) -> Time {
+        self.pinned_now.unwrap_or_else(self.clock)
+    }
+}
+pub use self::tables::Exports;

@@ -1,0 +1,147 @@
+//! The options that every command takes, and those that several share.
+
+use std::path::PathBuf;
+
+use clap::{Args, ColorChoice, Parser, ValueEnum};
+
+use super::commands::Command;
+use crate::app::Point;
+use crate::app::audit::Question;
+use crate::core::finding::Severity;
+use crate::core::selector::{Scope, Selector};
+use crate::core::time::{Time, parse_end};
+use crate::render::text::edits::Manner;
+
+/// Keep what a data lake's tables should be, and what they mean, in git, and audit the AWS Glue Data
+/// Catalog against it.
+#[derive(Parser)]
+#[command(name = "purport", version, max_term_width = 100, after_help = AFTER_HELP)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+const AFTER_HELP: &str = "\
+A SELECTOR is a database, a table (sales.orders), a field (sales.orders.lines[].sku) or a glob with *.
+A POINT is a git revision, a date (the end of that day, UTC) or an RFC 3339 time.
+Exit status: 0 clean, 1 findings at or above --fail-on, 2 could not run.
+
+Start with `purport demo`.";
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub directory: Option<PathBuf>,
+    /// Use TIME in place of the clock, for repeatable results
+    #[arg(long, value_name = "TIME", global = true, value_parser = parse_end)]
+    pub now: Option<Time>,
+    /// Use this branch for snapshots, such as catalog-staging
+    #[arg(long, value_name = "NAME", global = true)]
+    pub catalog_branch: Option<String>,
+    /// When to use colour; auto respects NO_COLOR
+    #[arg(long, value_name = "WHEN", global = true, default_value = "auto")]
+    pub color: ColorChoice,
+    /// Show no progress and no confirmation; results, warnings and errors remain
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Only these databases, tables or fields
+    #[arg(value_name = "SELECTOR")]
+    selectors: Vec<Selector>,
+}
+
+impl Selection {
+    pub fn scope(&self) -> Scope {
+        Scope(self.selectors.clone())
+    }
+}
+
+#[derive(Args)]
+pub struct Points {
+    /// Use the model at this revision, date or time [default: the work tree]
+    #[arg(long, value_name = "POINT")]
+    model: Option<Point>,
+    /// Use the catalog at this snapshot, date or time [default: the newest]
+    #[arg(long, value_name = "POINT")]
+    catalog: Option<Point>,
+    /// Set the model, the catalog and the clock to this date or time
+    #[arg(long, value_name = "TIME", value_parser = parse_end, conflicts_with_all = ["model", "catalog"])]
+    as_of: Option<Time>,
+}
+
+impl Points {
+    pub fn question(&self, scope: Scope) -> Question {
+        let or_as_of = |point: &Option<Point>| point.clone().or(self.as_of.map(Point::Time));
+        Question { scope, model: or_as_of(&self.model), catalog: or_as_of(&self.catalog), exports: None }
+    }
+}
+
+/// `F` lists the command's formats, and has one called `text`.
+#[derive(Args)]
+pub struct Output<F: ValueEnum + Clone + Send + Sync + 'static> {
+    /// How to write the result
+    #[arg(long, value_name = "FORMAT", value_enum, default_value = "text")]
+    pub format: F,
+    /// Write the result to FILE instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum TextOrJson {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Tabular {
+    Text,
+    Json,
+    Csv,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum FailOn {
+    Error,
+    Warning,
+    Info,
+    Never,
+}
+
+impl FailOn {
+    pub fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Error => Some(Severity::Error),
+            Self::Warning => Some(Severity::Warning),
+            Self::Info => Some(Severity::Info),
+            Self::Never => None,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Editing {
+    /// Show the change as a unified diff, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// List everything, however much
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+impl Editing {
+    pub fn manner(&self) -> Manner {
+        Manner { dry_run: self.dry_run, verbose: self.verbose }
+    }
+}
+
+pub fn not_blank(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it must not be empty") } else { Ok(text.to_owned()) }
+}

@@ -1,0 +1,96 @@
+//! The commands that write to the catalog branch.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::{Session, Status};
+use crate::app::{self, Exports};
+use crate::cli::args::{Output, TextOrJson, not_blank};
+use crate::core::error::Result;
+use crate::core::name::Name;
+use crate::core::selector::Selector;
+use crate::core::time::{Time, parse_start, to_minute};
+use crate::render::text::line::line;
+use crate::render::{json, text};
+
+/// Record exports of the Glue catalog as one snapshot on the catalog branch
+///
+/// Reads the output of `aws glue get-tables`, `get-table`, `search-tables` and `get-table-versions`,
+/// as JSON or YAML. The work tree and the index are left alone.
+#[derive(Args)]
+#[command(after_help = "Example:\n  aws glue get-tables --database-name sales | purport import -")]
+pub struct Import {
+    /// Files, folders of them, or - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// When the export was made; a date stands for its start, UTC [default: now]
+    #[arg(long, value_name = "TIME", value_parser = parse_start)]
+    at: Option<Time>,
+    /// Record the tables under this database, whatever they name themselves
+    #[arg(long, value_name = "NAME", value_parser = not_blank)]
+    database: Option<String>,
+    /// Label the account and region, so that another's export is refused
+    #[arg(long, value_name = "LABEL", value_parser = not_blank)]
+    source: Option<String>,
+    /// Add and update tables, and remove none
+    #[arg(long, conflicts_with = "complete")]
+    partial: bool,
+    /// The inputs are the whole catalog of their --source; absent databases are empty
+    #[arg(long)]
+    complete: bool,
+    /// Believe that most tables of a database are gone; of every database, or of those matching GLOB
+    #[arg(long, value_name = "GLOB", num_args = 0..=1, require_equals = true, default_missing_value = "*")]
+    allow_removals: Vec<Selector>,
+    /// List every change, however many
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    output: Output<TextOrJson>,
+}
+
+impl Import {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let (workspace, database) = (session.workspace()?, self.database.as_deref().map(Name::lower));
+        let snapshots = workspace.import(&app::import::Import {
+            exports: Exports { paths: self.paths, database, partial: self.partial, complete: self.complete },
+            at: self.at,
+            source: self.source.map(Into::into),
+            allow_removals: self.allow_removals,
+        })?;
+        let (branch, policy) = (workspace.catalog_branch_name(), &workspace.policy);
+        let as_text = |out: crate::render::Out<'_>| {
+            text::snapshots::imported(out, &snapshots, branch, policy, self.verbose)
+        };
+        match self.output {
+            Output { format: TextOrJson::Json, output } => {
+                session.print(&output, |out| json::imported(out, &snapshots, policy))
+            }
+            Output { output: None, .. } => session.confirm(as_text),
+            Output { output, .. } => session.print(&output, as_text),
+        }
+    }
+}
+
+/// Take a mistaken snapshot out of every answer, without rewriting the branch
+#[derive(Args)]
+#[command(after_help = "Example:\n  purport retract catalog --reason 'Exported from staging'")]
+pub struct Retract {
+    /// The snapshot's commit, as `import` and `history` print it
+    snapshot: String,
+    /// Why it was a mistake
+    #[arg(long, value_name = "TEXT", value_parser = not_blank)]
+    reason: String,
+}
+
+impl Retract {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let (snapshot, at) = session.workspace()?.retract(&self.snapshot, &self.reason)?;
+        let said = format!(
+            "Retracted snapshot {} of {} UTC. Its commit stays in git, and no answer uses it.",
+            snapshot.short(),
+            to_minute(at)
+        );
+        session.confirm(|out| line(said).write(out))
+    }
+}

@@ -1,0 +1,80 @@
+//! Each command's arguments, and how its outcome is shown.
+
+mod audit;
+mod catalog;
+mod edit;
+mod inspect;
+mod setup;
+
+use std::io;
+use std::path::PathBuf;
+
+use clap::Subcommand;
+
+use super::Status;
+use super::terminal::Terminal;
+use crate::app::{Context, Workspace};
+use crate::core::error::Result;
+use crate::render::Out;
+
+macro_rules! commands {
+    ($($name:ident($arguments:ty),)*) => {
+        #[derive(Subcommand)]
+        pub enum Command {
+            $($name($arguments),)*
+        }
+
+        impl Command {
+            pub fn run(self, session: Session<'_>) -> Result<Status> {
+                match self {
+                    $(Self::$name(command) => command.run(&session),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Init(setup::Init),
+    Import(catalog::Import),
+    Retract(catalog::Retract),
+    Adopt(edit::Adopt),
+    Check(audit::Check),
+    Audit(audit::Audit),
+    Fields(inspect::Fields),
+    Show(inspect::Show),
+    Waive(edit::Waive),
+    Rename(edit::Rename),
+    Explain(setup::Explain),
+    Completions(setup::Completions),
+}
+
+pub struct Session<'t> {
+    pub context: Context<'t>,
+    pub terminal: &'t Terminal,
+}
+
+impl Session<'_> {
+    fn workspace(&self) -> Result<Workspace<'_>> {
+        Workspace::open(self.context.clone())
+    }
+
+    fn print(
+        &self,
+        file: &Option<PathBuf>,
+        render: impl FnOnce(Out<'_>) -> io::Result<()>,
+    ) -> Result<Status> {
+        let file =
+            file.as_ref().filter(|file| file.as_os_str() != "-").map(|file| self.context.folder.join(file));
+        self.terminal.print(file.as_deref(), render).map(|()| Status::Clean)
+    }
+
+    fn confirm(&self, render: impl FnOnce(Out<'_>) -> io::Result<()>) -> Result<Status> {
+        self.terminal.confirm(render).map(|()| Status::Clean)
+    }
+
+    /// A dry run's diff is a result, which `--quiet` does not hide.
+    fn confirm_edit(&self, dry_run: bool, render: impl FnOnce(Out<'_>) -> io::Result<()>) -> Result<Status> {
+        if dry_run { self.print(&None, render) } else { self.confirm(render) }
+    }
+}

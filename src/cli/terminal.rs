@@ -1,0 +1,150 @@
+//! Results to standard output or a file; progress, warnings and errors to standard error.
+
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::app::Console;
+use crate::core::error::{Error, Result};
+use crate::core::finding::Severity;
+use crate::core::progress::Progress;
+use crate::core::words::{grouped, shortened};
+use crate::render::Out;
+use crate::render::text::line::{DIM, colour_of, indented, styled};
+
+/// A quick command shows no progress at all.
+const PATIENCE: Duration = Duration::from_millis(500);
+const MOST_PROBLEMS: usize = 200;
+const LONGEST_CAUSE: usize = 1000;
+
+pub struct Terminal {
+    colour: ColorChoice,
+    quiet: bool,
+    /// Nothing where nobody is watching.
+    bar: Option<ProgressBar>,
+    /// When the bar is due, until it is shown.
+    due: Mutex<Option<Instant>>,
+}
+
+impl Terminal {
+    pub fn new(colour: clap::ColorChoice, quiet: bool) -> Self {
+        let colour = match colour {
+            clap::ColorChoice::Auto => ColorChoice::Auto,
+            clap::ColorChoice::Always => ColorChoice::Always,
+            clap::ColorChoice::Never => ColorChoice::Never,
+        };
+        let bar = (!quiet && io::stderr().is_terminal()).then(ProgressBar::hidden);
+        Self { colour, quiet, bar, due: Mutex::new(Some(Instant::now() + PATIENCE)) }
+    }
+
+    fn clear_progress(&self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+
+    fn show_progress_if_due(&self, bar: &ProgressBar) {
+        if self.due.lock().is_ok_and(|mut due| due.take_if(|due| *due <= Instant::now()).is_some()) {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+    }
+
+    /// Writes a result. A reader that closes the pipe has seen enough, which is no failure.
+    pub fn print(&self, file: Option<&Path>, render: impl FnOnce(Out<'_>) -> io::Result<()>) -> Result<()> {
+        self.clear_progress();
+        let buffered = |sink: &mut dyn Write| {
+            let mut out = BufWriter::with_capacity(1 << 16, sink);
+            render(&mut out).and_then(|()| out.flush())
+        };
+        let written = match file {
+            Some(path) => {
+                File::create(path).and_then(|file| buffered(&mut AutoStream::new(file, self.colour)))
+            }
+            None => buffered(&mut AutoStream::new(io::stdout().lock(), self.colour)),
+        };
+        match written {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                let place = file.map_or("standard output".into(), Path::to_string_lossy);
+                Err(Error::new(format!("could not be written: {error}"))
+                    .at(place)
+                    .next("check the path and the disk's free space"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Says what a command did, unless `--quiet`.
+    pub fn confirm(&self, render: impl FnOnce(Out<'_>) -> io::Result<()>) -> Result<()> {
+        if self.quiet { Ok(()) } else { self.print(None, render) }
+    }
+
+    /// There is nowhere left to report a failure to write these.
+    fn complain(&self, render: impl FnOnce(Out<'_>) -> io::Result<()>) {
+        let write = || drop(render(&mut AutoStream::new(io::stderr().lock(), self.colour)));
+        match &self.bar {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+
+    pub fn error(&self, error: &Error) {
+        self.clear_progress();
+        self.complain(|out| {
+            for problem in error.problems().iter().take(MOST_PROBLEMS) {
+                styled(colour_of(Severity::Error), "error:")
+                    .then(" ")
+                    .then(shortened(&problem.cause, LONGEST_CAUSE))
+                    .write(out)?;
+                problem
+                    .next_step
+                    .iter()
+                    .try_for_each(|step| indented(1).styled(DIM, "hint:").then(" ").then(step).write(out))?;
+            }
+            let more = error.problems().len().saturating_sub(MOST_PROBLEMS);
+            if more > 0 { styled(DIM, format!("and {} more", grouped(more))).write(out) } else { Ok(()) }
+        });
+    }
+}
+
+impl Progress for Terminal {
+    fn stage(&self, label: &'static str, total: Option<usize>) {
+        let Some(bar) = &self.bar else { return };
+        let template = if total.is_some() {
+            "{msg} {bar:30} {human_pos}/{human_len}"
+        } else {
+            "{msg} {spinner} {elapsed}"
+        };
+        bar.reset();
+        bar.set_style(
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+        );
+        bar.set_length(total.unwrap_or(0) as u64);
+        bar.set_message(label);
+        bar.enable_steady_tick(Duration::from_millis(120));
+        self.show_progress_if_due(bar);
+    }
+
+    fn step(&self) {
+        if let Some(bar) = &self.bar {
+            bar.inc(1);
+            self.show_progress_if_due(bar);
+        }
+    }
+}
+
+impl Console for Terminal {
+    fn warn(&self, message: &str) {
+        self.complain(|out| {
+            styled(colour_of(Severity::Warning), "warning:").then(" ").then(message).write(out)
+        });
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.clear_progress();
+    }
+}

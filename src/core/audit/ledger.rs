@@ -1,0 +1,170 @@
+//! Verdicts with running totals. An audit fills it once; history judges again only what changed.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use rayon::prelude::*;
+
+use super::{Inputs, Report, Summary, Verdict, apply_policy, apply_waivers, breakage, judge};
+use crate::core::catalog::Presence;
+use crate::core::coverage::Coverage;
+use crate::core::error::Result;
+use crate::core::finding::Finding;
+use crate::core::freshness::Doubts;
+use crate::core::name::TableId;
+use crate::core::progress::Progress;
+use crate::core::rules::{Check, DatabaseCase, Family, RULES, WaiverCase};
+use crate::core::waiver::Waiver;
+
+struct Entry {
+    verdict: Verdict,
+    waivers_used: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    entries: BTreeMap<TableId, Entry>,
+    summary: Summary,
+    coverage: Coverage,
+    unreadable: BTreeSet<TableId>,
+    /// How many findings each waiver covers, by its position.
+    waiver_uses: HashMap<usize, usize>,
+}
+
+/// The findings that belong to no one table, and the totals with them.
+pub struct Overall {
+    pub findings: Vec<Finding>,
+    pub summary: Summary,
+    pub coverage: Coverage,
+}
+
+fn checks() -> impl Iterator<Item = &'static Check> {
+    RULES.iter().flat_map(|rule| rule.checks)
+}
+
+impl Ledger {
+    pub fn judge(&mut self, inputs: &Inputs<'_>, ids: &[TableId], progress: &dyn Progress) -> Result<()> {
+        progress.stage("Auditing tables", Some(ids.len()));
+        let judged = ids.par_iter().map(|id| judge(inputs, id)).inspect(|_| progress.step());
+        for (id, verdict) in ids.iter().zip(judged.collect::<Result<Vec<_>>>()?) {
+            self.withdraw(id);
+            self.enter(inputs, id.clone(), verdict);
+        }
+        Ok(())
+    }
+
+    /// For when the waivers changed or one expired, which alters no verdict.
+    pub fn reapply_waivers(&mut self, inputs: &Inputs<'_>) {
+        for (id, entry) in std::mem::take(self).entries {
+            self.enter(inputs, id, entry.verdict);
+        }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &TableId> {
+        self.entries.keys()
+    }
+
+    pub fn findings_of(&self, id: &TableId) -> &[Finding] {
+        self.entries.get(id).map_or(&[], |entry| &entry.verdict.findings)
+    }
+
+    fn enter(&mut self, inputs: &Inputs<'_>, id: TableId, mut verdict: Verdict) {
+        let findings = verdict.findings.iter_mut();
+        let waivers_used: Vec<_> =
+            findings.flat_map(|finding| apply_waivers(finding, inputs.model, inputs.today())).collect();
+        waivers_used.iter().for_each(|index| *self.waiver_uses.entry(*index).or_default() += 1);
+        self.summary = self.summary.counting(&verdict.findings);
+        self.summary.unchecked += verdict.unchecked;
+        self.coverage += verdict.coverage;
+        self.unreadable.extend(verdict.unreadable.then(|| id.clone()));
+        self.entries.insert(id, Entry { verdict, waivers_used });
+    }
+
+    fn withdraw(&mut self, id: &TableId) {
+        let Some(Entry { verdict, waivers_used }) = self.entries.remove(id) else { return };
+        waivers_used.iter().for_each(|index| *self.waiver_uses.entry(*index).or_default() -= 1);
+        verdict.findings.iter().for_each(|finding| *self.summary.count_of(finding) -= 1);
+        self.summary.unchecked -= verdict.unchecked;
+        self.coverage -= verdict.coverage;
+        self.unreadable.remove(id);
+    }
+
+    pub fn overall(&self, inputs: &Inputs<'_>) -> Overall {
+        let Inputs { model, scope, .. } = *inputs;
+        let (mut found, unverified) = self.judge_databases(inputs);
+        // A minimum is about the whole catalog, of which a selection says nothing.
+        for check in checks().filter(|_| scope.is_everything()) {
+            if let Check::Coverage(check) = check {
+                found.extend(check(&self.coverage, &model.policy));
+            }
+        }
+        let mut findings: Vec<_> =
+            found.into_iter().filter_map(|finding| apply_policy(finding, model)).collect();
+        let used: Vec<_> =
+            findings.iter_mut().flat_map(|finding| apply_waivers(finding, model, inputs.today())).collect();
+        let selected = |waiver: &Waiver| {
+            scope.is_everything() || waiver.subject.exact().is_some_and(|it| scope.covers(it))
+        };
+        for (index, waiver) in model.waivers.all().iter().enumerate().filter(|(_, waiver)| selected(waiver)) {
+            let is_used = self.waiver_uses.get(&index).is_some_and(|uses| *uses > 0) || used.contains(&index);
+            let case = WaiverCase {
+                index,
+                waiver,
+                idle: !is_used && self.saw_all_of(waiver, inputs),
+                today: inputs.today(),
+            };
+            let found = checks()
+                .filter_map(|check| if let Check::Waiver(check) = check { check(&case) } else { None });
+            findings.extend(found.filter_map(|finding| apply_policy(finding, model)));
+        }
+        let summary = Summary { unverified, ..self.summary }.counting(&findings);
+        Overall { findings, summary, coverage: self.coverage }
+    }
+
+    /// Also counts the governed tables that are in doubt.
+    fn judge_databases(&self, inputs: &Inputs<'_>) -> (Vec<Finding>, usize) {
+        let Inputs { model, catalog, scope, now, .. } = *inputs;
+        let names: BTreeSet<_> = model.databases().chain(catalog.databases.keys()).collect();
+        let (mut findings, mut unverified) = (Vec::new(), self.unreadable.len());
+        for name in names.into_iter().filter(|name| scope.reaches_database(name)) {
+            let database = catalog.databases.get(name);
+            let doubts = Doubts::about(name, database, model, scope, now);
+            let doubted = doubts.tables().into_iter().map(|table| TableId::new(name, table));
+            unverified +=
+                doubted.filter(|id| model.get(id).is_some() && !self.unreadable.contains(id)).count();
+            let case = DatabaseCase { name, database, doubts: &doubts, now };
+            findings.extend(
+                checks().filter_map(
+                    |check| {
+                        if let Check::Database(check) = check { check(&case) } else { None }
+                    },
+                ),
+            );
+        }
+        (findings, unverified)
+    }
+
+    /// A waiver is not unused merely because its table could not be looked at.
+    fn saw_all_of(&self, waiver: &Waiver, inputs: &Inputs<'_>) -> bool {
+        let is_hidden = |id: &TableId| {
+            self.unreadable.contains(id)
+                || (inputs.catalog.presence(id) == Presence::Unseen && inputs.model.get(id).is_some())
+        };
+        waiver.rule.family != Family::Model
+            && match waiver.subject.exact() {
+                Some(subject) => !subject.table().is_some_and(|id| is_hidden(&id)),
+                None => !self.ids().any(|id| waiver.subject.reaches_table(id) && is_hidden(id)),
+            }
+    }
+
+    pub fn into_report(self, inputs: &Inputs<'_>) -> Report {
+        let Overall { mut findings, summary, coverage } = self.overall(inputs);
+        findings.reserve_exact(summary.error + summary.warning + summary.info + summary.waived);
+        findings.extend(self.entries.into_values().flat_map(|entry| entry.verdict.findings));
+        findings.iter_mut().for_each(|finding| breakage::note_what_breaks(finding, inputs.model));
+        // Ties are settled by fingerprint, so that the sort needs no copy of the findings.
+        findings.par_sort_unstable_by(|a, b| {
+            a.report_order(b).then_with(|| a.fingerprint().cmp(&b.fingerprint()))
+        });
+        Report { findings, summary, coverage }
+    }
+}

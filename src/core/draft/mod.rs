@@ -1,0 +1,78 @@
+//! Edits to a model, made on its data. Turning them into lines of text comes afterwards.
+
+mod accept;
+mod rename;
+mod waive;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use self::accept::{Acceptance, Decision, adopted, list_inner_fields};
+pub use self::waive::Terms;
+use super::attribute::Attribute;
+use super::dataset::Dataset;
+use super::model::{Model, Type};
+use super::name::{Name, TableId};
+
+/// An element, or an inner field of one, that has a new name and is otherwise the same entry.
+#[derive(Debug, Clone)]
+pub struct KeyRename {
+    /// For an inner field, its element.
+    pub element: Option<Name>,
+    pub old: String,
+    pub new: String,
+}
+
+impl KeyRename {
+    /// Whether the key stands in the map at `path` of a type file.
+    pub fn applies_in(&self, path: &[&str]) -> bool {
+        match (path, &self.element) {
+            ([elements], None) => *elements == Attribute::Elements.key(),
+            ([_, name, fields], Some(element)) => {
+                Name::new(name) == *element && *fields == Attribute::Fields.key()
+            }
+            _ => false,
+        }
+    }
+}
+
+pub struct Touched {
+    pub original: Arc<Type>,
+    pub renames: Vec<KeyRename>,
+}
+
+pub struct Draft {
+    /// With the edits so far.
+    pub model: Model,
+    /// By the id that each type has now; one that the model no longer holds was deleted.
+    pub touched: BTreeMap<TableId, Touched>,
+    pub waivers_changed: bool,
+}
+
+impl Draft {
+    pub fn new(model: Model) -> Self {
+        Self { model, touched: BTreeMap::new(), waivers_changed: false }
+    }
+
+    /// Changes the type `id`, if there is one. The change may give it another id.
+    pub fn edit(&mut self, id: &TableId, change: impl FnOnce(&mut Dataset, &mut Vec<KeyRename>)) {
+        let Some(before) = self.model.get(id).cloned() else { return };
+        let (mut after, mut renames) = (Type::clone(&before), Vec::new());
+        change(&mut after.dataset, &mut renames);
+        if after.dataset == before.dataset {
+            return;
+        }
+        let mut touched =
+            self.touched.remove(id).unwrap_or(Touched { original: before, renames: Vec::new() });
+        touched.renames.extend(renames);
+        self.touched.insert(after.dataset.id.clone(), touched);
+        self.model.remove(id);
+        self.model.insert(Arc::new(after));
+    }
+
+    pub fn delete(&mut self, id: &TableId) {
+        if let Some(original) = self.model.remove(id) {
+            self.touched.entry(id.clone()).or_insert(Touched { original, renames: Vec::new() });
+        }
+    }
+}

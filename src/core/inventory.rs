@@ -1,0 +1,143 @@
+//! The fields of a table with what each side says of them: the stuff of `fields` and `show`.
+
+use rayon::prelude::*;
+
+use super::attribute::Values;
+use super::audit::Inputs;
+use super::catalog::Presence;
+use super::dataset::{Dataset, Element};
+use super::error::Result;
+use super::finding::Finding;
+use super::likeness::{Like, Likeness, likeness};
+use super::name::{TableId, Text};
+use super::subject::{Step, Subject};
+use super::time::Time;
+
+pub struct FieldRow {
+    pub subject: Subject,
+    pub hive_type: Text,
+    pub governed: bool,
+    pub defined: bool,
+    pub sensitivity: Option<Text>,
+    pub likenesses: Vec<Likeness>,
+}
+
+/// The catalog's columns and inner fields; with `likes`, those that look like one of them.
+pub fn fields(inputs: &Inputs<'_>, inner_only: bool, likes: &[Like]) -> Result<Vec<FieldRow>> {
+    let of_table = |id: &TableId| {
+        let Some(content) = inputs.catalog.content(id).filter(|_| !inputs.model.policy.excludes(id)) else {
+            return Ok(Vec::new());
+        };
+        let (table, governed, mut rows) =
+            (inputs.tables.read(id, content)?, inputs.model.dataset(id), Vec::new());
+        for column in table.dataset.elements() {
+            let element = governed.and_then(|dataset| dataset.element(&column.name));
+            let Some(whole) = column.parsed_type() else { continue };
+            let own = (!inner_only).then(|| (Vec::new(), &whole));
+            for (path, hive_type) in own.into_iter().chain(whole.inner_fields()) {
+                let subject = Subject::of_field(id, &column.name, &path);
+                let name = subject.last_name().map_or("", |name| name.as_str());
+                let likenesses: Vec<_> =
+                    likes.iter().filter_map(|like| likeness(*like, name, hive_type)).collect();
+                if inputs.scope.covers(&subject) && (likes.is_empty() || !likenesses.is_empty()) {
+                    let spelled = column.hive_type.clone().filter(|_| path.is_empty());
+                    let hive_type = spelled.unwrap_or_else(|| hive_type.to_string().into());
+                    rows.push(row(subject, hive_type, element, &path, likenesses));
+                }
+            }
+        }
+        Ok(rows)
+    };
+    Ok(inputs
+        .table_ids()
+        .par_iter()
+        .map(of_table)
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .flatten()
+        .collect())
+}
+
+fn row(
+    subject: Subject,
+    hive_type: Text,
+    element: Option<&Element>,
+    path: &[Step],
+    likenesses: Vec<Likeness>,
+) -> FieldRow {
+    let meaning = element.and_then(|element| element.meaning_at(path));
+    FieldRow {
+        subject,
+        hive_type,
+        governed: element.is_some_and(|element| path.is_empty() || element.lists(path)),
+        defined: meaning.is_some_and(|meaning| meaning.definition.is_some()),
+        sensitivity: meaning.and_then(|meaning| meaning.sensitivity.clone()),
+        likenesses,
+    }
+}
+
+/// One subject on both sides; nothing on a side that lacks it.
+pub struct SideBySide {
+    pub subject: Subject,
+    pub governed: Option<Values>,
+    pub observed: Option<Values>,
+}
+
+pub struct Portrait {
+    pub own: SideBySide,
+    /// The fields inside it, parents first.
+    pub inside: Vec<SideBySide>,
+    pub owner: Option<Text>,
+    pub referenced_by: Vec<(Subject, Subject)>,
+    pub presence: Presence,
+    pub last_seen: Option<Time>,
+    pub unknown_schema: Option<&'static str>,
+    pub is_excluded: bool,
+    pub findings: Vec<Finding>,
+}
+
+pub fn portrait(
+    inputs: &Inputs<'_>,
+    subject: &Subject,
+    id: &TableId,
+    findings: Vec<Finding>,
+) -> Result<Portrait> {
+    let table = inputs.catalog.content(id).map(|content| inputs.tables.read(id, content)).transpose()?;
+    let (governed, observed) = (inputs.model.dataset(id), table.as_ref().map(|table| &table.dataset));
+    let side_by_side = |subject: Subject| {
+        let values = |side: Option<&Dataset>| {
+            side.filter(|dataset| dataset.has(&subject)).map(|dataset| dataset.values_at(&subject))
+        };
+        SideBySide { governed: values(governed), observed: values(observed), subject }
+    };
+    let mut inside: Vec<Subject> = governed.map(Dataset::subjects).unwrap_or_default();
+    // What only the catalog has goes after the last thing in its own parent.
+    for new in observed
+        .into_iter()
+        .flat_map(Dataset::subjects)
+        .filter(|new| governed.is_none_or(|dataset| !dataset.has(new)))
+    {
+        let place = inside.iter().rposition(|known| known.steps().starts_with(new.parent()));
+        inside.insert(place.map_or(inside.len(), |place| place + 1), new);
+    }
+    let has_meaning = |inner: &Subject| governed.and_then(|dataset| dataset.meaning_at(inner)).is_some();
+    inside.retain(|inner| {
+        inner != subject && inner.is_within(subject) && (inner.last_name().is_some() || has_meaning(inner))
+    });
+    Ok(Portrait {
+        own: side_by_side(subject.clone()),
+        inside: inside.into_iter().map(side_by_side).collect(),
+        owner: inputs.model.owner_of(subject).map(Text::from),
+        referenced_by: inputs
+            .model
+            .references_into(subject)
+            .into_iter()
+            .map(|(field, target)| (field, target.clone()))
+            .collect(),
+        presence: inputs.catalog.presence(id),
+        last_seen: inputs.catalog.last_seen(id).map(|stamp| stamp.at),
+        unknown_schema: table.as_ref().and_then(|table| table.facts.unknown_schema),
+        is_excluded: inputs.model.policy.excludes(id),
+        findings,
+    })
+}

@@ -1,0 +1,148 @@
+//! What commands hand to the renderers, which compute no facts of their own.
+
+use std::collections::BTreeMap;
+
+use super::audit::Report;
+use super::catalog::Catalog;
+use super::diff::Change;
+use super::draft::Decision;
+use super::finding::Finding;
+use super::name::{Name, ObjectId};
+use super::time::Time;
+use super::words::count;
+
+#[derive(Debug, Clone, Default)]
+pub struct ModelVersion {
+    /// Nothing before the first commit, or at a time before the model existed.
+    pub commit: Option<ObjectId>,
+    pub is_work_tree: bool,
+    /// The work tree's model differs from that commit's.
+    pub dirty: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct CatalogVersion {
+    /// Nothing for exports that were not recorded.
+    pub commit: Option<ObjectId>,
+    pub databases: BTreeMap<Name, Freshness>,
+}
+
+/// A database's newest observation.
+#[derive(Debug, Clone)]
+pub struct Freshness {
+    pub commit: Option<ObjectId>,
+    pub observed_at: Time,
+    pub whole_at: Option<Time>,
+}
+
+impl CatalogVersion {
+    pub fn of(commit: Option<ObjectId>, catalog: &Catalog) -> Self {
+        let databases = catalog.databases.iter().filter_map(|(name, database)| {
+            let (newest, whole_at) = (database.newest()?, database.whole.map(|whole| whole.at));
+            Some((name.clone(), Freshness { commit: newest.commit, observed_at: newest.at, whole_at }))
+        });
+        Self { commit, databases: databases.collect() }
+    }
+
+    pub fn observed_at(&self) -> Option<Time> {
+        self.databases.values().map(|freshness| freshness.observed_at).max()
+    }
+}
+
+pub struct Audited {
+    pub report: Report,
+    pub model: ModelVersion,
+    /// Nothing for `check`.
+    pub catalog: Option<CatalogVersion>,
+    pub types: usize,
+    /// From the top of the repository to the root: empty, or ending in a slash.
+    pub folder: String,
+}
+
+/// One snapshot that an import recorded.
+pub struct Imported {
+    pub commit: ObjectId,
+    pub observed: Observed,
+}
+
+pub struct Observed {
+    pub at: Time,
+    pub is_late: bool,
+    pub databases: Vec<ObservedDatabase>,
+    /// Since the catalog before it; a database seen for the first time has none.
+    pub changes: Vec<Change>,
+}
+
+pub struct ObservedDatabase {
+    pub name: Name,
+    pub tables: usize,
+    pub is_whole: bool,
+    pub is_new: bool,
+}
+
+/// A file as it is and as it is to be; nothing where it does not exist.
+pub struct FileEdit {
+    pub path: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub encoding: super::encoding::Encoding,
+}
+
+#[derive(Default)]
+pub struct Adopted {
+    /// The tables that got a type, and the files of those types.
+    pub new_types: Vec<(super::name::TableId, String)>,
+    pub approximations: Vec<Finding>,
+    pub decisions: Vec<(Change, Decision)>,
+    pub inner_fields_listed: usize,
+    /// Selected tables that had a type already.
+    pub already_governed: usize,
+    pub edits: Vec<FileEdit>,
+}
+
+impl Observed {
+    /// `18 tables in sales`.
+    pub fn extent(&self) -> String {
+        let tables = count(self.databases.iter().map(|database| database.tables).sum(), "table");
+        match self.databases.as_slice() {
+            [only] => format!("{tables} in {}", only.name),
+            several => format!("{tables} in {}", count(several.len(), "database")),
+        }
+    }
+
+    /// `3 changes`.
+    pub fn news(&self) -> String {
+        match self.changes.len() {
+            0 if self.databases.iter().all(|database| database.is_new) => {
+                "seen for the first time".to_owned()
+            }
+            0 => "no change".to_owned(),
+            changes => count(changes, "change"),
+        }
+    }
+}
+
+impl FileEdit {
+    pub fn bytes(&self) -> Option<std::borrow::Cow<'_, [u8]>> {
+        let text = self.after.as_ref()?;
+        Some(if self.encoding == Default::default() {
+            text.as_bytes().into()
+        } else {
+            self.encoding.encode(text).into()
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Waived {
+    pub added: Vec<super::waiver::Waiver>,
+    pub removed: Vec<super::waiver::Waiver>,
+    pub edits: Vec<FileEdit>,
+}
+
+pub struct Initialised {
+    pub folder: String,
+    pub created_repository: bool,
+    pub written: Vec<String>,
+    pub kept: Vec<String>,
+}

@@ -1,0 +1,53 @@
+//! The registry. A rule is one file here, one line below, and one page in `docs/rules`.
+
+mod case;
+mod rule;
+
+pub use self::case::{DatabaseCase, TableCase, TypeCase, WaiverCase};
+pub use self::rule::{Check, Evidence, Family, Rule};
+
+macro_rules! registry {
+    ($($module:ident,)*) => {
+        $(pub mod $module;)*
+        /// Of two findings of one severity, the earlier rule's is reported first.
+        pub static RULES: &[&Rule] = &[$(&$module::RULE,)*];
+    };
+}
+
+registry! {
+    field_type_drift,
+    field_removed,
+    field_renamed,
+    dataset_removed,
+    dataset_deprecated,
+    dataset_kind_drift,
+    field_order_drift,
+    partition_drift,
+    format_drift,
+    field_added,
+    location_drift,
+    reference_broken,
+    reference_type_mismatch,
+    owner_unknown,
+    meaning_unconfirmed,
+    coverage_below_minimum,
+    owner_missing,
+    snapshot_stale,
+    database_unobserved,
+    database_shrank,
+    schema_unreadable,
+    waiver_expired,
+    waiver_unused,
+    field_duplicate,
+    dataset_undocumented,
+    classification_missing,
+    nested_schema_ungoverned,
+    dataset_ungoverned,
+    description_drift,
+    schema_approximated,
+    key_unknown,
+    inner_field_unknown,
+    allowed_value_invalid,
+    sensitivity_unknown,
+    hive_type_unknown,
+}

@@ -1,0 +1,93 @@
+//! A table as the catalog showed it: its shape, and the facts that no type file carries.
+
+use std::sync::Arc;
+
+use super::dataset::Dataset;
+use super::error::Result;
+use super::name::{Name, ObjectId, TableId, Text};
+
+/// The `deprecated` that a type gets when it accepts a crawler's mark.
+pub const CRAWLER_DEPRECATION: &str = "a crawler found its data gone";
+
+#[derive(Debug, Clone, Default)]
+pub struct Table {
+    pub dataset: Dataset,
+    pub facts: Facts,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Facts {
+    /// Why the columns cannot be known.
+    pub unknown_schema: Option<&'static str>,
+    /// The export left members out, so what is absent is unknown rather than gone.
+    pub sparse: bool,
+    pub deprecated_by_crawler: bool,
+    pub crawler: Option<Text>,
+    /// Iceberg, Delta or Hudi, which need no `classification`.
+    pub open_table_format: bool,
+    pub access: Access,
+    pub duplicates: Vec<Name>,
+    /// Iceberg's ids, of present columns and of dropped or renamed ones.
+    pub field_ids: Vec<FieldId>,
+}
+
+#[derive(Debug, Clone)]
+pub struct FieldId {
+    pub name: Name,
+    pub id: Text,
+    pub current: bool,
+}
+
+impl Facts {
+    /// The id that a column of this name has or had.
+    pub fn id_of(&self, name: &Name) -> Option<&Text> {
+        let named = || self.field_ids.iter().filter(|field| field.name == *name);
+        named().find(|field| field.current).or_else(|| named().next()).map(|field| &field.id)
+    }
+
+    pub fn current_name_of(&self, id: &Text) -> Option<&Name> {
+        self.field_ids.iter().find(|field| field.current && field.id == *id).map(|field| &field.name)
+    }
+}
+
+/// How an engine finds a column's values in the files.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Access {
+    ByPosition,
+    ByName,
+    ByFieldId,
+    #[default]
+    Unknown,
+}
+
+/// Athena's defaults, by a word in the serde's class name or the classification.
+const FORMATS: [(&str, Access); 10] = [
+    ("parquet", Access::ByName),
+    ("json", Access::ByName),
+    ("avro", Access::ByName),
+    ("cloudtrail", Access::ByName),
+    ("iceberg", Access::ByFieldId),
+    ("orc", Access::ByPosition),
+    ("csv", Access::ByPosition),
+    ("tsv", Access::ByPosition),
+    ("lazysimple", Access::ByPosition),
+    ("regex", Access::ByPosition),
+];
+
+/// The serde decides, since that is what the engine runs; the classification is only a label.
+pub fn file_format(dataset: &Dataset) -> Option<(&'static str, Access)> {
+    let class = dataset.serde.as_deref().and_then(|serde| serde.rsplit('.').next());
+    let label = class.or(dataset.classification.as_deref())?.to_ascii_lowercase();
+    FORMATS.into_iter().find(|(word, _)| label.contains(word))
+}
+
+impl Access {
+    pub fn of(dataset: &Dataset) -> Self {
+        file_format(dataset).map_or(Self::Unknown, |(_, access)| access)
+    }
+}
+
+/// Reads tables on demand, so that a large catalog is never in memory at once.
+pub trait TableSource: Sync {
+    fn read(&self, id: &TableId, content: ObjectId) -> Result<Arc<Table>>;
+}

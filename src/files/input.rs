@@ -1,0 +1,149 @@
+//! Opens exports: files, folders and standard input, within limits.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::io_error;
+use crate::core::encoding::{Encoding, decode};
+use crate::core::error::{Error, Result};
+
+const STANDARD_INPUT: &str = "-";
+const EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "yaml", "yml"];
+const MIB: u64 = 1 << 20;
+/// Larger JSON is streamed. YAML cannot be, so for YAML this is the limit.
+const HELD_IN_MEMORY: u64 = 64 * MIB;
+const LARGEST_UTF16: u64 = 512 * MIB;
+const LARGEST_INPUT: u64 = 32 << 30;
+/// Bounds what streaming holds at once.
+const LARGEST_TABLE: u64 = 64 * MIB;
+
+pub enum Input<'a> {
+    Json(String),
+    Yaml(String),
+    JsonStream(BufReader<Box<dyn Read + 'a>>),
+}
+
+/// `paths` with each folder replaced by the exports in it, at any depth.
+pub fn expand_inputs(base: &Path, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut inputs = Vec::new();
+    for path in paths {
+        let folder = base.join(path);
+        if path.as_os_str() == STANDARD_INPUT || !folder.is_dir() {
+            inputs.push(path.clone());
+            continue;
+        }
+        let before = inputs.len();
+        let walk = WalkDir::new(&folder).follow_links(true).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| {
+            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        }) {
+            let entry = entry.map_err(|error| Error::new(error.to_string()).at(path.display()))?;
+            let extension = entry.path().extension().unwrap_or_default();
+            if entry.file_type().is_file()
+                && EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+            {
+                inputs.push(path.join(entry.path().strip_prefix(&folder).unwrap_or(entry.path())));
+            }
+        }
+        if inputs.len() == before {
+            return Err(Error::new("the folder holds no .json or .yaml file")
+                .at(path.display())
+                .next("save the exports there, or name them one by one"));
+        }
+    }
+    Ok(inputs)
+}
+
+/// Returns the name to use in messages too. The reader of tables resets `since_last_table`.
+pub fn open_input<'a>(
+    base: &Path,
+    path: &Path,
+    since_last_table: &'a Cell<u64>,
+) -> Result<(String, Input<'a>)> {
+    let (name, source, length): (_, Box<dyn Read>, _) = if path.as_os_str() == STANDARD_INPUT {
+        ("standard input".to_owned(), Box::new(io::stdin()), 0)
+    } else {
+        let file = File::open(base.join(path))
+            .map_err(|error| io_error("read", path.display(), &error).next("check the path"))?;
+        let length = file.metadata().map_or(0, |metadata| metadata.len());
+        (path.display().to_string(), Box::new(file), length)
+    };
+    since_last_table.set(0);
+    let input = classify(source, length, since_last_table).map_err(|error| error.at(&name))?;
+    Ok((name, input))
+}
+
+fn too_large(what: &str, limit: u64) -> Error {
+    Error::new(format!(
+        "it is larger than the limit of {} MiB for {what}",
+        crate::core::words::grouped((limit / MIB) as usize)
+    ))
+    .next("export as UTF-8 JSON, one file a database")
+}
+
+fn classify<'a>(
+    mut source: Box<dyn Read>,
+    length: u64,
+    since_last_table: &'a Cell<u64>,
+) -> Result<Input<'a>> {
+    if length > LARGEST_INPUT {
+        return Err(too_large("one input", LARGEST_INPUT));
+    }
+    let mut bytes = Vec::with_capacity(length.min(HELD_IN_MEMORY) as usize + 2);
+    let mut read_up_to = |bytes: &mut Vec<u8>, limit: u64| {
+        let read = source.by_ref().take(limit + 1 - bytes.len() as u64).read_to_end(bytes);
+        read.map(|_| bytes.len() as u64 <= limit)
+            .map_err(|error| Error::new(format!("could not be read: {error}")))
+    };
+    let is_all = read_up_to(&mut bytes, HELD_IN_MEMORY)?;
+    if bytes.starts_with(&[0x1F, 0x8B]) || bytes.starts_with(b"PK\x03\x04") {
+        return Err(Error::new("the file is compressed")
+            .next("unpack it first, as in `zcat FILE | purport import -`"));
+    }
+    let encoding = Encoding::of(&bytes);
+    if !is_all && encoding.is_utf8() {
+        bytes.drain(..encoding.mark_length());
+        if !is_json(&bytes) {
+            return Err(too_large("anything but JSON", HELD_IN_MEMORY));
+        }
+        let metered = Metered { source: Cursor::new(bytes).chain(source), total: 0, since_last_table };
+        return Ok(Input::JsonStream(BufReader::with_capacity(1 << 16, Box::new(metered))));
+    }
+    if !is_all && (length > LARGEST_UTF16 || !read_up_to(&mut bytes, LARGEST_UTF16)?) {
+        return Err(too_large("UTF-16", LARGEST_UTF16));
+    }
+    match decode(bytes)?.0 {
+        text if text.trim().is_empty() => Err(Error::new("it is empty, as a failed export leaves it")
+            .next("run `aws glue get-tables` again and read what it says")),
+        text if is_json(text.as_bytes()) => Ok(Input::Json(text)),
+        text if text.len() as u64 > HELD_IN_MEMORY => Err(too_large("anything but JSON", HELD_IN_MEMORY)),
+        text => Ok(Input::Yaml(text)),
+    }
+}
+
+fn is_json(text: &[u8]) -> bool {
+    matches!(text.trim_ascii_start(), [b'{' | b'[', ..])
+}
+
+struct Metered<'a, R> {
+    source: R,
+    total: u64,
+    since_last_table: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.source.read(buffer)?;
+        self.total += read as u64;
+        self.since_last_table.update(|bytes| bytes + read as u64);
+        match (self.since_last_table.get() > LARGEST_TABLE, self.total > LARGEST_INPUT) {
+            (true, _) => Err(io::Error::other(too_large("one table", LARGEST_TABLE).to_string())),
+            (_, true) => Err(io::Error::other(too_large("one input", LARGEST_INPUT).to_string())),
+            _ => Ok(read),
+        }
+    }
+}

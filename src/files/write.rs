@@ -1,0 +1,82 @@
+//! Writes a set of files so that a failure leaves none of them half-written.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use rayon::prelude::*;
+use tempfile::TempPath;
+
+use super::io_error;
+use crate::core::error::{Error, Result};
+use crate::core::progress::Progress;
+
+pub struct FileChange<'a> {
+    /// From the root, with forward slashes.
+    pub path: &'a str,
+    /// Nothing deletes the file.
+    pub bytes: Option<&'a [u8]>,
+    /// It must not replace anything.
+    pub is_new: bool,
+}
+
+/// Every file is written out beside its place before the first one takes that place.
+pub fn write_all(root: &Path, changes: &[FileChange<'_>], progress: &dyn Progress) -> Result<()> {
+    progress.stage("Writing files", Some(changes.len()));
+    let staged = changes.par_iter().map(|change| {
+        progress.step();
+        refuse_links(root, change.path)?;
+        stage(root, change).map_err(|error| {
+            io_error("written", change.path, &error)
+                .next("no file was changed; check the disk's free space and the permissions")
+        })
+    });
+    let staged = staged.collect::<Result<Vec<_>>>()?;
+    // Deletions come last, so that a moved file is never in neither place.
+    let (written, deleted): (Vec<_>, Vec<_>) =
+        changes.iter().zip(staged).partition(|(change, _)| change.bytes.is_some());
+    written.into_iter().chain(deleted).try_for_each(|(change, staged)| {
+        let path = root.join(change.path);
+        let done = match staged.filter(|_| change.bytes.is_some()) {
+            Some(staged) if change.is_new => staged.persist_noclobber(&path).map_err(|failure| failure.error),
+            Some(staged) => staged.persist(&path).map_err(|failure| failure.error),
+            None => fs::remove_file(&path),
+        };
+        done.map_err(|error| {
+            io_error("written", change.path, &error).next("`git status` shows what was changed before this")
+        })
+    })
+}
+
+fn refuse_links(root: &Path, path: &str) -> Result<()> {
+    match Path::new(path)
+        .ancestors()
+        .find(|part| !part.as_os_str().is_empty() && root.join(part).is_symlink())
+    {
+        Some(link) => Err(Error::new("is a symbolic link, and purport writes through none")
+            .at(link.display())
+            .next("put the real file or folder there")),
+        None => Ok(()),
+    }
+}
+
+/// A deletion stages an empty file, which proves that its folder can be changed.
+fn stage(root: &Path, change: &FileChange<'_>) -> io::Result<Option<TempPath>> {
+    let path = root.join(change.path);
+    let folder = path.parent().unwrap_or(root);
+    let existing = if change.is_new { None } else { Some(fs::metadata(&path)?.permissions()) };
+    if existing.as_ref().is_some_and(fs::Permissions::readonly) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    // Made like any other file, since a temporary file would be readable by its owner alone.
+    let create =
+        || tempfile::Builder::new().prefix(".purport-").make_in(folder, |path| fs::File::create_new(path));
+    let mut file = create().or_else(|_| fs::create_dir_all(folder).and_then(|()| create()))?;
+    file.write_all(change.bytes.unwrap_or_default())?;
+    // What replaces a person's text must survive a power cut; a new file can be made again.
+    if let Some(permissions) = existing {
+        file.as_file().set_permissions(permissions)?;
+        file.as_file().sync_all()?;
+    }
+    Ok(Some(file.into_temp_path()))
+}

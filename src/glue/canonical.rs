@@ -1,0 +1,144 @@
+//! A table as a snapshot keeps it: sorted keys, one column a line, nothing volatile or secret.
+
+use std::borrow::Cow;
+
+use super::json::{Json, Members};
+use super::secrets::{MASK, is_secret_key, mask_urls};
+use crate::core::name::{Name, Text};
+
+/// These change without a schema change, or name a person.
+const VOLATILE_MEMBERS: [&str; 6] =
+    ["CreateTime", "UpdateTime", "LastAccessTime", "LastAnalyzedTime", "VersionId", "CreatedBy"];
+const VOLATILE_PARAMETERS: [&str; 18] = [
+    "sizeKey",
+    "objectCount",
+    "recordCount",
+    "averageRecordSize",
+    "CRAWL_RUN_ID",
+    "transient_lastDdlTime",
+    "last_modified_time",
+    "last_modified_by",
+    "numFiles",
+    "numRows",
+    "totalSize",
+    "rawDataSize",
+    "COLUMN_STATS_ACCURATE",
+    "spark.sql.statistics.*",
+    "metadata_location",
+    "previous_metadata_location",
+    "last_commit_time_sync",
+    "last_commit_completion_time_sync",
+];
+const PARAMETERS: &str = "Parameters";
+
+pub fn canonical(mut table: Members<'_>, database: &Name, more_volatile: &[Text]) -> Vec<u8> {
+    table.retain(|(key, _)| !VOLATILE_MEMBERS.contains(&key.as_ref()) && key != "DatabaseName");
+    table.push(("DatabaseName".into(), Json::Text(database.as_str().to_owned().into())));
+    drop_volatile_parameters(&mut table, more_volatile);
+    let mut table = Json::Object(table);
+    tidy(&mut table, false);
+    let mut bytes = Vec::with_capacity(4096);
+    write(&mut bytes, &table, Some(0), false);
+    bytes.push(b'\n');
+    bytes.shrink_to_fit();
+    bytes
+}
+
+fn drop_volatile_parameters(members: &mut Members<'_>, more: &[Text]) {
+    let is_volatile = |key: &str| {
+        let mut patterns = VOLATILE_PARAMETERS.into_iter().chain(more.iter().map(Text::as_str));
+        patterns.any(|pattern| match pattern.split_once('*') {
+            Some((start, end)) => key.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+            None => pattern == key,
+        })
+    };
+    for (key, value) in members {
+        match (key.as_ref(), value) {
+            (PARAMETERS, Json::Object(parameters)) => parameters.retain(|(key, _)| !is_volatile(key)),
+            ("StorageDescriptor", Json::Object(storage)) => drop_volatile_parameters(storage, more),
+            _ => {}
+        }
+    }
+}
+
+fn tidy(value: &mut Json<'_>, is_parameters: bool) {
+    match value {
+        Json::Text(text) => {
+            if let Cow::Owned(masked) = mask_urls(text) {
+                *text = masked.into();
+            }
+        }
+        Json::List(items) => items.iter_mut().for_each(|item| tidy(item, false)),
+        Json::Object(members) => {
+            for (key, value) in members.iter_mut() {
+                if is_parameters && *value != Json::Null && is_secret_key(key) {
+                    *value = Json::Text(MASK.into());
+                }
+                tidy(value, key == PARAMETERS);
+            }
+            // A table whose first statistics arrive must not differ by an empty map.
+            members.retain(|(key, value)| match value {
+                Json::Null => false,
+                Json::Object(inner) => key != PARAMETERS || !inner.is_empty(),
+                _ => true,
+            });
+            members.sort_by(|a, b| a.0.cmp(&b.0));
+        }
+        Json::Null | Json::Bool(_) | Json::Number(_) => {}
+    }
+}
+
+/// `depth` is `None` within a single line.
+fn write(out: &mut Vec<u8>, value: &Json<'_>, depth: Option<usize>, is_columns: bool) {
+    let inner = depth.map(|depth| depth + 1);
+    match value {
+        Json::Null => out.extend(b"null"),
+        Json::Bool(truth) => write_scalar(out, truth),
+        Json::Number(number) => write_scalar(out, number),
+        Json::Text(text) => write_scalar(out, text),
+        Json::List(items) => {
+            write_each(out, *b"[]", items, depth, |out, item| {
+                write(out, item, inner.filter(|_| !is_columns), false)
+            });
+        }
+        Json::Object(members) => write_each(out, *b"{}", members, depth, |out, (key, value)| {
+            write_scalar(out, key);
+            out.extend(b": ");
+            write(out, value, inner, key == "Columns" || key == "PartitionKeys");
+        }),
+    }
+}
+
+fn write_scalar(out: &mut Vec<u8>, scalar: &impl serde::Serialize) {
+    // Writing a scalar to memory cannot fail.
+    let _ = serde_json::to_writer(out, scalar);
+}
+
+fn write_each<T>(
+    out: &mut Vec<u8>,
+    [open, close]: [u8; 2],
+    items: &[T],
+    depth: Option<usize>,
+    each: impl Fn(&mut Vec<u8>, &T),
+) {
+    let new_line = |out: &mut Vec<u8>, depth: usize| {
+        out.push(b'\n');
+        out.resize(out.len() + 2 * depth, b' ');
+    };
+    out.push(open);
+    for (index, item) in items.iter().enumerate() {
+        match (depth, index) {
+            (None, 0) => {}
+            (None, _) => out.extend(b", "),
+            (Some(depth), _) => {
+                out.extend((index > 0).then_some(b','));
+                new_line(out, depth + 1);
+            }
+        }
+        each(out, item);
+    }
+    if let Some(depth) = depth.filter(|_| !items.is_empty()) {
+        new_line(out, depth);
+    }
+    out.push(close);
+}

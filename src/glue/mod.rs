@@ -1,0 +1,14 @@
+//! Reads what `aws glue` prints, and interprets the table objects that snapshots keep.
+
+mod canonical;
+mod envelope;
+mod export;
+mod json;
+mod pages;
+mod secrets;
+mod spark;
+mod table;
+mod trino;
+
+pub use self::export::{Export, Exported, Intake, Options};
+pub use self::table::read_table;

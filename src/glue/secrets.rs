@@ -1,0 +1,89 @@
+//! Masks secrets before they reach git, which never forgets.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+pub const MASK: &str = "****";
+
+const SECRET_WORDS: [&str; 11] = [
+    "password",
+    "passwd",
+    "pwd",
+    "passphrase",
+    "secret",
+    "token",
+    "credential",
+    "apikey",
+    "accesskey",
+    "privatekey",
+    "jaasconfig",
+];
+
+pub fn is_secret_key(key: &str) -> bool {
+    let letters: String =
+        key.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    SECRET_WORDS.iter().any(|word| letters.contains(word))
+}
+
+/// Each has the text before the secret as its first group and the text after it as its second.
+static IN_URLS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    [
+        // user:password@host, where the password may hold an unescaped @
+        r#"(://[^\s"/:@\[;?]*:)[^\s"/?;]+(@)"#,
+        // The same with a slash, as in an S3 secret key; digits alone after the colon are a port.
+        r#"(://[^\s"/:@\[;?]*:)(?:\d*[^\d\s"/?;,@*]|/)[^\s"@]*(@)"#,
+        r#"(?i)(jdbc:oracle:\w+:[^\s"/@]+/)[^\s"]+(@)"#,
+        r#"(?i)([?&;:][\w.-]*(?:password|passwd|pwd|secret|token|credential|signature|apikey|api_key)[\w.-]*=)(?:\{[^}]*\}|[^\s"&;\\]+)()"#,
+    ]
+    .iter()
+    .filter_map(|pattern| Regex::new(pattern).ok())
+    .collect()
+});
+
+pub fn mask_urls(text: &str) -> Cow<'_, str> {
+    let mut masked = Cow::Borrowed(text);
+    if text.bytes().any(|byte| byte == b'@' || byte == b'=')
+        && (text.contains("://") || text.contains("jdbc:"))
+    {
+        for pattern in IN_URLS.iter() {
+            masked = pattern.replace_all(&masked, format!("${{1}}{MASK}${{2}}")).into_owned().into();
+        }
+    }
+    masked
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn passwords_in_urls_are_masked() {
+        for (url, expected) in [
+            ("postgres://etl:p@ss@db:5432/shop", "postgres://etl:****@db:5432/shop"),
+            ("redis://:1234@cache", "redis://:****@cache"),
+            ("s3n://KEY:ab/c+d@bucket/x", "s3n://KEY:****@bucket/x"),
+            (
+                "jdbc:mysql://db/shop?user=a&password=b&ssl=1",
+                "jdbc:mysql://db/shop?user=a&password=****&ssl=1",
+            ),
+            (
+                "jdbc:sqlserver://db:1433;user=a@b;PWD={x;y};z=1",
+                "jdbc:sqlserver://db:1433;user=a@b;PWD=****;z=1",
+            ),
+            ("jdbc:oracle:thin:etl/tiger@db:1521", "jdbc:oracle:thin:etl/****@db:1521"),
+        ] {
+            assert_eq!(mask_urls(url), expected);
+        }
+    }
+
+    #[test]
+    fn ordinary_locations_are_left_alone() {
+        for url in
+            ["s3://lake/token=abc/dt=1", "s3://lake/a:b@c/", "hdfs://nn:8020/user/a@b", "https://a@host/x"]
+        {
+            assert_eq!(mask_urls(url), url);
+        }
+    }
+}

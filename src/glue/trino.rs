@@ -1,0 +1,105 @@
+//! Trino views, whose columns are base64 JSON inside a comment, with types in Trino's spelling.
+
+use base64::Engine;
+
+use super::json::Json;
+use super::table::prose;
+use crate::core::dataset::Element;
+use crate::core::hive::{HiveType, Member};
+use crate::core::name::Name;
+
+const DEEPEST: usize = 128;
+
+pub fn is_view(table: &Json<'_>) -> bool {
+    table.get("Parameters").get("presto_view").says("true")
+        || table
+            .get("ViewOriginalText")
+            .text()
+            .is_some_and(|text| text.trim_start().starts_with("/* Presto "))
+}
+
+pub fn columns(table: &Json<'_>) -> Option<Vec<Element>> {
+    let text = table.get("ViewOriginalText").text()?;
+    let encoded: String = text.split_once("View:")?.1.split_once("*/")?.0.split_whitespace().collect();
+    let decoded =
+        base64::engine::general_purpose::STANDARD_NO_PAD.decode(encoded.trim_end_matches('=')).ok()?;
+    let view = Json::parse(str::from_utf8(&decoded).ok()?)?;
+    let column = |column: &Json<'_>| {
+        Some(Element {
+            name: Name::lower(&column.get("name").text()?),
+            hive_type: Some(hive_type(&column.get("type").text().unwrap_or_default(), 0).to_string().into()),
+            description: prose(column.get("comment")),
+            ..Element::default()
+        })
+    };
+    view.get("columns").items().filter(|columns| !columns.is_empty())?.iter().map(column).collect()
+}
+
+/// What has no Hive counterpart stays as text.
+fn hive_type(trino: &str, depth: usize) -> HiveType {
+    let trino = trino.trim();
+    let call = trino.strip_suffix(')').and_then(|text| text.split_once('(')).filter(|_| depth < DEEPEST);
+    let container = call.and_then(|(word, arguments)| {
+        let inner = |text: &str| hive_type(text, depth + 1);
+        match (word.trim().to_ascii_lowercase().as_str(), split(arguments).as_slice()) {
+            ("array", [items]) => Some(HiveType::Array(inner(items).into())),
+            ("map", [keys, values]) => Some(HiveType::Map(inner(keys).into(), inner(values).into())),
+            ("row", members) => {
+                let member =
+                    |text: &&str| named(text).map(|(name, rest)| Member { name, hive_type: inner(rest) });
+                members.iter().map(member).collect::<Option<_>>().map(HiveType::Struct)
+            }
+            _ => None,
+        }
+    });
+    // Milliseconds are the precision of a Hive timestamp.
+    container.unwrap_or_else(|| {
+        match trino.to_ascii_lowercase().replace("timestamp(3)", "timestamp").as_str() {
+            "varchar" => HiveType::parse("string"),
+            "varbinary" => HiveType::parse("binary"),
+            other => HiveType::parse(other),
+        }
+    })
+}
+
+/// Splits at commas outside parentheses and quotes.
+fn split(arguments: &str) -> Vec<&str> {
+    let (mut depth, mut quoted) = (0_isize, false);
+    let is_separator = |c: char| {
+        quoted ^= c == '"';
+        if !quoted {
+            depth += isize::from(c == '(') - isize::from(c == ')');
+        }
+        c == ',' && depth == 0 && !quoted
+    };
+    arguments.split(is_separator).collect()
+}
+
+fn named(member: &str) -> Option<(Name, &str)> {
+    let member = member.trim();
+    let (name, rest) = match member.strip_prefix('"') {
+        Some(quoted) => quoted.split_once("\" ")?,
+        None => member.split_once(' ').filter(|(name, _)| !name.contains('('))?,
+    };
+    Some((Name::new(&name.replace("\"\"", "\"")), rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trino_types_become_hive_types() {
+        for (trino, hive) in [
+            (
+                r#"row("a, b" varchar, n array(row(x decimal(9,2))))"#,
+                "struct<`a, b`:string,n:array<struct<x:decimal(9,2)>>>",
+            ),
+            ("map(varchar(3), varbinary)", "map<varchar(3),binary>"),
+            ("timestamp(3) with time zone", "timestamp with time zone"),
+            ("row(bigint, real)", "row(bigint, real)"),
+        ] {
+            assert_eq!(hive_type(trino, 0).to_string(), hive);
+        }
+    }
+}

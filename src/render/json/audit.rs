@@ -1,0 +1,194 @@
+//! Findings, totals and coverage.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use serde::Serialize;
+
+use super::{Each, document};
+use crate::core::audit::Summary;
+use crate::core::coverage::{Counts, Coverage};
+use crate::core::finding::{Breakage, Finding};
+use crate::core::name::{Name, ObjectId};
+use crate::core::outcome::{Audited, CatalogVersion, ModelVersion};
+use crate::core::time::Time;
+use crate::render::{Out, wording};
+
+#[derive(Serialize)]
+pub struct FindingOut<'a> {
+    rule: &'static str,
+    severity: &'static str,
+    subject: String,
+    message: &'a str,
+    governed: Option<&'a str>,
+    observed: Option<&'a str>,
+    file: Option<&'a str>,
+    line: Option<usize>,
+    owner: Option<&'a str>,
+    fingerprint: String,
+    waived: bool,
+    waiver_reason: Option<&'a str>,
+    hint: Option<&'a str>,
+    breaks: Vec<BreakageOut<'a>>,
+    since: Option<SinceOut<'a>>,
+}
+
+#[derive(Serialize)]
+struct BreakageOut<'a> {
+    kind: &'static str,
+    subject: Option<String>,
+    owner: Option<&'a str>,
+    message: String,
+}
+
+#[derive(Serialize)]
+struct SinceOut<'a> {
+    first_seen: Option<Time>,
+    last_clean: Option<Time>,
+    crawler: Option<&'a str>,
+}
+
+impl<'a> From<&'a Breakage> for BreakageOut<'a> {
+    fn from(breakage: &'a Breakage) -> Self {
+        let (kind, end) = match breakage {
+            Breakage::JoinTo(end) => ("join_to", Some(end)),
+            Breakage::JoinFrom(end) => ("join_from", Some(end)),
+            Breakage::PrimaryKey(_) => ("primary_key", None),
+        };
+        let (subject, owner) =
+            (end.map(|end| end.subject.to_string()), end.and_then(|end| end.owner.as_deref()));
+        Self { kind, subject, owner, message: wording::breakage(breakage) }
+    }
+}
+
+impl<'a> From<&'a Finding> for FindingOut<'a> {
+    fn from(finding: &'a Finding) -> Self {
+        let context = finding.context();
+        Self {
+            rule: finding.rule.id,
+            severity: finding.severity.word(),
+            subject: finding.subject.to_string(),
+            message: &finding.message,
+            governed: finding.governed.as_deref(),
+            observed: finding.observed.as_deref(),
+            file: finding.place.as_ref().map(|place| place.file.as_str()),
+            line: finding.place.as_ref().map(|place| place.line),
+            owner: finding.owner.as_deref(),
+            fingerprint: finding.fingerprint(),
+            waived: finding.waived.is_some(),
+            waiver_reason: finding.waived.as_deref(),
+            hint: context.hint.as_deref(),
+            breaks: context.breaks.iter().map(BreakageOut::from).collect(),
+            since: context.since.as_ref().map(|since| SinceOut {
+                first_seen: Some(since.first_seen).filter(|_| !since.history_is_cut),
+                last_clean: since.last_clean,
+                crawler: since.crawler.as_deref(),
+            }),
+        }
+    }
+}
+
+pub fn findings(findings: &[Finding]) -> impl Serialize {
+    Each(findings.iter().map(FindingOut::from))
+}
+
+#[derive(Serialize)]
+pub struct SummaryOut {
+    error: usize,
+    warning: usize,
+    info: usize,
+    waived: usize,
+    unchecked: usize,
+    unverified: usize,
+}
+
+impl From<Summary> for SummaryOut {
+    fn from(Summary { error, warning, info, waived, unchecked, unverified }: Summary) -> Self {
+        Self { error, warning, info, waived, unchecked, unverified }
+    }
+}
+
+#[derive(Serialize)]
+struct CountsOut {
+    total: usize,
+    governed: usize,
+    defined: usize,
+}
+
+#[derive(Serialize)]
+pub struct CoverageOut {
+    datasets: CountsOut,
+    fields: CountsOut,
+    nested_fields: CountsOut,
+}
+
+impl From<Coverage> for CoverageOut {
+    fn from(coverage: Coverage) -> Self {
+        let counts = |Counts { total, governed, defined }| CountsOut { total, governed, defined };
+        Self {
+            datasets: counts(coverage.datasets),
+            fields: counts(coverage.fields),
+            nested_fields: counts(coverage.nested_fields),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct ModelOut {
+    commit: Option<ObjectId>,
+    dirty: bool,
+}
+
+impl From<&ModelVersion> for ModelOut {
+    fn from(version: &ModelVersion) -> Self {
+        Self { commit: version.commit, dirty: version.dirty }
+    }
+}
+
+#[derive(Serialize)]
+pub struct CatalogOut<'a> {
+    commit: Option<ObjectId>,
+    databases: BTreeMap<&'a Name, DatabaseOut>,
+}
+
+#[derive(Serialize)]
+struct DatabaseOut {
+    commit: Option<ObjectId>,
+    observed_at: Time,
+    whole_at: Option<Time>,
+}
+
+impl<'a> From<&'a CatalogVersion> for CatalogOut<'a> {
+    fn from(version: &'a CatalogVersion) -> Self {
+        let databases = version.databases.iter().map(|(name, seen)| {
+            (
+                name,
+                DatabaseOut { commit: seen.commit, observed_at: seen.observed_at, whole_at: seen.whole_at },
+            )
+        });
+        Self { commit: version.commit, databases: databases.collect() }
+    }
+}
+
+/// `check` has no catalog, and so no coverage.
+pub fn report(out: Out<'_>, audited: &Audited) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Body<'a, F> {
+        model: ModelOut,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        catalog: Option<CatalogOut<'a>>,
+        summary: SummaryOut,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        coverage: Option<CoverageOut>,
+        findings: F,
+    }
+    let (report, catalog) = (&audited.report, audited.catalog.as_ref());
+    let body = Body {
+        model: (&audited.model).into(),
+        catalog: catalog.map(CatalogOut::from),
+        summary: report.summary.into(),
+        coverage: catalog.map(|_| report.coverage.into()),
+        findings: findings(&report.findings),
+    };
+    document(out, body)
+}

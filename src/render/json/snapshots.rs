@@ -1,0 +1,66 @@
+//! Changes, and what an import recorded.
+
+use std::io;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Each, document};
+use crate::core::diff::{Change, Flat};
+use crate::core::outcome::Imported;
+use crate::core::policy::Policy;
+use crate::render::Out;
+
+#[derive(Serialize)]
+pub struct ChangeOut {
+    subject: String,
+    change: &'static str,
+    attribute: Option<&'static str>,
+    before: Value,
+    after: Value,
+    impact: ImpactOut,
+    message: String,
+}
+
+#[derive(Serialize)]
+struct ImpactOut {
+    queries: &'static str,
+    files: &'static str,
+}
+
+impl ChangeOut {
+    pub fn new(whole: &Change, policy: &Policy) -> Self {
+        let Flat { change, attribute, before, after } = whole.flat();
+        let impact = ImpactOut { queries: whole.impact.queries.word(), files: whole.impact.files.word() };
+        Self {
+            subject: whole.subject.to_string(),
+            change,
+            attribute,
+            before,
+            after,
+            impact,
+            message: whole.describe(policy),
+        }
+    }
+}
+
+pub fn changes(changes: &[Change], policy: &Policy) -> impl Serialize {
+    Each(changes.iter().map(|change| ChangeOut::new(change, policy)))
+}
+
+pub fn imported(out: Out<'_>, snapshots: &[Imported], policy: &Policy) -> io::Result<()> {
+    let snapshot = |Imported { commit, observed }: &Imported| {
+        let databases = observed
+            .databases
+            .iter()
+            .map(|it| (it.name.as_str().to_owned(), json!({"tables": it.tables, "whole": it.is_whole})));
+        json!({
+            "commit": commit,
+            "observed_at": observed.at,
+            "late": observed.is_late,
+            "databases": databases.collect::<serde_json::Map<_, _>>(),
+            "changes": changes(&observed.changes, policy),
+        })
+    };
+    document(out, json!({"snapshots": snapshots.iter().map(snapshot).collect::<Vec<_>>()}))
+}

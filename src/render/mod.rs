@@ -1,0 +1,10 @@
+//! Turns outcomes into text, JSON and the other formats. Nothing here computes a fact.
+
+pub mod csv;
+pub mod json;
+pub mod text;
+mod wording;
+
+use std::io;
+
+pub type Out<'a> = &'a mut dyn io::Write;

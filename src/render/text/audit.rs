@@ -1,0 +1,162 @@
+//! Findings: errors first and in full, and many warnings of one rule folded so as not to bury them.
+
+use std::io;
+
+use super::line::{BOLD, DIM, GREEN, Line, blank, colour_of, indented, line, styled, table};
+use crate::core::coverage::{Level, Measure, Quality};
+use crate::core::finding::{Finding, Severity};
+use crate::core::outcome::Audited;
+use crate::core::rules::{Evidence, Family};
+use crate::core::words::{count, grouped, shortened};
+use crate::render::{Out, wording};
+
+/// More warnings of one rule than this are folded.
+const MOST_IN_FULL: usize = 3;
+const EXAMPLES: usize = 3;
+const LONGEST_VALUE: usize = 200;
+const MOST_BREAKS: usize = 10;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Detail {
+    pub verbose: bool,
+    /// Notes are shown where they can fail the run.
+    pub fail_on: Option<Severity>,
+}
+
+#[derive(PartialEq)]
+enum Treatment {
+    InFull,
+    Folded,
+    Hidden,
+}
+
+impl Detail {
+    fn groups<'f>(self, findings: &'f [Finding]) -> impl Iterator<Item = (Treatment, &'f [Finding])> {
+        let groups = findings.chunk_by(|a, b| {
+            (a.rule, a.severity, a.waived.is_some()) == (b.rule, b.severity, b.waived.is_some())
+        });
+        groups.map(move |group| {
+            let treatment = match group[0].severity {
+                _ if self.verbose => Treatment::InFull,
+                _ if group[0].waived.is_some() => Treatment::Hidden,
+                Severity::Info if self.fail_on != Some(Severity::Info) => Treatment::Hidden,
+                Severity::Error => Treatment::InFull,
+                _ if group.len() > MOST_IN_FULL => Treatment::Folded,
+                _ => Treatment::InFull,
+            };
+            (treatment, group)
+        })
+    }
+
+    /// For each finding, whether its details are printed.
+    pub fn shown(self, findings: &[Finding]) -> Vec<bool> {
+        self.groups(findings)
+            .flat_map(|(treatment, group)| vec![treatment == Treatment::InFull; group.len()])
+            .collect()
+    }
+}
+
+fn label(finding: &Finding) -> (Line, usize) {
+    let (style, word) = match finding.severity {
+        _ if finding.waived.is_some() => (DIM, "waived"),
+        Severity::Info => (colour_of(Severity::Info), "note"),
+        severity => (colour_of(severity), severity.word()),
+    };
+    (styled(style, word).then("  ").then(finding.rule.id).then("  "), word.len() + 2)
+}
+
+pub fn finding(out: Out<'_>, finding: &Finding) -> io::Result<()> {
+    let (head, margin) = label(finding);
+    head.styled(BOLD, &finding.subject).write(out)?;
+    let (rule, context) = (finding.rule, finding.context());
+    let has_both = finding.governed.is_some() && finding.observed.is_some();
+    let speaks_for_itself = has_both
+        && matches!(rule.evidence, Evidence::Types | Evidence::Location)
+        && finding.severity == rule.severity;
+    if !speaks_for_itself {
+        indented(margin).then(&finding.message).write(out)?;
+    }
+    let mut rows = Vec::new();
+    // Elsewhere the message holds the values already.
+    if rule.family == Family::Drift || (rule.family == Family::Catalog && finding.governed.is_some()) {
+        let values = [("governed", &finding.governed), ("observed", &finding.observed)];
+        let shown = |value: &str| {
+            if value.is_empty() { "no type".to_owned() } else { shortened(value, LONGEST_VALUE) }
+        };
+        rows.extend(values.into_iter().filter_map(|(side, value)| Some((side, shown(value.as_ref()?)))));
+    }
+    rows.extend(context.since.as_ref().map(|since| ("since", wording::since(since))));
+    rows.extend(
+        context.breaks.iter().take(MOST_BREAKS).map(|breakage| ("breaks", wording::breakage(breakage))),
+    );
+    let more = context.breaks.len().saturating_sub(MOST_BREAKS);
+    rows.extend(
+        (more > 0).then(|| ("breaks", format!("and {} more (--format json lists them)", grouped(more)))),
+    );
+    rows.extend(context.hint.clone().map(|hint| ("hint", hint)));
+    rows.extend(finding.waived.as_ref().map(|reason| ("reason", reason.trim().to_owned())));
+    rows.extend(match (&finding.owner, &finding.place) {
+        (Some(owner), Some(place)) => Some(("owner", format!("{owner}    {place}"))),
+        (Some(owner), None) => Some(("owner", owner.to_string())),
+        (None, place) => place.as_ref().map(|place| ("at", place.to_string())),
+    });
+    rows.into_iter().try_for_each(|(key, value)| {
+        indented(margin).styled(DIM, key).padded(margin + 10).then(value).write(out)
+    })?;
+    blank(out)
+}
+
+pub fn findings(out: Out<'_>, findings: &[Finding], detail: Detail) -> io::Result<()> {
+    detail.groups(findings).try_for_each(|(treatment, group)| match treatment {
+        Treatment::InFull => group.iter().try_for_each(|one| finding(out, one)),
+        Treatment::Hidden => Ok(()),
+        Treatment::Folded => {
+            let (head, margin) = label(&group[0]);
+            head.styled(BOLD, count(group.len(), "finding")).write(out)?;
+            let examples = group.iter().take(EXAMPLES);
+            table(
+                out,
+                margin,
+                examples.map(|one| vec![line(&one.subject), styled(DIM, shortened(&one.message, 80))]),
+            )?;
+            indented(margin)
+                .styled(DIM, format!("and {} more", grouped(group.len() - EXAMPLES)))
+                .write(out)?;
+            blank(out)
+        }
+    })
+}
+
+pub fn report(out: Out<'_>, audited: &Audited, detail: Detail) -> io::Result<()> {
+    let (report, summary) = (&audited.report, &audited.report.summary);
+    findings(out, &report.findings, detail)?;
+    let has_more = detail.groups(&report.findings).any(|(treatment, _)| treatment != Treatment::InFull);
+    let colour = if summary.error > 0 { colour_of(Severity::Error) } else { GREEN.bold() };
+    styled(colour, wording::totals(summary))
+        .styled(DIM, if has_more { " (--verbose lists them)" } else { "" })
+        .write(out)?;
+    let Some(catalog) = &audited.catalog else {
+        return styled(DIM, "checked").padded(10).then(count(audited.types, "type")).write(out);
+    };
+    let coverage = Quality::ALL.into_iter().map(|quality| {
+        let levels = Level::ALL.map(|level| {
+            line(format!(
+                "{} {} ",
+                level.key().replace('_', " "),
+                wording::share(report.coverage.share(Measure(level, quality)))
+            ))
+        });
+        [styled(DIM, quality.key())].into_iter().chain(levels).collect()
+    });
+    table(out, 0, coverage)?;
+    let doubts = [
+        (summary.unchecked, "claim", "unchecked: only the data can prove keys, required and allowed values"),
+        (summary.unverified, "governed table", "unverified: not seen lately, or not readable"),
+    ];
+    for (number, noun, what) in doubts.into_iter().filter(|(number, ..)| *number > 0) {
+        styled(DIM, "unproved").padded(10).then(format!("{} {what}", count(number, noun))).write(out)?;
+    }
+    let sides =
+        format!("{} against {}", wording::model_version(&audited.model), wording::catalog_version(catalog));
+    styled(DIM, "audited").padded(10).then(sides).write(out)
+}

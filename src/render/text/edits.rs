@@ -1,0 +1,203 @@
+//! What `init`, `adopt`, `rename` and `waive` did to files.
+
+use std::io;
+
+use similar::{ChangeTag, TextDiff};
+
+use super::line::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, blank, line, styled, table, table_of_some};
+use super::snapshots::MOST_ROWS;
+use crate::core::diff::Change;
+use crate::core::draft::Decision;
+use crate::core::outcome::{Adopted, FileEdit, Initialised, Waived};
+use crate::core::policy::Policy;
+use crate::core::subject::Subject;
+use crate::core::waiver::Waiver;
+use crate::core::words::{count, joined};
+use crate::render::Out;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Manner {
+    pub dry_run: bool,
+    pub verbose: bool,
+}
+
+impl Manner {
+    fn most(self) -> usize {
+        if self.verbose { usize::MAX } else { MOST_ROWS }
+    }
+
+    /// `Wrote`, or `Would write`.
+    fn verb(self, done: &str, to_do: &str) -> String {
+        if self.dry_run { format!("Would {to_do}") } else { done.to_owned() }
+    }
+
+    fn patch(self, out: Out<'_>, edits: &[FileEdit]) -> io::Result<()> {
+        if self.dry_run && !edits.is_empty() { patch(out, edits).and_then(|()| blank(out)) } else { Ok(()) }
+    }
+}
+
+/// A unified diff.
+pub fn patch(out: Out<'_>, edits: &[FileEdit]) -> io::Result<()> {
+    for edit in edits {
+        for (mark, side, text) in [("---", "a", &edit.before), ("+++", "b", &edit.after)] {
+            let path = if text.is_some() { format!("{side}/{}", edit.path) } else { "/dev/null".to_owned() };
+            styled(BOLD, format!("{mark} {path}")).write(out)?;
+        }
+        let diff = TextDiff::from_lines(
+            edit.before.as_deref().unwrap_or_default(),
+            edit.after.as_deref().unwrap_or_default(),
+        );
+        for hunk in diff.unified_diff().iter_hunks() {
+            styled(CYAN, hunk.header()).write(out)?;
+            for change in hunk.iter_changes() {
+                let style = match change.tag() {
+                    ChangeTag::Delete => RED,
+                    ChangeTag::Insert => GREEN,
+                    ChangeTag::Equal => PLAIN,
+                };
+                // Tabs and trailing spaces must stay as they are for the patch to apply.
+                let text = itertools::join(
+                    change
+                        .value()
+                        .trim_end_matches(['\r', '\n'])
+                        .split('\t')
+                        .map(crate::core::words::printable),
+                    "\t",
+                );
+                let end = if change.value().ends_with("\r\n") { "\r" } else { "" };
+                writeln!(out, "{style}{}{text}{style:#}{end}", change.tag())?;
+                if change.missing_newline() {
+                    writeln!(out, "\\ No newline at end of file")?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn initialised(out: Out<'_>, done: &Initialised) -> io::Result<()> {
+    let repository = if done.created_repository { ", in a new git repository" } else { "" };
+    line(format!("Set up {}{repository}", done.folder)).write(out)?;
+    let lists =
+        [("wrote", &done.written), ("kept", &done.kept)].into_iter().filter(|(_, files)| !files.is_empty());
+    table(out, 2, lists.map(|(verb, files)| vec![styled(DIM, verb), line(joined(files))]))?;
+    line("Next: aws glue get-tables --database-name NAME | purport import -").write(out)
+}
+
+pub fn adopted(
+    out: Out<'_>,
+    done: &Adopted,
+    policy: &Policy,
+    is_update: bool,
+    manner: Manner,
+) -> io::Result<()> {
+    manner.patch(out, &done.edits)?;
+    adoption(out, done, policy, manner)?;
+    if !done.edits.is_empty() {
+        return if manner.dry_run {
+            Ok(())
+        } else {
+            line(format!("Changed {}; review and commit.", count(done.edits.len(), "file"))).write(out)
+        };
+    }
+    let governed = count(done.already_governed, "table");
+    match (is_update, done.already_governed) {
+        (false, 1..) => line(format!(
+            "Nothing to adopt: {governed} governed already. --update accepts drift into existing types."
+        ))
+        .write(out),
+        _ => line("Nothing to change.").write(out),
+    }
+}
+
+/// The lists that `adopt` and `propose` share.
+pub fn adoption(out: Out<'_>, done: &Adopted, policy: &Policy, manner: Manner) -> io::Result<()> {
+    let mut section =
+        |title: String, rows: &mut dyn Iterator<Item = Vec<super::line::Line>>, length: usize| {
+            if length == 0 {
+                return Ok(());
+            }
+            styled(BOLD, title).write(out)?;
+            let shown: Vec<_> = rows.take(manner.most()).collect();
+            table_of_some(
+                out,
+                manner.most(),
+                (0..length).map(|index| shown.get(index).cloned().unwrap_or_default()),
+            )
+        };
+    let (new, approximated) = (&done.new_types, &done.approximations);
+    let title = format!("{} {}", manner.verb("Adopted", "adopt"), count(new.len(), "table"));
+    section(title, &mut new.iter().map(|(id, path)| vec![line(id), styled(DIM, path)]), new.len())?;
+    let rows = &mut approximated.iter().map(|finding| vec![line(&finding.subject), line(&finding.message)]);
+    section("Approximated".to_owned(), rows, approximated.len())?;
+    let (kept, accepted): (Vec<_>, Vec<_>) =
+        done.decisions.iter().partition(|(_, decision)| matches!(decision, Decision::Kept(_)));
+    let row = |(change, decision): &&(Change, Decision)| {
+        let note = match decision {
+            Decision::Accepted => String::new(),
+            Decision::Unconfirmed(subject) if *subject == change.subject => {
+                "now unconfirmed: check its meaning".to_owned()
+            }
+            Decision::Unconfirmed(subject) => format!("{subject} is now unconfirmed: check its meaning"),
+            Decision::Kept(why) => format!("kept: {why}"),
+        };
+        vec![line(&change.subject), line(change.describe(policy)), styled(YELLOW, note)]
+    };
+    section(
+        format!("{} {}", manner.verb("Accepted", "accept"), count(accepted.len(), "change")),
+        &mut accepted.iter().map(row),
+        accepted.len(),
+    )?;
+    section(
+        "Gone from the catalog and kept in the model; --prune removes these too".to_owned(),
+        &mut kept.iter().map(row),
+        kept.len(),
+    )?;
+    if done.inner_fields_listed > 0 {
+        styled(
+            BOLD,
+            format!("{} {}", manner.verb("Listed", "list"), count(done.inner_fields_listed, "inner field")),
+        )
+        .write(out)?;
+    }
+    Ok(())
+}
+
+pub fn renamed(
+    out: Out<'_>,
+    old: &Subject,
+    new: &Subject,
+    edits: &[FileEdit],
+    manner: Manner,
+) -> io::Result<()> {
+    manner.patch(out, edits)?;
+    line(format!("{} {old} to {new}", manner.verb("Renamed", "rename"))).write(out)?;
+    let what = |edit: &FileEdit| match (&edit.before, &edit.after) {
+        (None, _) => "new",
+        (_, None) => "deleted",
+        _ => "changed",
+    };
+    table(out, 2, edits.iter().map(|edit| vec![styled(DIM, what(edit)), line(&edit.path)]))
+}
+
+pub fn waived(out: Out<'_>, done: &Waived, manner: Manner) -> io::Result<()> {
+    manner.patch(out, &done.edits)?;
+    if done.edits.is_empty() {
+        return line("Nothing to change in waivers.yaml.").write(out);
+    }
+    let (verb, waivers) = match done.removed.is_empty() {
+        true => (manner.verb("Wrote", "write"), &done.added),
+        false => (manner.verb("Removed", "remove"), &done.removed),
+    };
+    line(format!("{verb} {} in waivers.yaml", count(waivers.len(), "waiver"))).write(out)?;
+    let row = |waiver: &Waiver| {
+        let evidence = match &waiver.observed {
+            Some(observed) => format!("while it is {}", crate::core::words::shortened(observed, 40)),
+            None if waiver.subject.exact().is_none() => "whatever is observed, now and later".to_owned(),
+            None => String::new(),
+        };
+        let until = waiver.until.map_or_else(|| "no expiry".to_owned(), |until| format!("until {until}"));
+        vec![line(waiver.rule.id), line(&waiver.subject), styled(DIM, until), styled(DIM, evidence)]
+    };
+    table_of_some(out, manner.most(), waivers.iter().map(row))
+}

@@ -1,0 +1,8 @@
+//! Text for people, with colour where the stream takes it.
+
+pub mod audit;
+pub mod edits;
+pub mod explain;
+pub mod inventory;
+pub mod line;
+pub mod snapshots;

@@ -1,0 +1,70 @@
+//! What an import recorded.
+
+use std::io;
+
+use super::line::{BOLD, DIM, Line, RED, YELLOW, line, styled, table_of_some};
+use crate::core::diff::{Change, Effect};
+use crate::core::outcome::{Imported, ObservedDatabase};
+use crate::core::policy::Policy;
+use crate::core::time::to_minute;
+use crate::core::words::count;
+use crate::render::Out;
+
+pub const MOST_ROWS: usize = 30;
+
+pub fn effect(effect: Effect) -> Line {
+    match effect {
+        Effect::Breaking => styled(RED.bold(), "breaking"),
+        Effect::Unknown => styled(YELLOW, "unknown"),
+        Effect::Safe => styled(DIM, "safe"),
+    }
+}
+
+pub fn change_row(change: &Change, policy: &Policy) -> Vec<Line> {
+    vec![effect(change.impact.worst()), line(&change.subject), line(change.describe(policy))]
+}
+
+fn database_row(database: &ObservedDatabase) -> Vec<Line> {
+    let extent = if database.is_whole { "whole" } else { "partial: other tables stay as they were" };
+    vec![
+        line(&database.name),
+        line(count(database.tables, "table")),
+        styled(DIM, extent),
+        line(if database.is_new { "new" } else { "" }),
+    ]
+}
+
+pub fn imported(
+    out: Out<'_>,
+    snapshots: &[Imported],
+    branch: &str,
+    policy: &Policy,
+    verbose: bool,
+) -> io::Result<()> {
+    let most = if verbose { usize::MAX } else { MOST_ROWS };
+    for Imported { commit, observed } in snapshots {
+        let kind = if observed.is_late { "late snapshot" } else { "snapshot" };
+        let head = line(format!("Recorded {kind} ")).styled(BOLD, commit.short());
+        head.then(format!(
+            " of {} UTC on {branch}: {}, {}",
+            to_minute(observed.at),
+            observed.extent(),
+            observed.news()
+        ))
+        .write(out)?;
+        let databases = &observed.databases;
+        if snapshots.len() == 1
+            && (databases.len() > 1 || databases.iter().any(|database| !database.is_whole))
+        {
+            table_of_some(out, most, databases.iter().map(database_row))?;
+            if !observed.changes.is_empty() {
+                line("Changes since the snapshot before:").write(out)?;
+            }
+        }
+        table_of_some(out, most, observed.changes.iter().map(|change| change_row(change, policy)))?;
+    }
+    if snapshots.iter().any(|snapshot| snapshot.observed.is_late) {
+        line("A late snapshot adds to history; whatever was observed after it stays as it is.").write(out)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! Writes objects, and makes them durable before any branch points at them: gix never syncs.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{BufReader, BufWriter, Seek, Write as _};
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use gix::objs::tree::Entry;
+use gix::objs::{Kind, Write as _, WriteTo};
+use gix_pack::data::output;
+use rayon::prelude::*;
+
+use super::repo::{Doing, Repo, theirs};
+use crate::core::error::Result;
+use crate::core::name::ObjectId;
+
+/// From here on, one pack is cheaper than a synced file per object.
+const SMALLEST_PACK: usize = 32;
+const COMPRESSED_AT_ONCE: usize = 1024;
+
+pub struct Batch<'a> {
+    repo: &'a Repo,
+    objects: Vec<(Kind, ObjectId, Cow<'a, [u8]>)>,
+    added: HashSet<ObjectId>,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(repo: &'a Repo) -> Self {
+        Self { repo, objects: Vec::new(), added: HashSet::new() }
+    }
+
+    fn add(&mut self, kind: Kind, id: ObjectId, bytes: Cow<'a, [u8]>) -> ObjectId {
+        if self.added.insert(id) {
+            self.objects.push((kind, id, bytes));
+        }
+        id
+    }
+
+    pub fn known_blob(&mut self, id: ObjectId, bytes: &'a [u8]) {
+        self.add(Kind::Blob, id, bytes.into());
+    }
+
+    pub fn blob(&mut self, bytes: Vec<u8>) -> Result<ObjectId> {
+        Ok(self.add(Kind::Blob, self.repo.blob_id(&bytes)?, bytes.into()))
+    }
+
+    pub fn tree(&mut self, mut entries: Vec<Entry>) -> Result<ObjectId> {
+        entries.sort();
+        let mut bytes = Vec::new();
+        gix::objs::Tree { entries }.write_to(&mut bytes).doing("write a tree")?;
+        Ok(self.add(Kind::Tree, self.repo.hash(Kind::Tree, &bytes)?, bytes.into()))
+    }
+
+    pub fn write(mut self) -> Result<()> {
+        // Each miss would otherwise make gix look through the pack folder again.
+        let mut known = self.repo.git().objects.clone();
+        known.refresh_never();
+        self.objects.retain(|(_, id, _)| !gix::objs::Exists::exists(&known, &theirs(*id)));
+        let written = if self.objects.len() < SMALLEST_PACK { self.write_loose() } else { self.write_pack() };
+        written.map_err(|error| {
+            error.next("nothing was recorded; check the disk's free space and the repository's permissions")
+        })
+    }
+
+    fn write_loose(&self) -> Result<()> {
+        self.objects.iter().try_for_each(|(kind, id, bytes)| {
+            self.repo
+                .git()
+                .objects
+                .write_buf_with_known_id(*kind, bytes, theirs(*id))
+                .doing("write an object")?;
+            self.repo.sync_loose(*id)
+        })
+    }
+
+    fn write_pack(&self) -> Result<()> {
+        let (git, doing) = (self.repo.git(), "write a pack");
+        let (object_hash, folder) = (git.object_hash(), git.objects.store_ref().path().join("pack"));
+        fs::create_dir_all(&folder).doing(doing)?;
+        let compress = |(kind, id, data): &(Kind, ObjectId, Cow<'_, [u8]>)| {
+            let (count, data) = (
+                output::Count::from_data(theirs(*id), None),
+                gix::objs::Data { kind: *kind, object_hash, data },
+            );
+            output::Entry::from_data(&count, &data, gix::zlib::Compression::BEST_SPEED)
+        };
+        let entries =
+            self.objects.chunks(COMPRESSED_AT_ONCE).map(|chunk| chunk.par_iter().map(compress).collect());
+        let mut stream = tempfile::tempfile_in(&folder).doing(doing)?;
+        let (mut writer, count) =
+            (BufWriter::new(&mut stream), u32::try_from(self.objects.len()).doing(doing)?);
+        output::bytes::FromEntriesIter::new(
+            entries,
+            &mut writer,
+            count,
+            gix_pack::data::Version::V2,
+            object_hash,
+        )
+        .try_for_each(|written| written.map(drop))
+        .doing(doing)?;
+        writer.flush().doing(doing)?;
+        drop(writer);
+        stream.rewind().doing(doing)?;
+        let options = gix_pack::bundle::write::Options {
+            iteration_mode: gix_pack::data::input::Mode::AsIs,
+            ..Default::default()
+        };
+        let (progress, no_bases) = (&mut gix::utils::progress::Discard, None::<gix::objs::find::Never>);
+        let (stream, interrupt) = (&mut BufReader::new(stream), &AtomicBool::new(false));
+        let pack = gix_pack::Bundle::write_to_directory(
+            stream,
+            Some(&folder),
+            progress,
+            interrupt,
+            no_bases,
+            object_hash,
+            options,
+        )
+        .doing(doing)?;
+        [pack.data_path, pack.index_path].iter().flatten().try_for_each(|path| sync(path))?;
+        // Git would never repack a pack that is marked to be kept.
+        pack.keep_path.iter().try_for_each(fs::remove_file).doing(doing)
+    }
+}
+
+impl Repo {
+    pub(super) fn sync_loose(&self, id: ObjectId) -> Result<()> {
+        let (name, objects) = (id.to_string(), self.git().objects.store_ref().path());
+        let folder = objects.join(&name[..2]);
+        let file = folder.join(&name[2..]);
+        // An object that was in a pack already has no file.
+        if file.exists() { sync(&file).and_then(|()| sync(&folder)) } else { Ok(()) }
+    }
+}
+
+/// Syncs a file and its name. Windows syncs only what is open for writing, and objects are read-only.
+pub fn sync(path: &Path) -> Result<()> {
+    let paths = path.ancestors().take(if cfg!(unix) { 2 } else { 0 });
+    paths
+        .into_iter()
+        .try_for_each(|path| File::open(path).and_then(|file| file.sync_all()))
+        .doing(&format!("sync {}", path.display()))
+}

@@ -1,0 +1,163 @@
+//! Snapshots in the order of their observations, which is not the order of the commit graph.
+
+use super::catalog_branch::CatalogBranch;
+use super::manifest::Retraction;
+use super::repo::{Commit, Repo};
+use super::snapshot_tree::{Lister, Wanted};
+use crate::core::catalog::{Catalog, Stamp};
+use crate::core::error::{Error, Result};
+use crate::core::name::ObjectId;
+use crate::core::time::Time;
+
+pub const DEEPEN: &str = "fetch the rest with `git fetch --unshallow`";
+
+pub struct Snapshot {
+    pub commit: ObjectId,
+    pub stamp: Stamp,
+    pub author: String,
+    /// The oldest commit of a shallow clone, which stands for all that came before it.
+    pub is_boundary: bool,
+    tree: ObjectId,
+    /// What it observed, with its tables not listed yet.
+    outline: Catalog,
+}
+
+impl Snapshot {
+    pub(super) fn new(commit: &Commit, stamp: Stamp, outline: Catalog, is_boundary: bool) -> Self {
+        Self {
+            commit: commit.id,
+            stamp,
+            author: commit.author.clone(),
+            is_boundary,
+            tree: commit.tree,
+            outline,
+        }
+    }
+
+    fn boundary(commit: &Commit, catalog: Catalog) -> Option<Self> {
+        Some(Self::new(commit, catalog.newest()?, catalog, true))
+    }
+}
+
+pub struct Timeline<'r> {
+    repo: &'r Repo,
+    /// Oldest first, without the retracted ones.
+    snapshots: Vec<Snapshot>,
+    /// A retracted snapshot is baked into a shallow clone's boundary.
+    is_tainted: bool,
+}
+
+impl<'r> Timeline<'r> {
+    pub(super) fn read(
+        branch: &CatalogBranch<'r>,
+        heads: &[ObjectId],
+        retracted: &[Retraction],
+    ) -> Result<Self> {
+        let repo = branch.repo;
+        let commits = repo.ancestors(heads)?;
+        let is_retracted =
+            |list: &[Retraction], id: ObjectId| list.iter().any(|retraction| retraction.snapshot == id);
+        let is_within_reach = |id: ObjectId| commits.iter().any(|commit| commit.id == id && !commit.is_cut);
+        let mut timeline = Self { repo, snapshots: Vec::new(), is_tainted: false };
+        for commit in &commits {
+            let Some(manifest) = branch.try_manifest(commit)? else { continue };
+            if commit.is_cut {
+                let is_baked_in = |id| !is_retracted(&manifest.retracted, id) && !is_within_reach(id);
+                timeline.is_tainted |= retracted.iter().any(|retraction| is_baked_in(retraction.snapshot));
+                timeline.snapshots.extend(Snapshot::boundary(commit, manifest.catalog(commit.id)));
+            } else if let Some((stamp, outline)) = manifest.observation(commit.id) {
+                // A commit made by hand repeats its parent's manifest and observes nothing.
+                let file_of = |commit: &Commit| repo.find(commit.tree, super::manifest::FILE);
+                let mut is_repeat = false;
+                for parent in &commit.parents {
+                    is_repeat |= file_of(&repo.commit(*parent)?)? == file_of(commit)?;
+                }
+                let counts = !is_repeat && !is_retracted(retracted, commit.id);
+                timeline.snapshots.extend(counts.then(|| Snapshot::new(commit, stamp, outline, false)));
+            }
+        }
+        timeline.snapshots.sort_by_key(|snapshot| snapshot.stamp);
+        Ok(timeline)
+    }
+
+    /// Knows the present only.
+    pub(super) fn of_tips(branch: &CatalogBranch<'r>) -> Result<Self> {
+        let mut snapshots = Vec::new();
+        for head in &branch.heads {
+            let commit = branch.repo.commit(*head)?;
+            snapshots.extend(Snapshot::boundary(&commit, branch.manifest(&commit)?.catalog(commit.id)));
+        }
+        snapshots.sort_by_key(|snapshot| snapshot.stamp);
+        Ok(Self { repo: branch.repo, snapshots, is_tainted: false })
+    }
+
+    pub(super) fn is_replayable(&self) -> bool {
+        !self.is_tainted
+    }
+
+    pub(super) fn replayable(self) -> Result<Self> {
+        if self.is_tainted {
+            return Err(
+                Error::new("a retraction reaches back past the start of this shallow clone").next(DEEPEN)
+            );
+        }
+        Ok(self)
+    }
+
+    pub(super) fn insert(&mut self, snapshot: Snapshot) {
+        self.snapshots.insert(self.snapshots.partition_point(|other| other.stamp < snapshot.stamp), snapshot);
+    }
+
+    fn first_known(&self) -> usize {
+        self.snapshots.iter().rposition(|snapshot| snapshot.is_boundary).unwrap_or(0)
+    }
+
+    /// The snapshots after which the whole catalog is known, oldest first.
+    pub fn snapshots(&self) -> &[Snapshot] {
+        &self.snapshots[self.first_known()..]
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.snapshots.iter().any(|snapshot| snapshot.is_boundary)
+    }
+
+    pub fn newest_at(&self, time: Time) -> Option<&Snapshot> {
+        self.snapshots().iter().rfind(|snapshot| snapshot.stamp.at <= time)
+    }
+
+    /// The catalog at a time, or after the last snapshot.
+    pub fn catalog_at(&self, time: Option<Time>) -> Result<Catalog> {
+        let (mut catalog, mut lister) = (Catalog::default(), Lister::new(self.repo));
+        // Newest first, so that a database is left alone once a whole observation has settled it.
+        for snapshot in
+            self.snapshots.iter().rev().filter(|snapshot| time.is_none_or(|time| snapshot.stamp.at <= time))
+        {
+            let mut outline = snapshot.outline.clone();
+            outline.databases.retain(|name, _| {
+                catalog.databases.get(name).is_none_or(|known| known.whole < Some(snapshot.stamp))
+            });
+            catalog.absorb(lister.fill(outline, snapshot.tree, Wanted::All)?);
+        }
+        Ok(catalog)
+    }
+
+    /// Each snapshot with the catalog after it, oldest first.
+    pub fn replay<'a>(&'a self, wanted: Wanted<'a>) -> impl Iterator<Item = Result<(&'a Snapshot, Catalog)>> {
+        let (mut catalog, mut lister, first_known) =
+            (Catalog::default(), Lister::new(self.repo), self.first_known());
+        let states = self.snapshots.iter().map(move |snapshot| {
+            catalog.absorb(lister.fill(snapshot.outline.clone(), snapshot.tree, wanted)?);
+            Ok((snapshot, catalog.clone()))
+        });
+        states
+            .enumerate()
+            .filter(move |(index, state)| *index >= first_known || state.is_err())
+            .map(|(_, state)| state)
+    }
+
+    /// Reads what single snapshots observed, in any order.
+    pub fn observations(&self) -> impl FnMut(&Snapshot, Wanted<'_>) -> Result<Catalog> {
+        let mut lister = Lister::new(self.repo);
+        move |snapshot, wanted| lister.fill(snapshot.outline.clone(), snapshot.tree, wanted)
+    }
+}

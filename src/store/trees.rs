@@ -1,0 +1,140 @@
+//! Files in the trees of the governed branch.
+
+use std::collections::BTreeMap;
+
+use gix::bstr::BString;
+use gix::objs::tree::{Entry, EntryKind, EntryMode};
+
+use super::batch::Batch;
+use super::repo::{Repo, theirs};
+use crate::core::error::Result;
+use crate::core::name::ObjectId;
+
+pub(super) type Entries = BTreeMap<BString, (EntryMode, ObjectId)>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TreeFile {
+    pub id: ObjectId,
+    pub is_link: bool,
+}
+
+pub(super) fn entry(name: impl Into<BString>, mode: impl Into<EntryMode>, id: ObjectId) -> Entry {
+    Entry { mode: mode.into(), filename: name.into(), oid: theirs(id) }
+}
+
+impl Repo {
+    pub(super) fn entries(&self, tree: Option<ObjectId>) -> Result<Entries> {
+        let mut entries = Entries::new();
+        if let Some(tree) = tree {
+            self.each_entry(tree, |name, mode, id| {
+                entries.insert(name.into(), (mode, id));
+                Ok(())
+            })?;
+        }
+        Ok(entries)
+    }
+
+    /// The file or folder at `path`; an empty path is `tree` itself.
+    pub fn find(&self, tree: ObjectId, path: &str) -> Result<Option<ObjectId>> {
+        let mut found = Some((EntryMode::from(EntryKind::Tree), tree));
+        for part in path.split('/').filter(|part| !part.is_empty()) {
+            let folder = found.filter(|(mode, _)| mode.is_tree()).map(|(_, id)| id);
+            found = self.entries(folder)?.remove(part.as_bytes());
+        }
+        Ok(found.map(|(_, id)| id))
+    }
+
+    /// The shallowest folders that hold a file called `name`, each ending in a slash unless it is the top.
+    pub fn folders_with(&self, tree: ObjectId, name: &str) -> Result<Vec<String>> {
+        let mut level = vec![(String::new(), tree)];
+        loop {
+            let (mut found, mut deeper) = (Vec::new(), Vec::new());
+            for (folder, tree) in level {
+                let entries = self.entries(Some(tree))?;
+                found.extend(entries.contains_key(name.as_bytes()).then(|| folder.clone()));
+                let folders = entries.into_iter().filter(|(_, (mode, _))| mode.is_tree());
+                deeper.extend(folders.map(|(name, (_, id))| (format!("{folder}{name}/"), id)));
+            }
+            if !found.is_empty() || deeper.is_empty() {
+                return Ok(found);
+            }
+            level = deeper;
+        }
+    }
+
+    /// The files that differ, as they are in `new`. Equal folders, and paths not `wanted`, are not entered.
+    pub fn changed_files(
+        &self,
+        old: Option<ObjectId>,
+        new: Option<ObjectId>,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<(String, Option<TreeFile>)>> {
+        let (mut changed, mut pending) = (Vec::new(), vec![(String::new(), old, new)]);
+        while let Some((folder, old, new)) = pending.pop() {
+            let (old, new) = (self.entries(old)?, self.entries(new)?);
+            for name in itertools::Itertools::dedup(itertools::merge(old.keys(), new.keys())) {
+                let sides = [&old, &new].map(|side| side.get(name));
+                let path = format!("{folder}{name}");
+                if sides[0] == sides[1] || !wanted(&path) {
+                    continue;
+                }
+                let [old_tree, new_tree] =
+                    sides.map(|side| side.filter(|(mode, _)| mode.is_tree()).map(|(_, id)| *id));
+                if old_tree.or(new_tree).is_some() {
+                    pending.push((format!("{path}/"), old_tree, new_tree));
+                }
+                let [old_file, new_file] = sides.map(|side| {
+                    side.filter(|(mode, _)| !mode.is_tree())
+                        .map(|(mode, id)| TreeFile { id: *id, is_link: !mode.is_blob() })
+                });
+                changed.extend((old_file != new_file).then_some((path, new_file)));
+            }
+        }
+        Ok(changed)
+    }
+
+    /// Writes `tree` with some files replaced, added or, where there are no bytes, deleted.
+    pub fn write_tree_with(&self, tree: ObjectId, files: &[(String, Option<&[u8]>)]) -> Result<ObjectId> {
+        let mut batch = Batch::new(self);
+        let edited = match self.edit_folder(
+            &mut batch,
+            Some(tree),
+            files.iter().map(|(path, bytes)| (path.as_str(), *bytes)).collect(),
+        )? {
+            Some(edited) => edited,
+            None => batch.tree(Vec::new())?,
+        };
+        batch.write().map(|()| edited)
+    }
+
+    fn edit_folder(
+        &self,
+        batch: &mut Batch<'_>,
+        tree: Option<ObjectId>,
+        files: Vec<(&str, Option<&[u8]>)>,
+    ) -> Result<Option<ObjectId>> {
+        let mut entries = self.entries(tree)?;
+        let mut folders: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for (path, bytes) in files {
+            if let Some((folder, rest)) = path.split_once('/') {
+                folders.entry(folder).or_default().push((rest, bytes));
+                continue;
+            }
+            let mode = entries.remove(path.as_bytes()).map_or(EntryKind::Blob.into(), |(mode, _)| mode);
+            entries.extend(
+                bytes
+                    .map(|bytes| batch.blob(bytes.to_vec()))
+                    .transpose()?
+                    .map(|id| (path.into(), (mode, id))),
+            );
+        }
+        for (name, files) in folders {
+            let inner = entries.remove(name.as_bytes()).map(|(_, id)| id);
+            entries.extend(
+                self.edit_folder(batch, inner, files)?.map(|id| (name.into(), (EntryKind::Tree.into(), id))),
+            );
+        }
+        let entries: Vec<_> = entries.into_iter().map(|(name, (mode, id))| entry(name, mode, id)).collect();
+        (!entries.is_empty()).then(|| batch.tree(entries)).transpose()
+    }
+}

@@ -1,0 +1,145 @@
+//! `purport.yaml`.
+
+use serde::Deserialize;
+
+use super::load::load;
+use super::scalars::{Entries, Scalar, Spelled, many, one};
+use crate::core::coverage::{Level, Measure, Quality};
+use crate::core::error::{Error, Result};
+use crate::core::finding::Severity;
+use crate::core::name::Text;
+use crate::core::policy::{Override, Policy, Severities};
+use crate::core::rules::Rule;
+use crate::core::selector::Selector;
+use crate::core::time::Age;
+
+const FORMAT: u32 = 1;
+
+type Rules = Option<Entries<&'static Rule, Scalar<Option<Severity>>>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "lines of the form `key: value`")]
+struct PolicyFile {
+    #[serde(rename = "format")]
+    _format: serde::de::IgnoredAny,
+    governed_branch: Option<String>,
+    catalog_branch: Option<String>,
+    exclude: Option<Vec<Scalar<Exclusion>>>,
+    owners: Option<Vec<Scalar<Text>>>,
+    sensitivities: Option<Vec<Scalar<Text>>>,
+    max_snapshot_age: Option<Scalar<Age>>,
+    volatile_parameters: Option<Vec<Scalar<Text>>>,
+    min_coverage: Option<Minimums>,
+    rules: Rules,
+    overrides: Option<Vec<OverrideEntry>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an entry with `match`")]
+struct OverrideEntry {
+    #[serde(rename = "match")]
+    selectors: Vec<Scalar<Selector>>,
+    rules: Rules,
+    max_snapshot_age: Option<Scalar<Age>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "`datasets`, `fields` or `nested_fields`")]
+struct Minimums {
+    datasets: Option<Minimum>,
+    fields: Option<Minimum>,
+    nested_fields: Option<Minimum>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "`governed` or `defined`, each with a percentage")]
+struct Minimum {
+    governed: Option<Scalar<Percent>>,
+    defined: Option<Scalar<Percent>>,
+}
+
+struct Percent(f64);
+
+impl Spelled for Percent {
+    const EXPECTED: &'static str = "a percentage";
+
+    fn read(text: &str) -> Result<Self, String> {
+        let number =
+            text.trim_end_matches('%').trim().parse().ok().filter(|number| (0.0..=100.0).contains(number));
+        number.map(Self).ok_or_else(|| format!("`{text}` is not a percentage from 0 to 100"))
+    }
+}
+
+struct Exclusion(Selector);
+
+impl Spelled for Exclusion {
+    const EXPECTED: &'static str = "a database, a table or a glob";
+
+    fn read(text: &str) -> Result<Self, String> {
+        let selector: Selector = text.parse()?;
+        if selector.spelling().steps().len() > 2 {
+            return Err(format!(
+                "`{text}` names a field, and only tables can be excluded; use `overrides` or a waiver"
+            ));
+        }
+        Ok(Self(selector))
+    }
+}
+
+/// Read by itself first, since a newer format may have keys that this version does not know.
+#[derive(Deserialize)]
+#[serde(expecting = "lines of the form `key: value`")]
+struct Version {
+    format: Option<String>,
+}
+
+fn require_known_format(file: &str, text: &str) -> Result<()> {
+    let format = load::<Option<Version>>(file, text)?.and_then(|version| version.format);
+    let error = match format.map(|format| format.parse::<u32>()) {
+        Some(Ok(FORMAT)) => return Ok(()),
+        Some(Ok(newer)) if newer > FORMAT => {
+            Error::new(format!("format {newer} is newer than this purport, which reads format {FORMAT}"))
+                .next("upgrade purport")
+        }
+        _ => Error::new("`format` is missing or unknown").next(format!("write `format: {FORMAT}`")),
+    };
+    let line = text.lines().position(|line| line.starts_with("format")).unwrap_or(0) + 1;
+    Err(error.at(format!("{file}:{line}")))
+}
+
+fn severities(rules: Rules) -> Severities {
+    rules.into_iter().flat_map(|rules| rules.0).map(|(rule, level)| (rule.id, level.0)).collect()
+}
+
+fn minimums(Minimums { datasets, fields, nested_fields }: Minimums) -> Vec<(Measure, f64)> {
+    let levels = Level::ALL.into_iter().zip([datasets, fields, nested_fields]);
+    let stated = levels.filter_map(|(level, minimum)| Some((level, minimum?)));
+    stated
+        .flat_map(|(level, Minimum { governed, defined })| {
+            let qualities = Quality::ALL.into_iter().zip([governed, defined]);
+            qualities.filter_map(move |(quality, percent)| Some((Measure(level, quality), one(percent)?.0)))
+        })
+        .collect()
+}
+
+pub fn read_policy(file: &str, text: &str) -> Result<Policy> {
+    require_known_format(file, text)?;
+    let (read, default): (PolicyFile, _) = (load(file, text)?, Policy::default());
+    let entry = |entry: OverrideEntry| Override {
+        selectors: many(Some(entry.selectors)).unwrap_or_default(),
+        rules: severities(entry.rules),
+        max_snapshot_age: one(entry.max_snapshot_age),
+    };
+    Ok(Policy {
+        governed_branch: read.governed_branch.unwrap_or(default.governed_branch),
+        catalog_branch: read.catalog_branch.unwrap_or(default.catalog_branch),
+        exclude: many(read.exclude).into_iter().flatten().map(|exclusion| exclusion.0).collect(),
+        owners: many(read.owners),
+        sensitivities: many(read.sensitivities).unwrap_or(default.sensitivities),
+        max_snapshot_age: one(read.max_snapshot_age),
+        volatile_parameters: many(read.volatile_parameters).unwrap_or_default(),
+        min_coverage: read.min_coverage.map(minimums).unwrap_or_default(),
+        rules: severities(read.rules),
+        overrides: read.overrides.into_iter().flatten().map(entry).collect(),
+    })
+}

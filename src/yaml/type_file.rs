@@ -1,0 +1,211 @@
+//! A type file. The doc comments here are what editors show, through the JSON Schema.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::load::load;
+use super::scalars::{Entries, Reason, Scalar, Spelled, many, one, prose};
+use crate::core::dataset::{Claims, Dataset, Element, InnerField, Kind};
+use crate::core::error::{Error, Result};
+use crate::core::name::{Name, TableId, Text};
+use crate::core::subject::{Step, Subject};
+use crate::core::time::Date;
+
+/// Serde's `flatten` would share these keys too, but it reads `1.10` as a number and lets typos pass.
+macro_rules! with_meaning {
+    ($(#[$about:meta])* struct $name:ident { $($own:tt)* }) => {
+        #[derive(Deserialize, JsonSchema)]
+        $(#[$about])*
+        #[serde(deny_unknown_fields, expecting = "lines of the form `key: value`")]
+        struct $name {
+            $($own)*
+            /// What it means, in the team's words.
+            definition: Option<Scalar<Text>>,
+            /// Who answers for it. Inherited by everything inside.
+            owner: Option<Scalar<Text>>,
+            /// public, internal, personal or restricted, unless purport.yaml lists others.
+            sensitivity: Option<Scalar<Text>>,
+            tags: Option<Vec<Scalar<Text>>>,
+            /// Earlier names.
+            formerly: Option<Vec<Scalar<Text>>>,
+            /// Why the meaning needs another look. Delete the key once it has had one.
+            unconfirmed: Option<Scalar<Reason>>,
+            /// Until this date, its absence from the catalog is only a note.
+            planned: Option<Scalar<Date>>,
+            /// Why it is going. Its absence from the catalog is only a note.
+            deprecated: Option<Scalar<Reason>>,
+            /// Anything else; purport only carries it.
+            meta: Option<Map<String, Value>>,
+        }
+
+        impl $name {
+            fn take_claims(&mut self) -> Claims {
+                Claims {
+                    definition: prose(self.definition.take()),
+                    owner: prose(self.owner.take()),
+                    sensitivity: prose(self.sensitivity.take()),
+                    tags: many(self.tags.take()).unwrap_or_default(),
+                    formerly: many(self.formerly.take()).unwrap_or_default(),
+                    unconfirmed: one(self.unconfirmed.take()).map(|reason| reason.0),
+                    planned: one(self.planned.take()),
+                    deprecated: one(self.deprecated.take()).map(|reason| reason.0),
+                    meta: self.meta.take().map(Value::Object),
+                    ..Claims::default()
+                }
+            }
+        }
+    };
+}
+
+macro_rules! field_with_meaning {
+    ($(#[$about:meta])* struct $name:ident { $($own:tt)* }) => {
+        with_meaning! {
+            $(#[$about])*
+            struct $name {
+                $($own)*
+                /// It is never null.
+                required: Option<Scalar<bool>>,
+                /// The only values that it holds.
+                allowed_values: Option<Vec<Scalar<Text>>>,
+                /// The field that it joins to, as database.table.column.
+                references: Option<Scalar<Subject>>,
+            }
+        }
+
+        impl $name {
+            fn take_field_claims(&mut self) -> Claims {
+                Claims {
+                    required: one(self.required.take()),
+                    allowed_values: many(self.allowed_values.take()),
+                    references: one(self.references.take()),
+                    ..self.take_claims()
+                }
+            }
+        }
+    };
+}
+
+with_meaning! {
+    /// One governed table. A key left out is not checked.
+    #[schemars(title = "purport type")]
+    struct TypeFile {
+        /// The table, as database.table.
+        #[serde(rename = "type")]
+        id: Scalar<TableId>,
+        kind: Option<Scalar<Kind>>,
+        /// Carried from the catalog. The team's own words go in `definition`.
+        description: Option<Scalar<Text>>,
+        /// Glue's parameter: the file format, not the sensitivity.
+        classification: Option<Scalar<Text>>,
+        /// The class that reads the files.
+        serde: Option<Scalar<Text>>,
+        location: Option<Scalar<Text>>,
+        /// In order; [] when there are none.
+        partition_keys: Option<Vec<Scalar<Name>>>,
+        /// The elements that together identify a row.
+        primary_key: Option<Vec<Scalar<Name>>>,
+        /// Columns in catalog order, then partition keys.
+        elements: Option<Entries<Name, Option<Box<ElementEntry>>>>,
+    }
+}
+
+field_with_meaning! {
+    /// A column or a partition key.
+    struct ElementEntry {
+        /// Verbatim from the catalog.
+        hive_type: Option<Scalar<Text>>,
+        /// The column's comment, carried from the catalog.
+        description: Option<Scalar<Text>>,
+        /// Inner fields by path: geo.lat, "[].sku" under an array, "{}.x" under a map.
+        fields: Option<Entries<Vec<Step>, Option<FieldEntry>>>,
+    }
+}
+
+field_with_meaning! {
+    /// A field inside a column. Its type stands once, in the column's `hive_type`.
+    struct FieldEntry {}
+}
+
+impl Spelled for TableId {
+    const EXPECTED: &'static str = "database.table";
+
+    fn read(text: &str) -> Result<Self, String> {
+        let subject: Subject = text.parse()?;
+        let table = subject.table().filter(|_| subject.column().is_none());
+        table.ok_or_else(|| {
+            format!("`{text}` is not database.table; a name that holds a dot stands in backticks")
+        })
+    }
+}
+
+impl Spelled for Kind {
+    const EXPECTED: &'static str = "table, view or link";
+
+    fn read(text: &str) -> Result<Self, String> {
+        let kind = Kind::ALL.into_iter().find(|kind| kind.to_string().eq_ignore_ascii_case(text));
+        kind.ok_or_else(|| format!("`{text}` is not a kind; write {}", Self::EXPECTED))
+    }
+
+    fn schema() -> schemars::Schema {
+        schemars::json_schema!({"enum": Kind::ALL.map(|kind| kind.to_string())})
+    }
+}
+
+fn element((name, entry): (Name, Option<Box<ElementEntry>>)) -> Element {
+    let Some(mut entry) = entry else { return Element { name, ..Element::default() } };
+    let field = |(path, entry): (Vec<Step>, Option<FieldEntry>)| InnerField {
+        path,
+        meaning: entry.map(|mut entry| entry.take_field_claims().into()).unwrap_or_default(),
+    };
+    Element {
+        name,
+        meaning: entry.take_field_claims().into(),
+        hive_type: one(entry.hive_type),
+        description: prose(entry.description),
+        fields: entry.fields.map(|fields| fields.0.into_iter().map(field).collect()).unwrap_or_default(),
+    }
+}
+
+pub fn read_type(file: &str, text: &str) -> Result<Dataset> {
+    let mut read: TypeFile = load::<Option<TypeFile>>(file, text)?.ok_or_else(|| {
+        Error::new("the file is empty")
+            .at(format!("{file}:1"))
+            .next("give it `type: database.table`, or delete it")
+    })?;
+    Ok(Dataset {
+        meaning: Claims {
+            primary_key: many(read.primary_key.take()).unwrap_or_default(),
+            ..read.take_claims()
+        }
+        .into(),
+        id: read.id.0,
+        kind: one(read.kind),
+        description: prose(read.description),
+        classification: prose(read.classification),
+        serde: prose(read.serde),
+        location: prose(read.location),
+        partition_keys: many(read.partition_keys),
+        elements: read.elements.map(|elements| {
+            let mut elements: Vec<_> = elements.0.into_iter().map(element).collect();
+            elements.shrink_to_fit();
+            elements
+        }),
+    })
+}
+
+/// The table that a file is about, without parsing it, if it opens with a plain `type:` line.
+pub fn peek_id(text: &str) -> Option<TableId> {
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    let id = lines.next()?.strip_prefix("type: ")?.trim_end();
+    let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+    let runs_on = lines.next().is_some_and(|line| line.starts_with([' ', '\t']));
+    TableId::read(id).ok().filter(|_| is_plain && !runs_on)
+}
+
+/// Draft 7 is the newest that every YAML editor plug-in reads.
+pub fn json_schema() -> String {
+    let schema =
+        schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<TypeFile>();
+    format!("{:#}\n", schema.as_value())
+}
