@@ -1,7 +1,5 @@
 //! `audit` and `check`.
 
-use std::collections::HashSet;
-
 use super::model_source::ModelSource;
 use super::points::CatalogAt;
 use super::tables::Tables;
@@ -13,6 +11,7 @@ use crate::core::finding::Finding;
 use crate::core::model::Model;
 use crate::core::observe::Observer;
 use crate::core::outcome::{Audited, CatalogVersion};
+use crate::core::review::only_in;
 use crate::core::selector::Scope;
 use crate::core::time::Time;
 
@@ -107,11 +106,7 @@ impl Workspace<'_> {
     pub fn audit(&self, sides: &Sides<'_>, new_since: Option<&Point>, shown: Shown<'_>) -> Result<Audited> {
         let mut report = audit::audit(&sides.inputs(), self.context.console)?;
         if let Some(point) = new_since {
-            // A note that became an error, or a finding whose waiver ended, is news too.
-            let identity =
-                |finding: &Finding| (finding.fingerprint(), finding.severity, finding.waived.is_some());
-            let known: HashSet<_> = self.report_then(sides, point)?.findings.iter().map(identity).collect();
-            report.retain(|finding| !known.contains(&identity(finding)));
+            report.keep_only(only_in(&report.findings, &self.report_then(sides, point)?.findings));
         }
         sides.source.locate(&sides.model, pick(&mut report.findings, shown));
         if let Err(error) = self.date_drift(sides, pick(&mut report.findings, shown)) {

@@ -23,7 +23,8 @@ const TEMPLATE: &[(&str, &str)] = template!["purport.yaml", "README.md", ".gitat
 const APPENDED: [&str; 2] = [".gitattributes", ".gitignore"];
 const BRANCH_LINE: &str = "# governed_branch: main";
 
-pub fn init(context: &Context<'_>, folder: &Path) -> Result<Initialised> {
+/// `program` is how git can start this binary, as the merge driver.
+pub fn init(context: &Context<'_>, folder: &Path, program: &str) -> Result<Initialised> {
     let given = context.folder.join(folder);
     let root = std::fs::create_dir_all(&given).and_then(|()| given.canonicalize()).map_err(|error| {
         Error::new(format!("could not make the folder: {error}"))
@@ -64,6 +65,11 @@ pub fn init(context: &Context<'_>, folder: &Path) -> Result<Initialised> {
         .map(|(path, bytes, is_new)| FileChange { path, bytes: Some(bytes), is_new: *is_new })
         .collect();
     files::write_all(&root, &changes, context.console)?;
+    if let Err(error) = super::merge_driver::register(&repo, program) {
+        context
+            .console
+            .warn(&format!("the merge driver is not registered, so git merges types line by line: {error}"));
+    }
     let written = contents.iter().map(|(path, ..)| (*path).to_owned()).collect();
     Ok(Initialised { folder: root.display().to_string(), created_repository, written, kept })
 }

@@ -2,14 +2,24 @@
 
 pub mod adopt;
 pub mod audit;
+pub mod blame;
+mod compare;
+pub mod demo;
 mod edits;
+pub mod history;
 pub mod import;
 pub mod init;
 pub mod inspect;
+mod log;
+pub mod merge_driver;
+mod model_line;
 mod model_source;
 mod points;
+pub mod propose;
 pub mod rename;
+mod review;
 mod since;
+mod sync;
 mod tables;
 pub mod waive;
 mod workspace;

@@ -19,6 +19,10 @@ macro_rules! attributes {
             pub fn key(self) -> &'static str {
                 match self { $(Self::$variant => $key,)* }
             }
+
+            pub fn from_key(key: &str) -> Option<Self> {
+                match key { $($key => Some(Self::$variant),)* _ => None }
+            }
         }
     };
 }
@@ -149,6 +153,16 @@ pub fn object(values: impl IntoIterator<Item = (Attribute, Value)>) -> Value {
 }
 
 impl Attribute {
+    /// Whether the catalog says something of it too.
+    pub fn is_carried(self) -> bool {
+        (Self::Kind..=Self::PartitionKeys).contains(&self)
+    }
+
+    /// Whether it is about the table's shape rather than its meaning.
+    pub fn is_structural(self) -> bool {
+        self.is_carried() || self == Self::Elements
+    }
+
     /// Whether two values of this attribute say the same, however they are written.
     pub fn same(self, a: &Value, b: &Value) -> bool {
         if a == b {

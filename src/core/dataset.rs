@@ -239,6 +239,18 @@ impl Dataset {
         })
     }
 
+    /// Each earlier subject that a `formerly` names, with the present one.
+    pub fn former_subjects(&self) -> Vec<(Subject, Subject)> {
+        let mut pairs: Vec<_> =
+            self.former_ids().map(|id| (Subject::of_table(&id), self.subject())).collect();
+        for (subject, meaning) in self.meanings().filter(|(subject, _)| subject.column().is_some()) {
+            pairs.extend(
+                meaning.formerly.iter().map(|former| (subject.sibling(&Name::new(former)), subject.clone())),
+            );
+        }
+        pairs
+    }
+
     /// Every place that carries meaning.
     pub fn meanings(&self) -> impl Iterator<Item = (Subject, &Meaning)> {
         let fields = self.elements().iter().flat_map(move |element| {

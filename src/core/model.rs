@@ -9,6 +9,7 @@ use super::file_name::stem;
 use super::name::{Name, TableId};
 use super::policy::Policy;
 use super::subject::Subject;
+use super::time::Date;
 use super::waiver::Waivers;
 
 pub const POLICY_FILE: &str = "purport.yaml";
@@ -65,6 +66,8 @@ pub struct Model {
     types: BTreeMap<TableId, Arc<Type>>,
     /// For each table, the types that refer into it.
     referrers: BTreeMap<TableId, BTreeSet<TableId>>,
+    /// The `planned` dates, which change a verdict by merely passing.
+    planned: BTreeMap<TableId, Vec<Date>>,
 }
 
 fn targets(dataset: &Dataset) -> impl Iterator<Item = TableId> {
@@ -78,11 +81,15 @@ impl Model {
         for target in targets(&governed.dataset) {
             self.referrers.entry(target).or_default().insert(id.clone());
         }
+        let planned: Vec<_> =
+            governed.dataset.meanings().filter_map(|(_, meaning)| meaning.planned).collect();
+        self.planned.extend((!planned.is_empty()).then(|| (id.clone(), planned)));
         self.types.insert(id, governed);
     }
 
     pub fn remove(&mut self, id: &TableId) -> Option<Arc<Type>> {
         let governed = self.types.remove(id)?;
+        self.planned.remove(id);
         for target in targets(&governed.dataset) {
             self.referrers.entry(target).or_default().remove(id);
         }
@@ -127,6 +134,10 @@ impl Model {
             self.types.range(past..).next().map(|(id, _)| id)
         })
         .map(|id| &id.database)
+    }
+
+    pub fn planned(&self) -> impl Iterator<Item = (&TableId, Date)> {
+        self.planned.iter().flat_map(|(id, dates)| dates.iter().map(move |date| (id, *date)))
     }
 
     /// The tables that some type refers into.

@@ -146,3 +146,41 @@ pub struct Initialised {
     pub written: Vec<String>,
     pub kept: Vec<String>,
 }
+
+/// Two models, or two snapshots.
+pub struct Compared {
+    pub changes: Vec<Change>,
+    pub policy_changes: Vec<super::policy_diff::PolicyChange>,
+    pub patch: Vec<FileEdit>,
+    pub policy: super::policy::Policy,
+}
+
+pub struct Proposed {
+    pub branch: String,
+    /// Nothing if there was nothing new to propose.
+    pub commit: Option<ObjectId>,
+    /// The branch holds a proposal that is not merged yet, from this run or an earlier one.
+    pub is_open: bool,
+    pub snapshot: CatalogVersion,
+    pub adopted: Adopted,
+    /// Among the decisions: those that take an earlier proposal back.
+    pub withdrawn: Vec<super::subject::Subject>,
+    /// Drift that is an error, which only a person may propose.
+    pub left_out: Vec<Change>,
+}
+
+pub struct Synced {
+    pub remote: String,
+    pub branch: String,
+    pub tip: Option<ObjectId>,
+    pub fetched: bool,
+    pub merged: bool,
+    pub pushed: bool,
+}
+
+pub struct Blamed {
+    pub claims: Vec<super::history::Attribution>,
+    /// Where a shallow clone's catalog begins; what it said then may be far older.
+    pub catalog_cut_at: Option<Time>,
+    pub now: Time,
+}

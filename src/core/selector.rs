@@ -1,5 +1,6 @@
 //! Selectors: a subject, a prefix of one, or a glob in which only `*` is special.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -172,6 +173,15 @@ impl fmt::Display for Selector {
 pub struct Scope(pub Vec<Selector>);
 
 impl Scope {
+    /// These tables and no others. So many that matching would cost more than it saves are everything.
+    pub fn of_tables(ids: &BTreeSet<TableId>) -> Self {
+        const MOST_SELECTORS: usize = 200;
+        // No table has an empty name, and an empty list would mean all of them.
+        let nothing = ids.is_empty().then(TableId::default);
+        let listed = ids.iter().chain(&nothing).filter(|_| ids.len() <= MOST_SELECTORS);
+        Self(listed.map(|id| Selector::literal(&Subject::of_table(id))).collect())
+    }
+
     pub fn is_everything(&self) -> bool {
         self.0.is_empty()
     }

@@ -6,7 +6,7 @@ mod write;
 
 pub use self::input::{Input, expand_inputs, open_input};
 pub use self::read::{list_model, read_file};
-pub use self::write::{FileChange, write_all};
+pub use self::write::{FileChange, replace_file, write_all};
 
 use crate::core::error::Error;
 

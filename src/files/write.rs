@@ -80,3 +80,12 @@ fn stage(root: &Path, change: &FileChange<'_>) -> io::Result<Option<TempPath>> {
     }
     Ok(Some(file.into_temp_path()))
 }
+
+pub fn replace_file(path: &Path, bytes: &[u8], progress: &dyn Progress) -> Result<()> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    write_all(
+        path.parent().unwrap_or(path),
+        &[FileChange { path: &name, bytes: Some(bytes), is_new: false }],
+        progress,
+    )
+}

@@ -3,7 +3,10 @@
 use std::io;
 
 use super::{Out, wording};
+use crate::core::coverage::Level;
+use crate::core::history::{Episode, History, Point};
 use crate::core::inventory::FieldRow;
+use crate::core::time::Time;
 use crate::core::words::printable;
 
 /// A spreadsheet runs a cell that begins like a formula, even a quoted one; an apostrophe keeps it text.
@@ -52,4 +55,75 @@ pub fn fields(out: Out<'_>, rows: &[FieldRow]) -> io::Result<()> {
         &["subject", "hive_type", "governed", "defined", "sensitivity", "like", "guess", "reason"],
         rows.iter().map(row),
     )
+}
+
+/// Athena reads this form as a timestamp, and the ISO one only as text.
+fn timestamp(time: Option<Time>) -> String {
+    cell(time.map(|time| time.format("%Y-%m-%d %H:%M:%S")))
+}
+
+pub fn points(out: Out<'_>, history: &History) -> io::Result<()> {
+    let measures = itertools::iproduct!(Level::ALL, ["total", "governed", "defined"])
+        .map(|(level, what)| format!("{}_{what}", level.key()));
+    let measures: Vec<_> = measures.collect();
+    let counts = ["error", "warning", "info", "waived", "unchecked", "unverified"];
+    let header = ["at", "source", "catalog_commit", "model_commit"]
+        .into_iter()
+        .chain(counts)
+        .chain(measures.iter().map(String::as_str));
+    let header: Vec<_> = header.chain(["gap"]).collect();
+    let row = |Point { moment, figures }: &Point| {
+        let mut row = vec![
+            timestamp(Some(moment.at)),
+            moment.source.word().into(),
+            moment.catalog_commit.to_string(),
+            cell(moment.model_commit),
+        ];
+        if let Ok((summary, coverage)) = figures {
+            let covered = Level::ALL
+                .map(|level| coverage.counts(level))
+                .map(|counts| [counts.total, counts.governed, counts.defined]);
+            let found = [
+                summary.error,
+                summary.warning,
+                summary.info,
+                summary.waived,
+                summary.unchecked,
+                summary.unverified,
+            ];
+            row.extend(found.iter().chain(covered.as_flattened()).map(usize::to_string));
+        }
+        row.resize(header.len() - 1, String::new());
+        row.push(cell(figures.as_ref().err()));
+        row
+    };
+    write(out, &header, history.points.iter().map(row))
+}
+
+pub fn episodes(out: Out<'_>, history: &History) -> io::Result<()> {
+    let row = |episode: &Episode| {
+        vec![
+            episode.rule.id.to_owned(),
+            episode.subject.to_string(),
+            episode.severity.word().to_owned(),
+            cell(episode.owner.as_ref()),
+            timestamp(episode.last_clean),
+            timestamp(episode.start()),
+            timestamp(episode.resolved.map(|(at, _)| at)),
+            cell(episode.resolved.map(|(_, by)| by.word())),
+            cell(episode.length(history.now).map(|length| length.num_seconds())),
+        ]
+    };
+    let header = [
+        "rule",
+        "subject",
+        "severity",
+        "owner",
+        "last_clean",
+        "first_seen",
+        "resolved",
+        "resolved_by",
+        "seconds",
+    ];
+    write(out, &header, history.episodes.iter().map(row))
 }

@@ -15,9 +15,10 @@ mod trees;
 
 pub use self::catalog_branch::CatalogBranch;
 pub use self::commit::NewCommit;
+pub use self::program::{Push, merge_lines};
 pub use self::recorder::Recorder;
 pub use self::repo::{Commit, Repo};
 pub use self::snapshot_tree::Wanted;
 pub use self::tables::Blobs;
-pub use self::timeline::{DEEPEN, Snapshot, Timeline};
+pub use self::timeline::{DEEPEN, Timeline};
 pub use self::trees::TreeFile;

@@ -1,19 +1,34 @@
 //! What gix cannot do, or what must go through the user's own git and credentials.
 
+use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
 use super::repo::Repo;
 use crate::core::error::{Error, Result};
+use crate::core::name::ObjectId;
+use crate::core::time::Time;
+
+fn run(mut command: Command) -> Result<Output> {
+    // Git's answers are read here, so they must be in its own language.
+    let output = command.env("LC_ALL", "C").stdin(Stdio::null()).output();
+    output.map_err(|error| {
+        Error::new(format!("could not run git: {error}")).next("install git, and put it on the PATH")
+    })
+}
 
 impl Repo {
-    fn run_git(&self, arguments: &[&str]) -> Result<Output> {
+    fn git_command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.current_dir(self.git().workdir().unwrap_or(self.git().git_dir())).args(arguments);
-        // Git's answers are read here, so they must be in its own language.
-        command.env("LC_ALL", "C").stdin(Stdio::null());
-        command.output().map_err(|error| {
-            Error::new(format!("could not run git: {error}")).next("install git, and put it on the PATH")
-        })
+        // A hook of some other repository may have set these.
+        for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+            command.env_remove(variable);
+        }
+        command
+    }
+
+    fn run_git(&self, arguments: &[&str]) -> Result<Output> {
+        run(self.git_command(arguments))
     }
 
     /// Fails with what git said.
@@ -34,4 +49,106 @@ fn failure(verb: &str, output: &Output) -> Error {
     let said = String::from_utf8_lossy(&output.stderr);
     let lines = said.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("hint:"));
     Error::new(format!("git {verb} failed: {}", itertools::join(lines, " / ")))
+}
+
+pub enum Push {
+    Done,
+    /// Someone else moved the branch first.
+    Overtaken,
+}
+
+impl Repo {
+    /// Brings the remote's branch here, whatever this clone usually fetches. Nothing if it has none.
+    pub fn fetch(&self, remote: &str, branch: &str) -> Result<Option<ObjectId>> {
+        self.local_branch(branch)?;
+        let refspec = format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}");
+        // A partial clone would otherwise leave out the very files that are wanted.
+        let output = self.run_git(&[
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-filter",
+            "--no-write-fetch-head",
+            "--",
+            remote,
+            &refspec,
+        ])?;
+        match output.status.success() {
+            true => self.branch_on(remote, branch),
+            false if String::from_utf8_lossy(&output.stderr).contains("couldn't find remote ref") => Ok(None),
+            false => {
+                Err(failure("fetch", &output).next(format!("check that `git fetch {remote}` works here")))
+            }
+        }
+    }
+
+    /// Never forces.
+    pub fn push(&self, remote: &str, branch: &str, tip: ObjectId) -> Result<Push> {
+        let refspec = format!("{tip}:refs/heads/{branch}");
+        let output = self.run_git(&["push", "--porcelain", "--no-follow-tags", "--", remote, &refspec])?;
+        if output.status.success() {
+            // A single-branch clone does not note by itself where the remote's branch now stands.
+            return self
+                .git_does(&["update-ref", &format!("refs/remotes/{remote}/{branch}"), &tip.to_string()])
+                .map(|()| Push::Done);
+        }
+        let report = String::from_utf8_lossy(&output.stdout);
+        let Some(verdict) =
+            report.lines().find(|line| line.starts_with('!')).and_then(|line| line.rsplit('\t').next())
+        else {
+            return Err(failure("push", &output)
+                .next(format!("the snapshots are safe in this clone; check that you may push to {remote}")));
+        };
+        // Servers word a lost race in many ways, so the test is whether the branch has in fact moved.
+        let known = self.branch_on(remote, branch)?;
+        let is_locked = String::from_utf8_lossy(&output.stderr).contains("cannot lock ref");
+        if !verdict.contains("hook declined") && (is_locked || self.fetch(remote, branch)? != known) {
+            return Ok(Push::Overtaken);
+        }
+        Err(Error::new(format!(
+            "{remote} rejected the push by its own policy, {verdict}: {}",
+            failure("push", &output)
+        ))
+        .next(format!(
+            "the snapshots are safe in this clone; have this account allowed to push to the branch {branch}"
+        )))
+    }
+
+    /// Commits the whole work tree as a person would. Only the demo does this.
+    pub fn commit_all(&self, message: &str, author: &str, at: Time) -> Result<()> {
+        self.git_does(&["add", "--all"])?;
+        let mut command = self.git_command(&["commit", "--quiet", "--no-verify", "--message", message]);
+        for role in ["AUTHOR", "COMMITTER"] {
+            command
+                .env(format!("GIT_{role}_NAME"), author)
+                .env(format!("GIT_{role}_EMAIL"), format!("{author}@example.com"));
+            command.env(format!("GIT_{role}_DATE"), format!("{} +0000", at.timestamp()));
+        }
+        let output = run(command)?;
+        if output.status.success() { Ok(()) } else { Err(failure("commit", &output)) }
+    }
+}
+
+/// Git's own merge of base, ours and theirs, into ours. Returns whether it is clean.
+pub fn merge_lines([base, ours, theirs]: &[PathBuf; 3], marker_size: usize) -> Result<bool> {
+    let mut command = Command::new("git");
+    command
+        .args([
+            "merge-file",
+            &format!("--marker-size={marker_size}"),
+            "-L",
+            "ours",
+            "-L",
+            "base",
+            "-L",
+            "theirs",
+        ])
+        .args([ours, base, theirs]);
+    let output = run(command)?;
+    output
+        .status
+        .code()
+        .filter(|conflicts| *conflicts < 128)
+        .map(|conflicts| conflicts == 0)
+        .ok_or_else(|| failure("merge-file", &output))
 }

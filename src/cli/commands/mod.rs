@@ -3,8 +3,11 @@
 mod audit;
 mod catalog;
 mod edit;
+mod history;
 mod inspect;
+mod review;
 mod setup;
+mod share;
 
 use std::io;
 use std::path::PathBuf;
@@ -35,6 +38,7 @@ macro_rules! commands {
 }
 
 commands! {
+    Demo(setup::Demo),
     Init(setup::Init),
     Import(catalog::Import),
     Retract(catalog::Retract),
@@ -45,6 +49,14 @@ commands! {
     Show(inspect::Show),
     Waive(edit::Waive),
     Rename(edit::Rename),
+    Diff(review::Diff),
+    Log(history::Log),
+    Blame(history::Blame),
+    History(history::History),
+    Propose(share::Propose),
+    Review(review::Review),
+    MergeDriver(share::MergeDriver),
+    Sync(share::Sync),
     Explain(setup::Explain),
     Completions(setup::Completions),
 }

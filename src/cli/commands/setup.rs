@@ -1,15 +1,40 @@
-//! `init`, `explain` and `completions`.
+//! `demo`, `init`, `explain` and `completions`.
 
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory};
 
 use super::{Session, Status};
-use crate::app;
+use crate::app::audit::Question;
+use crate::app::{self, Context, Workspace};
 use crate::cli::args::Cli;
 use crate::core::error::Result;
 use crate::core::rules::Rule;
 use crate::render::text;
+use crate::render::text::audit::Detail;
+
+/// Build a sample repository with four months of history, and audit it
+#[derive(Args)]
+#[command(after_help = "Example:\n  purport demo bike-shop")]
+pub struct Demo {
+    /// A new or empty folder [default: a new temporary one]
+    dir: Option<PathBuf>,
+}
+
+impl Demo {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let folder = app::demo::build(&session.context, self.dir.as_deref(), &own_program())?;
+        let workspace = Workspace::open(Context {
+            folder: folder.clone(),
+            catalog_branch: None,
+            ..session.context.clone()
+        })?;
+        let detail = Detail { verbose: false, fail_on: None };
+        let audited = workspace
+            .audit(&workspace.sides(&Question::default())?, None, &|findings| detail.shown(findings))?;
+        session.print(&None, |out| text::demo::tour(out, &folder, &audited, detail, app::demo::PROPOSAL))
+    }
+}
 
 /// Set a folder up for purport, in a new git repository if it is in none
 ///
@@ -25,9 +50,20 @@ pub struct Init {
 
 impl Init {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
-        let done = app::init::init(&session.context, &self.dir)?;
+        let done = app::init::init(&session.context, &self.dir, &own_program())?;
         session.confirm(|out| text::edits::initialised(out, &done))
     }
+}
+
+/// The bare name where the PATH leads to this binary, since that survives an upgrade.
+fn own_program() -> String {
+    let Ok(own) = std::env::current_exe().and_then(|path| path.canonicalize()) else {
+        return "purport".to_owned();
+    };
+    let (path, name) =
+        (std::env::var_os("PATH").unwrap_or_default(), format!("purport{}", std::env::consts::EXE_SUFFIX));
+    let on_path = std::env::split_paths(&path).find_map(|folder| folder.join(&name).canonicalize().ok());
+    if on_path.as_ref() == Some(&own) { "purport".to_owned() } else { own.to_string_lossy().into_owned() }
 }
 
 /// List the rules, or print one rule's page

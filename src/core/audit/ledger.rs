@@ -10,9 +10,9 @@ use crate::core::coverage::Coverage;
 use crate::core::error::Result;
 use crate::core::finding::Finding;
 use crate::core::freshness::Doubts;
-use crate::core::name::TableId;
+use crate::core::name::{TableId, Text};
 use crate::core::progress::Progress;
-use crate::core::rules::{Check, DatabaseCase, Family, RULES, WaiverCase};
+use crate::core::rules::{Check, DatabaseCase, Family, RULES, Rule, WaiverCase};
 use crate::core::waiver::Waiver;
 
 struct Entry {
@@ -20,8 +20,27 @@ struct Entry {
     waivers_used: Vec<usize>,
 }
 
+/// Which findings count, and whose tables make up the coverage. By default, all.
+#[derive(Debug, Clone, Default)]
+pub struct Lens {
+    pub rules: Vec<&'static Rule>,
+    pub owner: Option<Text>,
+}
+
+impl Lens {
+    fn admits_owner(&self, owner: Option<&Text>) -> bool {
+        self.owner.as_ref().is_none_or(|wanted| owner.is_some_and(|owner| owner.eq_ignore_ascii_case(wanted)))
+    }
+
+    fn admits(&self, finding: &Finding) -> bool {
+        (self.rules.is_empty() || self.rules.contains(&finding.rule))
+            && self.admits_owner(finding.owner.as_ref())
+    }
+}
+
 #[derive(Default)]
 pub struct Ledger {
+    lens: Lens,
     entries: BTreeMap<TableId, Entry>,
     summary: Summary,
     coverage: Coverage,
@@ -42,6 +61,10 @@ fn checks() -> impl Iterator<Item = &'static Check> {
 }
 
 impl Ledger {
+    pub fn through(lens: Lens) -> Self {
+        Self { lens, ..Self::default() }
+    }
+
     pub fn judge(&mut self, inputs: &Inputs<'_>, ids: &[TableId], progress: &dyn Progress) -> Result<()> {
         progress.stage("Auditing tables", Some(ids.len()));
         let judged = ids.par_iter().map(|id| judge(inputs, id)).inspect(|_| progress.step());
@@ -54,7 +77,7 @@ impl Ledger {
 
     /// For when the waivers changed or one expired, which alters no verdict.
     pub fn reapply_waivers(&mut self, inputs: &Inputs<'_>) {
-        for (id, entry) in std::mem::take(self).entries {
+        for (id, entry) in std::mem::replace(self, Self::through(self.lens.clone())).entries {
             self.enter(inputs, id, entry.verdict);
         }
     }
@@ -63,8 +86,16 @@ impl Ledger {
         self.entries.keys()
     }
 
-    pub fn findings_of(&self, id: &TableId) -> &[Finding] {
-        self.entries.get(id).map_or(&[], |entry| &entry.verdict.findings)
+    pub fn findings_of(&self, id: &TableId) -> impl Iterator<Item = &Finding> {
+        self.entries
+            .get(id)
+            .into_iter()
+            .flat_map(|entry| &entry.verdict.findings)
+            .filter(|finding| self.lens.admits(finding))
+    }
+
+    pub fn is_unreadable(&self, id: &TableId) -> bool {
+        self.unreadable.contains(id)
     }
 
     fn enter(&mut self, inputs: &Inputs<'_>, id: TableId, mut verdict: Verdict) {
@@ -72,7 +103,14 @@ impl Ledger {
         let waivers_used: Vec<_> =
             findings.flat_map(|finding| apply_waivers(finding, inputs.model, inputs.today())).collect();
         waivers_used.iter().for_each(|index| *self.waiver_uses.entry(*index).or_default() += 1);
-        self.summary = self.summary.counting(&verdict.findings);
+        if !self
+            .lens
+            .admits_owner(inputs.model.dataset(&id).and_then(|dataset| dataset.meaning.owner.as_ref()))
+        {
+            (verdict.coverage, verdict.unchecked) = Default::default();
+        }
+        self.summary =
+            self.summary.counting(verdict.findings.iter().filter(|finding| self.lens.admits(finding)));
         self.summary.unchecked += verdict.unchecked;
         self.coverage += verdict.coverage;
         self.unreadable.extend(verdict.unreadable.then(|| id.clone()));
@@ -82,7 +120,9 @@ impl Ledger {
     fn withdraw(&mut self, id: &TableId) {
         let Some(Entry { verdict, waivers_used }) = self.entries.remove(id) else { return };
         waivers_used.iter().for_each(|index| *self.waiver_uses.entry(*index).or_default() -= 1);
-        verdict.findings.iter().for_each(|finding| *self.summary.count_of(finding) -= 1);
+        for finding in verdict.findings.iter().filter(|finding| self.lens.admits(finding)) {
+            *self.summary.count_of(finding) -= 1;
+        }
         self.summary.unchecked -= verdict.unchecked;
         self.coverage -= verdict.coverage;
         self.unreadable.remove(id);
@@ -92,7 +132,7 @@ impl Ledger {
         let Inputs { model, scope, .. } = *inputs;
         let (mut found, unverified) = self.judge_databases(inputs);
         // A minimum is about the whole catalog, of which a selection says nothing.
-        for check in checks().filter(|_| scope.is_everything()) {
+        for check in checks().filter(|_| scope.is_everything() && self.lens.owner.is_none()) {
             if let Check::Coverage(check) = check {
                 found.extend(check(&self.coverage, &model.policy));
             }
@@ -116,6 +156,7 @@ impl Ledger {
                 .filter_map(|check| if let Check::Waiver(check) = check { check(&case) } else { None });
             findings.extend(found.filter_map(|finding| apply_policy(finding, model)));
         }
+        findings.retain(|finding| self.lens.admits(finding));
         let summary = Summary { unverified, ..self.summary }.counting(&findings);
         Overall { findings, summary, coverage: self.coverage }
     }

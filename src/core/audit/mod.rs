@@ -6,8 +6,8 @@ mod verdict;
 
 use std::collections::BTreeSet;
 
-pub use self::ledger::Ledger;
-pub use self::verdict::{Verdict, judge};
+pub use self::ledger::{Ledger, Lens};
+pub use self::verdict::{Verdict, is_error, judge};
 use super::catalog::Catalog;
 use super::coverage::Coverage;
 use super::error::{Error, Result};
@@ -75,8 +75,8 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn retain(&mut self, keep: impl Fn(&Finding) -> bool) {
-        self.findings.retain(keep);
+    pub fn keep_only(&mut self, findings: Vec<Finding>) {
+        self.findings = findings;
         let Summary { unchecked, unverified, .. } = self.summary;
         self.summary = Summary { unchecked, unverified, ..Summary::default() }.counting(&self.findings);
     }

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Inputs, apply_policy};
 use crate::core::coverage::Coverage;
 use crate::core::dataset::Dataset;
-use crate::core::diff::{Side, diff};
+use crate::core::diff::{Change, Side, diff};
 use crate::core::error::Result;
-use crate::core::finding::Finding;
+use crate::core::finding::{Finding, Severity};
 use crate::core::name::TableId;
 use crate::core::rules::{Check, Family, RULES, TableCase, TypeCase};
 use crate::core::selector::Scope;
+use crate::core::table::Table;
 
 #[derive(Debug, Default)]
 pub struct Verdict {
@@ -81,4 +82,26 @@ pub fn unprovable_claims(dataset: &Dataset, scope: &Scope) -> usize {
         })
         .filter(|claimed| *claimed)
         .count()
+}
+
+/// Whether this one change would be an error by the team's policy, waived or not.
+pub fn is_error(inputs: &Inputs<'_>, id: &TableId, observed: Option<&Table>, change: &Change) -> bool {
+    let Inputs { model, catalog, .. } = *inputs;
+    let (changes, targets) = (std::slice::from_ref(change), &BTreeMap::new());
+    let case = TableCase {
+        id,
+        governed: model.dataset(id),
+        observed,
+        changes,
+        targets,
+        model,
+        catalog,
+        today: inputs.today(),
+    };
+    let checks = RULES.iter().filter(|rule| rule.family == Family::Drift).flat_map(|rule| rule.checks);
+    let found =
+        checks.flat_map(|check| if let Check::Table(check) = check { check(&case) } else { Vec::new() });
+    found
+        .filter_map(|finding| apply_policy(finding, model))
+        .any(|finding| finding.severity == Severity::Error)
 }

@@ -87,8 +87,10 @@ impl Draft {
                 .unwrap_or_default()
         };
         let (mut decided, mut changes) = (Vec::new(), drift(self));
-        for change in changes.iter().filter(|change| (terms.selects)(change)) {
-            if let Difference::Renamed { to } = &change.what {
+        for change in &changes {
+            if let Difference::Renamed { to } = &change.what
+                && (terms.selects)(change)
+            {
                 self.rename(&change.subject, to)?;
                 decided.push((change.clone(), Decision::Accepted));
             }

@@ -1,6 +1,8 @@
 //! JSON documents. Their members are a promise to scripts, so none is an internal type.
 
 mod audit;
+mod changes;
+mod history;
 mod inventory;
 mod snapshots;
 
@@ -9,6 +11,8 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 pub use self::audit::report;
+pub use self::changes::{compared, proposed, review};
+pub use self::history::{blame, history, log};
 pub use self::inventory::{fields, portrait};
 pub use self::snapshots::imported;
 use super::Out;

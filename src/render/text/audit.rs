@@ -48,6 +48,10 @@ impl Detail {
         })
     }
 
+    pub fn shows_any(self, findings: &[Finding]) -> bool {
+        self.groups(findings).any(|(treatment, _)| treatment != Treatment::Hidden)
+    }
+
     /// For each finding, whether its details are printed.
     pub fn shown(self, findings: &[Finding]) -> Vec<bool> {
         self.groups(findings)

@@ -22,7 +22,7 @@ pub struct Manner {
 }
 
 impl Manner {
-    fn most(self) -> usize {
+    pub fn most(self) -> usize {
         if self.verbose { usize::MAX } else { MOST_ROWS }
     }
 
@@ -31,7 +31,7 @@ impl Manner {
         if self.dry_run { format!("Would {to_do}") } else { done.to_owned() }
     }
 
-    fn patch(self, out: Out<'_>, edits: &[FileEdit]) -> io::Result<()> {
+    pub fn patch(self, out: Out<'_>, edits: &[FileEdit]) -> io::Result<()> {
         if self.dry_run && !edits.is_empty() { patch(out, edits).and_then(|()| blank(out)) } else { Ok(()) }
     }
 }

@@ -95,7 +95,7 @@ fn inner_row(inner: &SideBySide, knows_columns: bool) -> Vec<Line> {
         .flatten()
         .filter(|(attribute, _)| !matches!(attribute, Attribute::HiveType | Attribute::Description));
     let claims = claims.map(|(attribute, value)| match (attribute, shown(value).unwrap_or_default()) {
-        (Attribute::Definition, text) => flowing(&text, 60),
+        (Attribute::Definition, text) => format!("“{}”", flowing(&text, 60)),
         (_, text) => format!("{attribute}: {}", flowing(&text, 40)),
     });
     vec![line(inner.subject.field()), governed, mark, observed, styled(DIM, itertools::join(claims, "; "))]

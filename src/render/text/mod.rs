@@ -1,8 +1,11 @@
 //! Text for people, with colour where the stream takes it.
 
 pub mod audit;
+pub mod changes;
+pub mod demo;
 pub mod edits;
 pub mod explain;
+pub mod history;
 pub mod inventory;
 pub mod line;
 pub mod snapshots;

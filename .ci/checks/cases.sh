@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Real and awkward exports. They may not be redistributed, so they lie beside the repository if at all.
+set -euo pipefail
+
+if [ -d ../shared ]; then
+  python3 ../shared/tools/check-cases "$PURPORT"
+else
+  echo "skipped: there are no shared cases beside this repository"
+fi

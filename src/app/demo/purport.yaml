@@ -1,0 +1,5 @@
+format: 1
+exclude: [scratch.*]
+owners: [shop-data, crm-data, logistics-data, finance-data]
+# The export job runs at least weekly.
+max_snapshot_age: 8d

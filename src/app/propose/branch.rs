@@ -1,0 +1,65 @@
+//! What a proposal's branch holds already.
+
+use crate::app::Workspace;
+use crate::app::compare::ModelPair;
+use crate::core::error::{Error, Result};
+use crate::core::name::ObjectId;
+use crate::core::proposal::{Earlier, TRAILER};
+use crate::store::DEEPEN;
+
+/// Where the next commit goes.
+pub struct Start {
+    /// The commit whose model is edited.
+    pub from: ObjectId,
+    pub parents: Vec<ObjectId>,
+    /// Where an open proposal left the governed branch.
+    pub fork: Option<ObjectId>,
+}
+
+impl Workspace<'_> {
+    pub(super) fn start(&self, branch: &str, governed: ObjectId) -> Result<Start> {
+        let repo = self.repo()?;
+        let Some(tip) = repo.newest_of(branch)?.filter(|tip| !repo.is_ancestor(*tip, governed)) else {
+            return Ok(Start { from: governed, parents: vec![governed], fork: None });
+        };
+        let fork = repo.merge_base(tip, governed).ok_or_else(|| {
+            Error::new(format!(
+                "the branch {branch} shares no history with {} in this clone",
+                self.policy.governed_branch
+            ))
+            .next(if repo.is_shallow() { DEEPEN } else { "name another branch" })
+        })?;
+        // After a squash merge the governed branch has all that this one has, without having its commits.
+        let governed_tree = repo.commit(governed)?.tree;
+        for (path, file) in
+            repo.changed_files(Some(repo.commit(fork)?.tree), Some(repo.commit(tip)?.tree), &|_| true)?
+        {
+            if repo.find(governed_tree, &path)? != file.map(|file| file.id) {
+                return Ok(Start { from: tip, parents: vec![tip], fork: Some(fork) });
+            }
+        }
+        Ok(Start { from: governed, parents: vec![governed, tip], fork: None })
+    }
+
+    /// What earlier runs, and what people, have changed on the branch.
+    pub(super) fn earlier_on(&self, start: &Start) -> Result<Earlier> {
+        let (repo, mut earlier) = (self.repo()?, Earlier::default());
+        let Some(fork) = start.fork else { return Ok(earlier) };
+        for commit in repo.first_parents(start.from) {
+            let commit = commit?;
+            if repo.is_ancestor(commit.id, fork) {
+                break;
+            }
+            let is_own = commit.message.lines().any(|line| line.starts_with(TRAILER));
+            // A person's merge brings in the governed branch's work, which is nobody's edit here.
+            if commit.parents.len() == 1 || is_own {
+                let (before, after) =
+                    (self.source_of(commit.parents.first().copied())?, self.source_of(Some(commit.id))?);
+                // A commit that does not parse was mended by a later one, or the tip would not have loaded.
+                let Ok(pair) = ModelPair::load(&before, &after, self.context.console) else { continue };
+                earlier.add(is_own, &pair.ids, pair.changes());
+            }
+        }
+        Ok(earlier)
+    }
+}

@@ -1,0 +1,144 @@
+//! `history`, `log` and `blame`.
+
+use clap::{Args, ValueEnum};
+
+use super::{Session, Status};
+use crate::app::Point;
+use crate::app::history::HistoryQuery;
+use crate::cli::args::{Output, Selection, Tabular, TextOrJson};
+use crate::core::audit::Lens;
+use crate::core::error::{Error, Result};
+use crate::core::history::{Period, Window};
+use crate::core::rules::Rule;
+use crate::core::selector::Selector;
+use crate::core::time::{Age, Time, parse_end, parse_start};
+use crate::render::{csv, json, text};
+
+#[derive(Args)]
+struct Dates {
+    /// From the start of this date, or from this time
+    #[arg(long, value_name = "TIME", value_parser = parse_start)]
+    since: Option<Time>,
+    /// To the end of this date, or to this time
+    #[arg(long, value_name = "TIME", value_parser = parse_end)]
+    until: Option<Time>,
+}
+
+impl Dates {
+    fn window(&self) -> Result<Window> {
+        if self.since.zip(self.until).is_some_and(|(since, until)| until < since) {
+            return Err(Error::new("--until is before --since").next("swap the two"));
+        }
+        Ok(Window { since: self.since, until: self.until })
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Every {
+    Day,
+    Week,
+    Month,
+}
+
+/// Show findings and coverage over time, and each episode of drift
+///
+/// There is one point per snapshot, and one per commit that changed the model. Each is the audit as
+/// of that time, with the model and policy as they then stood.
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  purport history --every week\n  purport history sales --owner finance-data --format csv"
+)]
+pub struct History {
+    #[command(flatten)]
+    selection: Selection,
+    /// Hold the model of this revision, date or time against every snapshot
+    #[arg(long, value_name = "POINT")]
+    model: Option<Point>,
+    #[command(flatten)]
+    dates: Dates,
+    /// Count only this rule's findings; may be repeated
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    rule: Vec<&'static Rule>,
+    /// Count only this owner's findings and tables
+    #[arg(long, value_name = "NAME")]
+    owner: Option<String>,
+    /// Keep only the last point of each day, week or month
+    #[arg(long, value_name = "PERIOD")]
+    every: Option<Every>,
+    /// With --format csv: write the episodes instead of the points
+    #[arg(long)]
+    episodes: bool,
+    /// List every point and episode, however many
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    output: Output<Tabular>,
+}
+
+impl History {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let history = session.workspace()?.history(&HistoryQuery {
+            scope: self.selection.scope(),
+            model: self.model,
+            lens: Lens { rules: self.rule, owner: self.owner.map(Into::into) },
+            window: self.dates.window()?,
+            every: self.every.map(|every| match every {
+                Every::Day => Period::Day,
+                Every::Week => Period::Week,
+                Every::Month => Period::Month,
+            }),
+        })?;
+        session.print(&self.output.output, |out| match self.output.format {
+            Tabular::Text => text::history::history(out, &history, self.verbose),
+            Tabular::Json => json::history(out, &history),
+            Tabular::Csv if self.episodes => csv::episodes(out, &history),
+            Tabular::Csv => csv::points(out, &history),
+        })
+    }
+}
+
+/// List changes of the catalog and of the model on one timeline, newest first
+#[derive(Args)]
+#[command(after_help = "Example:\n  purport log sales.orders.customer_id")]
+pub struct Log {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    dates: Dates,
+    #[command(flatten)]
+    output: Output<TextOrJson>,
+}
+
+impl Log {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let workspace = session.workspace()?;
+        let events = workspace.log(&self.selection.scope(), self.dates.window()?)?;
+        session.print(&self.output.output, |out| match self.output.format {
+            TextOrJson::Text => text::history::log(out, &events, &workspace.policy),
+            TextOrJson::Json => json::log(out, &events, &workspace.policy),
+        })
+    }
+}
+
+/// Show who last changed each claim on the governed branch, and when
+#[derive(Args)]
+#[command(after_help = "Examples:\n  purport blame sales.orders\n  purport blame '*' --older-than 1y")]
+pub struct Blame {
+    /// A database, a table, a field or a glob
+    selector: Selector,
+    /// Only the owners and definitions that nobody has touched for this long, such as 6mo or 1y
+    #[arg(long, value_name = "AGE")]
+    older_than: Option<Age>,
+    #[command(flatten)]
+    output: Output<TextOrJson>,
+}
+
+impl Blame {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let blamed = session.workspace()?.blame(&self.selector, self.older_than)?;
+        session.print(&self.output.output, |out| match self.output.format {
+            TextOrJson::Text => text::history::blame(out, &blamed),
+            TextOrJson::Json => json::blame(out, &blamed),
+        })
+    }
+}

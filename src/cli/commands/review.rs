@@ -1,0 +1,106 @@
+//! `diff` and `review`.
+
+use clap::{Args, ValueEnum};
+
+use super::audit::Format;
+use super::{Session, Status};
+use crate::app::Point;
+use crate::cli::args::{Output, TextOrJson};
+use crate::core::error::{Error, Result};
+use crate::core::finding::Severity;
+use crate::render::text::audit::Detail;
+use crate::render::{json, text};
+
+/// Say what changed in meaning between two models, or in the catalog between two snapshots
+///
+/// Reformatting and comments are no change. Each change comes with its impact on existing queries
+/// and on the files already written.
+#[derive(Args)]
+#[command(after_help = "Examples:\n  purport diff main\n  purport diff --snapshots 2026-03-01 2026-03-31")]
+pub struct Diff {
+    /// The earlier revision, date or time
+    a: Point,
+    /// The later one [default: the work tree; with --snapshots, the newest]
+    b: Option<Point>,
+    /// Compare two snapshots instead of two models
+    #[arg(long)]
+    snapshots: bool,
+    /// Add the text diff of the files
+    #[arg(long)]
+    patch: bool,
+    #[command(flatten)]
+    output: Output<TextOrJson>,
+}
+
+impl Diff {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        if self.patch && self.output.format != TextOrJson::Text {
+            return Err(
+                Error::new("--patch adds to the text format only").next("leave out --patch or --format")
+            );
+        }
+        let (workspace, to) = (session.workspace()?, self.b.as_ref());
+        let compared = if self.snapshots {
+            workspace.diff_snapshots(&self.a, to, self.patch)
+        } else {
+            workspace.diff_models(&self.a, to, self.patch)
+        }?;
+        session.print(&self.output.output, |out| match self.output.format {
+            TextOrJson::Text => text::changes::compared(out, &compared),
+            TextOrJson::Json => json::compared(out, &compared),
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
+    Info,
+    Breaking,
+    Never,
+}
+
+/// Show what a proposal changes, which findings it resolves or introduces, and who should approve
+///
+/// It is compared with its merge base, against the newest snapshot, and judged by the base's policy
+/// and waivers, so it cannot excuse itself.
+#[derive(Args)]
+#[command(after_help = "Example:\n  purport review purport/drift --fail-on breaking")]
+pub struct Review {
+    /// The proposal [default: the work tree]
+    rev: Option<String>,
+    /// What it is to be merged into [default: the governed branch]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Exit with 1 for introduced findings of this severity or above; breaking adds breaking changes to errors
+    #[arg(long, value_name = "LEVEL", default_value = "error")]
+    fail_on: FailOn,
+    /// List every finding in full, notes and waived ones too
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    output: Output<Format>,
+}
+
+impl Review {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let review = session.workspace()?.review(self.rev.as_deref(), self.base.as_deref())?;
+        let fail_on = match self.fail_on {
+            FailOn::Error | FailOn::Breaking => Some(Severity::Error),
+            FailOn::Warning => Some(Severity::Warning),
+            FailOn::Info => Some(Severity::Info),
+            FailOn::Never => None,
+        };
+        session.print(&self.output.output, |out| match self.output.format {
+            Format::Text => text::changes::review(out, &review, Detail { verbose: self.verbose, fail_on }),
+            Format::Json => json::review(out, &review),
+        })?;
+        let breaks = self.fail_on == FailOn::Breaking && review.breaking_changes() > 0;
+        Ok(if breaks || fail_on.is_some_and(|severity| review.introduces(severity)) {
+            Status::Findings
+        } else {
+            Status::Clean
+        })
+    }
+}

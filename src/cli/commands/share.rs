@@ -1,0 +1,109 @@
+//! `propose`, `sync` and `merge-driver`: the commands by which a team works together.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::{Session, Status};
+use crate::app::{self, merge_driver};
+use crate::cli::args::{Editing, Output, Selection, TextOrJson};
+use crate::core::error::Result;
+use crate::render::{json, text};
+
+/// Accept drift and adopt new tables as a commit on a branch, leaving the checkout alone
+///
+/// Drift that is an error is listed and left out, unless --breaking and a selector are given. Run
+/// again, it adds a commit only for what is new or what the catalog has taken back.
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  purport propose --branch purport/drift\n  purport propose sales.orders.customer_id --breaking --branch string-ids"
+)]
+pub struct Propose {
+    #[command(flatten)]
+    selection: Selection,
+    /// The branch to make off the governed one, or to add to
+    #[arg(long, value_name = "NAME")]
+    branch: String,
+    /// Propose the selected drift even if it is an error
+    #[arg(long, requires = "selectors")]
+    breaking: bool,
+    /// With --breaking: also remove what is gone from the catalog but carries meaning
+    #[arg(long, requires = "breaking")]
+    prune: bool,
+    /// List the fields inside structs too
+    #[arg(long)]
+    nested: bool,
+    #[command(flatten)]
+    editing: Editing,
+    #[command(flatten)]
+    output: Output<TextOrJson>,
+}
+
+impl Propose {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let Self { selection, branch, breaking, prune, nested, editing, output } = self;
+        let adopt = app::adopt::Adopt {
+            scope: selection.scope(),
+            catalog: None,
+            nested,
+            update: true,
+            prune,
+            dry_run: editing.dry_run,
+        };
+        let workspace = session.workspace()?;
+        let proposed = workspace.propose(&app::propose::Propose { branch, adopt, breaking })?;
+        session.print(&output.output, |out| match output.format {
+            TextOrJson::Text => text::changes::proposed(out, &proposed, &workspace.policy, editing.manner()),
+            TextOrJson::Json => json::proposed(out, &proposed, &workspace.policy),
+        })
+    }
+}
+
+/// Fetch and push the catalog branch, through git and its credentials
+///
+/// If another job pushed first, the two sets of snapshots are merged. It never forces.
+#[derive(Args)]
+#[command(after_help = "Example:\n  purport sync")]
+pub struct Sync {
+    /// The remote [default: the branch's upstream, else origin]
+    remote: Option<String>,
+    /// Fetch and merge, and push nothing
+    #[arg(long)]
+    fetch_only: bool,
+}
+
+impl Sync {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let synced = session.workspace()?.sync(self.remote.as_deref(), !self.fetch_only)?;
+        session.confirm(|out| text::changes::synced(out, &synced))
+    }
+}
+
+/// Merge three versions of a type file by element and key; git runs this during a merge
+///
+/// `purport init` registers it. It exits with 1 if it leaves conflict markers.
+#[derive(Args)]
+#[command(after_help = "Example:\n  git config merge.purport.driver 'purport merge-driver %O %A %B %L %P'")]
+pub struct MergeDriver {
+    /// The common ancestor's version
+    base: PathBuf,
+    /// Our version, which the result replaces
+    ours: PathBuf,
+    /// Their version
+    theirs: PathBuf,
+    /// The length of conflict markers
+    #[arg(default_value_t = 7, value_parser = clap::value_parser!(u8).range(1..))]
+    marker_size: u8,
+    /// The file's name in the repository, for messages
+    #[arg(default_value = "the type file")]
+    name: String,
+}
+
+impl MergeDriver {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let Self { base, ours, theirs, marker_size, name } = &self;
+        let versions =
+            merge_driver::Versions { base, ours, theirs, marker_size: usize::from(*marker_size), name };
+        Ok(if merge_driver::merge(&session.context, &versions)? { Status::Clean } else { Status::Findings })
+    }
+}

@@ -1,0 +1,58 @@
+//! Changes of both branches as events on one timeline.
+
+use super::Source;
+use crate::core::diff::{Change, Difference};
+use crate::core::name::ObjectId;
+use crate::core::selector::{Scope, Selector};
+use crate::core::subject::Subject;
+use crate::core::time::Time;
+
+#[derive(Debug, Clone)]
+pub struct Event {
+    pub at: Time,
+    pub source: Source,
+    pub commit: ObjectId,
+    pub author: String,
+    pub changes: Vec<Change>,
+}
+
+impl Event {
+    /// Old and new subjects.
+    pub fn renames(&self) -> impl Iterator<Item = (&Subject, &Subject)> {
+        self.changes.iter().filter_map(|change| match &change.what {
+            Difference::Renamed { to } => Some((&change.subject, to)),
+            _ => None,
+        })
+    }
+
+    /// A column's history includes its table's coming and going, and not the table's other news.
+    pub fn narrow(&mut self, scope: &Scope) {
+        self.changes.retain(|change| {
+            let engulfs = !matches!(
+                change.what,
+                Difference::Set { .. } | Difference::Reordered { .. } | Difference::Listed(_)
+            );
+            scope.covers(&change.subject) || (engulfs && scope.concerns(&change.subject))
+        });
+    }
+}
+
+/// `scope` with every earlier and later name of what it selects, given pairs of old and new subjects.
+pub fn follow_renames(scope: &Scope, renames: &[(Subject, Subject)]) -> Scope {
+    let mut followed = scope.clone();
+    let mut next = 0;
+    while let Some(selector) = followed.0.get(next).cloned() {
+        next += 1;
+        for (from, to) in renames.iter().flat_map(|(old, new)| [(new, old), (old, new)]) {
+            let other =
+                selector.moved(from, to).or_else(|| selector.covers(from).then(|| Selector::literal(to)));
+            let is_known = |other: &Selector| {
+                followed.0.contains(other) || other.exact().is_some_and(|it| followed.covers(it))
+            };
+            if let Some(other) = other.filter(|other| !is_known(other)) {
+                followed.0.push(other);
+            }
+        }
+    }
+    followed
+}

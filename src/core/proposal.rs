@@ -1,0 +1,260 @@
+//! Which drift a proposal takes, leaves to a person, or takes back; and what its commit says.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
+
+use itertools::Itertools;
+
+use super::attribute::Attribute;
+use super::audit::{Inputs, is_error};
+use super::catalog::Presence;
+use super::diff::{Change, Difference, Side, diff};
+use super::draft::{Decision, Draft};
+use super::model::Model;
+use super::name::TableId;
+use super::outcome::Proposed;
+use super::policy::Policy;
+use super::subject::Subject;
+use super::time::rfc3339;
+use super::words::{count, grouped, printable, some_of};
+
+/// Marks the commits that `propose` made, and names their snapshot.
+pub const TRAILER: &str = "Purport-Snapshot: ";
+const MOST_LINES: usize = 100;
+
+/// The changes already on a proposal's branch, by table.
+#[derive(Default)]
+pub struct Earlier {
+    own: BTreeMap<TableId, Vec<Change>>,
+    /// Has an entry even where a person changed only a comment.
+    by_people: BTreeMap<TableId, Vec<Change>>,
+}
+
+/// Whether two changes are about the same thing, so that one could undo the other.
+fn overlap(a: &Change, b: &Change) -> bool {
+    let key = |change: &Change| change.attribute().filter(|attribute| *attribute != Attribute::HiveType);
+    let within = |inner: &Change, outer: &Change| {
+        key(outer).is_none()
+            && inner.subject.is_within(&outer.subject)
+            && key(inner).is_none_or(Attribute::is_structural)
+    };
+    let renames =
+        |a: &Change, b: &Change| matches!(&a.what, Difference::Renamed { to } if b.subject.is_within(to));
+    (a.subject == b.subject && key(a) == key(b))
+        || within(a, b)
+        || (key(b).is_none() && within(b, a))
+        || renames(a, b)
+}
+
+impl Earlier {
+    pub fn add(&mut self, is_own: bool, ids: &[TableId], changes: Vec<Change>) {
+        let tables = if is_own { &mut self.own } else { &mut self.by_people };
+        for id in ids {
+            tables.entry(id.clone()).or_default();
+        }
+        for (id, change) in changes.into_iter().filter_map(|change| Some((change.subject.table()?, change))) {
+            tables.entry(id).or_default().push(change);
+        }
+    }
+
+    pub fn people_edited(&self, id: &TableId) -> bool {
+        self.by_people.contains_key(id)
+    }
+
+    pub fn deleted_tables(&self) -> impl Iterator<Item = TableId> {
+        let deleted = self
+            .own
+            .iter()
+            .filter(|(id, changes)| changes.contains(&Change::table_removed(id)) && !self.people_edited(id));
+        deleted.map(|(id, _)| id.clone())
+    }
+
+    /// Puts an element back as it was, `unconfirmed` and all, once its own change is withdrawn.
+    pub fn restore(&self, draft: &mut Draft, withdrawn: &Subject, at_fork: &Model) {
+        let (Some(id), Some(column)) = (withdrawn.table(), withdrawn.column()) else { return };
+        let Some(original) = at_fork.dataset(&id).and_then(|dataset| dataset.element(column)) else { return };
+        let is_by_people = self
+            .by_people
+            .get(&id)
+            .into_iter()
+            .flatten()
+            .any(|change| change.subject.column() == Some(column));
+        draft.edit(&id, |dataset, _| {
+            let Some(element) =
+                dataset.element_mut(column).filter(|element| element.parsed_type() == original.parsed_type())
+            else {
+                return;
+            };
+            if is_by_people {
+                element.meaning.unconfirmed.take_if(|why| {
+                    original.meaning.unconfirmed.is_none() && why.starts_with("its type changed")
+                });
+            } else {
+                *element = original.clone();
+            }
+        });
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Choice {
+    Take,
+    /// The catalog has gone back on something that an earlier run proposed.
+    Withdraw,
+    /// An error, which a scheduled job must not make official.
+    LeaveOut,
+    /// Not selected, decided by a person on the branch, or settled on the governed branch.
+    Pass,
+}
+
+pub struct Chooser<'a> {
+    /// With the governed branch's model.
+    governed: Inputs<'a>,
+    earlier: &'a Earlier,
+    breaking: bool,
+    choices: Mutex<Vec<(Change, Choice)>>,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(governed: Inputs<'a>, earlier: &'a Earlier, breaking: bool) -> Self {
+        Self { governed, earlier, breaking, choices: Mutex::default() }
+    }
+
+    pub fn takes(&self, change: &Change) -> bool {
+        let choice = self.choose(change);
+        self.choices.lock().iter_mut().for_each(|choices| choices.push((change.clone(), choice)));
+        matches!(choice, Choice::Take | Choice::Withdraw)
+    }
+
+    /// `decisions` are what came of the changes that were taken.
+    pub fn into_left_out_and_withdrawn(
+        self,
+        decisions: &[(Change, Decision)],
+    ) -> (Vec<Change>, Vec<Subject>) {
+        let kept: BTreeSet<_> = decisions
+            .iter()
+            .filter(|(_, it)| matches!(it, Decision::Kept(_)))
+            .map(|(change, _)| &change.subject)
+            .collect();
+        let choices = self.choices.into_inner().unwrap_or_default();
+        let chosen =
+            |wanted| choices.iter().filter(move |(_, choice)| *choice == wanted).map(|(change, _)| change);
+        (
+            chosen(Choice::LeaveOut)
+                .unique_by(|change| (&change.subject, change.attribute()))
+                .cloned()
+                .collect(),
+            chosen(Choice::Withdraw)
+                .map(|change| &change.subject)
+                .filter(|subject| !kept.contains(subject))
+                .unique()
+                .cloned()
+                .collect(),
+        )
+    }
+
+    pub fn takes_table(&self, id: &TableId) -> bool {
+        self.governed.model.get(id).is_none() && !self.earlier.people_edited(id)
+    }
+
+    /// `change` is from the branch's model to the catalog, and is judged by how the governed branch stands to it.
+    fn choose(&self, change: &Change) -> Choice {
+        let Some(id) = change.subject.table().filter(|_| self.governed.scope.covers(&change.subject)) else {
+            return Choice::Pass;
+        };
+        let is_among = |tables: &BTreeMap<TableId, Vec<Change>>| {
+            tables.get(&id).into_iter().flatten().any(|other| overlap(other, change))
+        };
+        if is_among(&self.earlier.by_people) && !self.is_only_annotated(&id, change) {
+            return Choice::Pass;
+        }
+        let Inputs { model, catalog, tables, .. } = self.governed;
+        // An unreadable table fails the adoption itself, before any choice is made.
+        let table = catalog.content(&id).and_then(|content| tables.read(&id, content).ok());
+        let mut drift = match (model.dataset(&id), &table) {
+            (Some(dataset), Some(table)) => diff(Side::Governed(dataset), Side::Observed(table)),
+            (Some(_), None) if catalog.presence(&id) == Presence::Absent => vec![Change::table_removed(&id)],
+            _ => Vec::new(),
+        };
+        let is_own = is_among(&self.earlier.own);
+        drift.retain(|other| if is_own { overlap(other, change) } else { is_same_news(other, change) });
+        match drift.as_slice() {
+            [] if is_own && (model.get(&id).is_some() || table.is_none()) => Choice::Withdraw,
+            [] if is_own => Choice::Take,
+            [] => Choice::Pass,
+            _ if !self.breaking
+                && drift.iter().any(|other| is_error(&self.governed, &id, table.as_deref(), other)) =>
+            {
+                Choice::LeaveOut
+            }
+            _ => Choice::Take,
+        }
+    }
+
+    /// Writing a definition for a field is no decision about its type.
+    fn is_only_annotated(&self, id: &TableId, change: &Change) -> bool {
+        let mut theirs =
+            self.earlier.by_people.get(id).into_iter().flatten().filter(|other| overlap(other, change));
+        theirs.all(|other| other.attribute().is_some_and(|attribute| !attribute.is_structural()))
+    }
+}
+
+/// A change under a column's new name is the governed branch's change under the old one.
+fn is_same_news(governed: &Change, change: &Change) -> bool {
+    (governed.subject == change.subject && governed.attribute() == change.attribute())
+        || (governed.what == change.what && governed.subject.inner() == change.subject.inner())
+}
+
+pub fn message(proposed: &Proposed, policy: &Policy) -> String {
+    let Proposed { adopted, withdrawn, left_out, snapshot, .. } = proposed;
+    let line = |change: &Change| format!("{}: {}", change.subject, change.describe(policy));
+    let (mut accepted, mut kept, mut tables) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for (change, decision) in &adopted.decisions {
+        match decision {
+            Decision::Kept(why) => kept.push(format!("{} ({why})", line(change))),
+            _ if withdrawn.contains(&change.subject) => {}
+            Decision::Unconfirmed(subject) => accepted.push(format!(
+                "{} (check the meaning of {subject}, then delete `unconfirmed`)",
+                line(change)
+            )),
+            Decision::Accepted => accepted.push(line(change)),
+        }
+        tables.extend(change.subject.table().filter(|_| !matches!(decision, Decision::Kept(_))));
+    }
+    let tables = Vec::from_iter(tables);
+    let deeds = [
+        (!accepted.is_empty())
+            .then(|| format!("accept {} in {}", count(accepted.len(), "change"), some_of(&tables, 1))),
+        (!adopted.new_types.is_empty()).then(|| format!("adopt {}", count(adopted.new_types.len(), "table"))),
+        (!withdrawn.is_empty()).then(|| format!("withdraw {}", count(withdrawn.len(), "change"))),
+        (adopted.inner_fields_listed > 0)
+            .then(|| format!("list {}", count(adopted.inner_fields_listed, "inner field"))),
+    ];
+    let mut title = itertools::join(deeds.into_iter().flatten(), ", ");
+    title.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    let commit = snapshot.commit.map(|commit| commit.to_string()).unwrap_or_default();
+    let mut lines = vec![
+        title,
+        String::new(),
+        format!("From the snapshot {commit}"),
+        format!("of {}.", snapshot.observed_at().map(rfc3339).unwrap_or_default()),
+    ];
+    for (heading, items) in [
+        ("Accepted:", accepted),
+        (
+            "Adopted, with no owner or definition yet:",
+            adopted.new_types.iter().map(|(id, _)| id.to_string()).collect(),
+        ),
+        ("Withdrawn, since the catalog has gone back:", withdrawn.iter().map(Subject::to_string).collect()),
+        ("Gone from the catalog and kept in the model:", kept),
+        ("Left out, since these are errors:", left_out.iter().map(line).collect()),
+    ] {
+        lines.extend([String::new(), heading.to_owned()].into_iter().filter(|_| !items.is_empty()));
+        lines.extend(items.iter().take(MOST_LINES).map(|item| format!("- {item}")));
+        lines.extend(
+            (items.len() > MOST_LINES).then(|| format!("- and {} more", grouped(items.len() - MOST_LINES))),
+        );
+    }
+    lines.extend([String::new(), format!("{TRAILER}{commit}")]);
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}

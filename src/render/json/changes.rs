@@ -1,0 +1,79 @@
+//! `diff`, `review` and `propose`.
+
+use std::io;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::audit::{CatalogOut, ModelOut, findings};
+use super::document;
+use super::snapshots::{ChangeOut, changes};
+use crate::core::draft::Decision;
+use crate::core::outcome::{Compared, Proposed};
+use crate::core::policy::Policy;
+use crate::core::policy_diff::PolicyChange;
+use crate::core::review::Review;
+use crate::core::subject::Subject;
+use crate::render::Out;
+
+fn policy_changes(changes: &[PolicyChange]) -> Value {
+    let change = |it: &PolicyChange| json!({"key": it.key, "change": if it.is_added { "added" } else { "removed" }, "message": it.describe()});
+    changes.iter().map(change).collect()
+}
+
+fn subjects(subjects: &[Subject]) -> Value {
+    subjects.iter().map(Subject::to_string).collect()
+}
+
+pub fn compared(out: Out<'_>, compared: &Compared) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Body<C> {
+        changes: C,
+        policy_changes: Value,
+    }
+    document(
+        out,
+        Body {
+            changes: changes(&compared.changes, &compared.policy),
+            policy_changes: policy_changes(&compared.policy_changes),
+        },
+    )
+}
+
+pub fn review(out: Out<'_>, review: &Review) -> io::Result<()> {
+    let body = json!({
+        "base": {"commit": review.base},
+        "model": ModelOut::from(&review.proposal),
+        "catalog": review.catalog.as_ref().map(CatalogOut::from),
+        "policy_changes": policy_changes(&review.policy_changes),
+        "changes": changes(&review.changes, &review.policy),
+        "resolved": findings(&review.resolved),
+        "introduced": findings(&review.introduced),
+        "owners": Vec::from_iter(review.owners.keys()),
+        "untouched_meaning": subjects(&review.untouched_meaning),
+    });
+    document(out, body)
+}
+
+pub fn proposed(out: Out<'_>, proposed: &Proposed, policy: &Policy) -> io::Result<()> {
+    let decided = |kept: bool| {
+        let decisions = proposed
+            .adopted
+            .decisions
+            .iter()
+            .filter(|(_, decision)| matches!(decision, Decision::Kept(_)) == kept);
+        decisions.map(|(change, _)| ChangeOut::new(change, policy)).collect::<Vec<_>>()
+    };
+    let body = json!({
+        "branch": proposed.branch,
+        "commit": proposed.commit,
+        "open": proposed.is_open,
+        "snapshot": proposed.snapshot.commit,
+        "adopted": Vec::from_iter(proposed.adopted.new_types.iter().map(|(id, _)| id.to_string())),
+        "accepted": decided(false),
+        "kept": decided(true),
+        "withdrawn": subjects(&proposed.withdrawn),
+        "left_out": changes(&proposed.left_out, policy),
+    });
+    document(out, body)
+}

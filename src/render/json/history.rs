@@ -1,0 +1,102 @@
+//! `history`, `log` and `blame`.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::audit::{CoverageOut, SummaryOut};
+use super::snapshots::ChangeOut;
+use super::{Each, document};
+use crate::core::history::{Attribution, Episode, Event, History, Point};
+use crate::core::name::ObjectId;
+use crate::core::outcome::Blamed;
+use crate::core::policy::Policy;
+use crate::core::time::Time;
+use crate::render::Out;
+
+fn point(Point { moment, figures }: &Point) -> Value {
+    json!({
+        "at": moment.at,
+        "source": moment.source.word(),
+        "catalog_commit": moment.catalog_commit,
+        "model_commit": moment.model_commit,
+        "summary": figures.as_ref().ok().map(|(summary, _)| SummaryOut::from(*summary)),
+        "coverage": figures.as_ref().ok().map(|(_, coverage)| CoverageOut::from(*coverage)),
+        "gap": figures.as_ref().err(),
+    })
+}
+
+fn episode(episode: &Episode, now: Time) -> Value {
+    json!({
+        "rule": episode.rule.id,
+        "subject": episode.subject.to_string(),
+        "severity": episode.severity.word(),
+        "owner": episode.owner,
+        "governed": episode.governed,
+        "observed": episode.observed,
+        "last_clean": episode.last_clean,
+        "first_seen": episode.start(),
+        "resolved": episode.resolved.map(|(at, _)| at),
+        "resolved_by": episode.resolved.map(|(_, by)| by.word()),
+        "seconds": episode.length(now).map(|length| length.num_seconds()),
+    })
+}
+
+pub fn history(out: Out<'_>, history: &History) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Body<P, E> {
+        cut: bool,
+        median_seconds_to_resolve: Option<i64>,
+        points: P,
+        episodes: E,
+    }
+    let body = Body {
+        cut: history.is_cut,
+        median_seconds_to_resolve: history.median_time_to_resolve().map(|median| median.num_seconds()),
+        points: Each(history.points.iter().map(point)),
+        episodes: Each(history.episodes.iter().map(|one| episode(one, history.now))),
+    };
+    document(out, body)
+}
+
+pub fn log(out: Out<'_>, events: &[Event], policy: &Policy) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Entry<'a> {
+        at: Time,
+        source: &'static str,
+        commit: ObjectId,
+        author: &'a str,
+        #[serde(flatten)]
+        change: ChangeOut,
+    }
+    let entries = events.iter().flat_map(|event| {
+        let Event { at, source, commit, author, changes } = event;
+        changes.iter().map(|change| Entry {
+            at: *at,
+            source: source.word(),
+            commit: *commit,
+            author,
+            change: ChangeOut::new(change, policy),
+        })
+    });
+    document(out, BTreeMap::from([("changes", Each(entries))]))
+}
+
+pub fn blame(out: Out<'_>, blamed: &Blamed) -> io::Result<()> {
+    let claim = |claim: &Attribution| {
+        let version = Some(&claim.version).filter(|version| !version.is_cut);
+        json!({
+            "subject": claim.subject.to_string(),
+            "attribute": claim.attribute.key(),
+            "value": claim.value,
+            "commit": version.map(|version| version.commit),
+            "author": version.map(|version| &*version.author),
+            "at": version.map(|version| version.at),
+            "age_seconds": version.map(|version| (blamed.now - version.at).num_seconds().max(0)),
+            "catalog_since": claim.catalog_since,
+        })
+    };
+    document(out, BTreeMap::from([("claims", Each(blamed.claims.iter().map(claim)))]))
+}

@@ -1,0 +1,205 @@
+//! `diff`, `review`, `propose` and `sync`.
+
+use std::io;
+
+use similar::{ChangeTag, TextDiff};
+
+use super::audit::{Detail, findings};
+use super::edits::{self, Manner};
+use super::line::{
+    BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW, blank, heading, indented, line, styled, table, table_of_some,
+};
+use super::snapshots::{MOST_ROWS, change_row, effect};
+use crate::core::diff::{Change, Effect};
+use crate::core::outcome::{Compared, Proposed, Synced};
+use crate::core::policy::Policy;
+use crate::core::policy_diff::PolicyChange;
+use crate::core::review::Review;
+use crate::core::words::{count, grouped, shell_word, some_of};
+use crate::render::{Out, wording};
+
+/// Marked as git marks one, so that it reads without colour too.
+pub fn word_diff(before: &str, after: &str) -> Line {
+    let [before, after] = [before, after].map(|text| text.split_whitespace().collect::<Vec<_>>());
+    let diff = TextDiff::from_slices(&before, &after);
+    let runs = itertools::Itertools::chunk_by(diff.iter_all_changes(), similar::Change::tag);
+    runs.into_iter().fold(Line::default(), |text, (tag, words)| {
+        let (style, open, close) = match tag {
+            ChangeTag::Equal => (PLAIN, "", ""),
+            ChangeTag::Delete => (RED, "[-", "-]"),
+            ChangeTag::Insert => (GREEN, "{+", "+}"),
+        };
+        text.styled(style, format!("{open}{}{close}", itertools::join(words.map(|word| word.value()), " ")))
+            .then(" ")
+    })
+}
+
+pub fn described(change: &Change, policy: &Policy) -> Line {
+    match change.rewording().zip(change.attribute()) {
+        Some(((before, after), attribute)) => line(format!("{attribute}: ")).join(&word_diff(before, after)),
+        None => line(change.describe(policy)),
+    }
+}
+
+fn changes(out: Out<'_>, changes: &[Change], policy: &Policy) -> io::Result<()> {
+    if changes.is_empty() {
+        return Ok(());
+    }
+    let row = |change: &Change| {
+        vec![
+            effect(change.impact.queries),
+            effect(change.impact.files),
+            line(&change.subject),
+            described(change, policy),
+        ]
+    };
+    table(
+        out,
+        0,
+        [heading(&["queries", "files", "subject", "change"])].into_iter().chain(changes.iter().map(row)),
+    )?;
+    blank(out)
+}
+
+fn policy_changes(out: Out<'_>, title: &str, changes: &[PolicyChange]) -> io::Result<()> {
+    if changes.is_empty() {
+        return Ok(());
+    }
+    styled(YELLOW.bold(), title).write(out)?;
+    table(out, 2, changes.iter().map(|change| vec![styled(YELLOW, change.key), line(change.describe())]))?;
+    blank(out)
+}
+
+fn tally(changes: &[Change]) -> String {
+    let breaking = changes.iter().filter(|change| change.impact.worst() == Effect::Breaking).count();
+    format!("{}, {} breaking", count(changes.len(), "change"), grouped(breaking))
+}
+
+pub fn compared(out: Out<'_>, compared: &Compared) -> io::Result<()> {
+    changes(out, &compared.changes, &compared.policy)?;
+    policy_changes(out, "Policy", &compared.policy_changes)?;
+    let is_same = compared.changes.is_empty() && compared.policy_changes.is_empty();
+    styled(BOLD, if is_same { "No change.".to_owned() } else { tally(&compared.changes) }).write(out)?;
+    if compared.patch.is_empty() {
+        Ok(())
+    } else {
+        blank(out).and_then(|()| edits::patch(out, &compared.patch))
+    }
+}
+
+pub fn review(out: Out<'_>, review: &Review, detail: Detail) -> io::Result<()> {
+    policy_changes(
+        out,
+        "THIS PROPOSAL CHANGES THE RULES THAT JUDGE IT (it is judged here by the base's)",
+        &review.policy_changes,
+    )?;
+    changes(out, &review.changes, &review.policy)?;
+    let mut section = |title: &str, rows: Vec<Vec<Line>>| {
+        let most = if detail.verbose { usize::MAX } else { MOST_ROWS };
+        if rows.is_empty() {
+            return Ok(());
+        }
+        styled(BOLD, title)
+            .write(out)
+            .and_then(|()| table_of_some(out, most, rows.into_iter()))
+            .and_then(|()| blank(out))
+    };
+    section(
+        "Retyped, and nobody touched the meaning: does it still hold?",
+        review.untouched_meaning.iter().map(|subject| vec![line(subject)]).collect(),
+    )?;
+    section(
+        "Should approve",
+        review
+            .owners
+            .iter()
+            .map(|(owner, what)| vec![line(owner), styled(DIM, some_of(&Vec::from_iter(what), 3))])
+            .collect(),
+    )?;
+    section(
+        "Resolves",
+        review
+            .resolved
+            .iter()
+            .map(|it| vec![styled(GREEN, it.severity.word()), line(it.rule.id), line(&it.subject)])
+            .collect(),
+    )?;
+    if detail.shows_any(&review.introduced) {
+        styled(BOLD, "Introduces").write(out)?;
+        findings(out, &review.introduced, detail)?;
+    }
+    styled(BOLD, tally(&review.changes))
+        .then(format!("; resolves {}", count(review.resolved.len(), "finding")))
+        .write(out)?;
+    let introduced = crate::core::audit::Summary::default().counting(&review.introduced);
+    styled(
+        if introduced.error > 0 { RED.bold() } else { PLAIN },
+        format!("introduces {}", wording::totals(&introduced)),
+    )
+    .write(out)?;
+    let catalog = review
+        .catalog
+        .as_ref()
+        .map(|catalog| format!(", with {}", wording::catalog_version(catalog)))
+        .unwrap_or_default();
+    styled(
+        DIM,
+        format!(
+            "reviewed {} against its merge base {}{catalog}",
+            wording::model_version(&review.proposal),
+            review.base.short()
+        ),
+    )
+    .write(out)
+}
+
+pub fn proposed(out: Out<'_>, proposed: &Proposed, policy: &Policy, manner: Manner) -> io::Result<()> {
+    let (branch, most) = (&proposed.branch, manner.most());
+    manner.patch(out, &proposed.adopted.edits)?;
+    edits::adoption(out, &proposed.adopted, policy, manner)?;
+    if !proposed.withdrawn.is_empty() {
+        styled(BOLD, "Withdrawn, since the catalog has gone back").write(out)?;
+        table_of_some(out, most, proposed.withdrawn.iter().map(|subject| vec![line(subject)]))?;
+    }
+    if let Some(first) = proposed.left_out.first() {
+        styled(YELLOW.bold(), format!("Left out {}", count(proposed.left_out.len(), "error"))).write(out)?;
+        table_of_some(out, most, proposed.left_out.iter().map(|change| change_row(change, policy)))?;
+        let command = format!(
+            "purport propose {} --breaking --branch {}",
+            shell_word(&first.subject.to_string()),
+            shell_word(branch)
+        );
+        indented(2).styled(DIM, format!("if one was meant: {command}")).write(out)?;
+    }
+    match proposed.commit {
+        Some(commit) => line(format!(
+            "Committed {} on the branch {branch}. Next: purport review {}",
+            commit.short(),
+            shell_word(branch)
+        ))
+        .write(out),
+        None if !proposed.adopted.edits.is_empty() => Ok(()),
+        None if proposed.is_open => {
+            line(format!("Nothing new to propose; the branch {branch} stays as it is.")).write(out)
+        }
+        None => line("Nothing to propose; no branch was made.").write(out),
+    }
+}
+
+pub fn synced(
+    out: Out<'_>,
+    Synced { remote, branch, tip, fetched, merged, pushed }: &Synced,
+) -> io::Result<()> {
+    let Some(tip) = tip else {
+        return line(format!("Neither this clone nor {remote} has a branch {branch} yet.")).write(out);
+    };
+    let deeds =
+        [(fetched, "fetched new snapshots"), (merged, "merged them with this clone's"), (pushed, "pushed")];
+    let deeds = itertools::join(deeds.into_iter().filter(|(done, _)| **done).map(|(_, deed)| deed), ", ");
+    line(format!(
+        "{branch} is at {} after syncing with {remote}: {}.",
+        tip.short(),
+        if deeds.is_empty() { "nothing new" } else { &deeds }
+    ))
+    .write(out)
+}

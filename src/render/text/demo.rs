@@ -1,0 +1,35 @@
+//! The demo's audit, and where to go from there.
+
+use std::io;
+use std::path::Path;
+
+use super::audit::{Detail, report};
+use super::line::{BOLD, DIM, blank, line, styled, table};
+use crate::core::outcome::Audited;
+use crate::core::words::shell_word;
+use crate::render::Out;
+
+pub fn tour(
+    out: Out<'_>,
+    folder: &Path,
+    audited: &Audited,
+    detail: Detail,
+    proposal: &str,
+) -> io::Result<()> {
+    line("A bicycle shop's lake, with four months of snapshots. Last night a crawler retyped a join key.")
+        .write(out)?;
+    blank(out)?;
+    styled(BOLD, "$ purport audit").write(out)?;
+    report(out, audited, detail)?;
+    blank(out)?;
+    styled(BOLD, "Try it yourself").write(out)?;
+    let steps = [
+        (format!("cd {}", shell_word(&folder.to_string_lossy())), ""),
+        ("purport show sales.orders".to_owned(), "governed beside observed"),
+        ("purport history --every month".to_owned(), "drift and coverage over time"),
+        ("purport log finance.ledger".to_owned(), "both branches on one timeline"),
+        ("purport fields --nested --like identifier,date".to_owned(), "what hides inside structs"),
+        (format!("purport review {proposal}"), "what the nightly job proposed"),
+    ];
+    table(out, 2, steps.iter().map(|(command, what)| vec![line(command), styled(DIM, what)]))
+}

@@ -1,0 +1,233 @@
+//! `history`, `log` and `blame`.
+
+use std::io;
+
+use super::changes::described;
+use super::line::{
+    BOLD, CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW, blank, colour_of, heading, line, styled, table,
+    table_of_some,
+};
+use super::snapshots::{MOST_ROWS, effect};
+use crate::core::attribute::shown;
+use crate::core::audit::Summary;
+use crate::core::coverage::{Coverage, Level, Measure, Quality};
+use crate::core::history::{Attribution, Episode, Event, History, Point, Resolver, Source};
+use crate::core::outcome::Blamed;
+use crate::core::policy::Policy;
+use crate::core::time::{roughly, to_minute};
+use crate::core::words::{count, grouped, shortened};
+use crate::render::Out;
+
+const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+const WIDEST_SPARKLINE: usize = 60;
+
+struct Series {
+    name: &'static str,
+    is_percent: bool,
+    value: fn(&Summary, &Coverage) -> Option<usize>,
+}
+
+const SERIES: [Series; 7] = [
+    Series { name: "errors", is_percent: false, value: |summary, _| Some(summary.error) },
+    Series { name: "warnings", is_percent: false, value: |summary, _| Some(summary.warning) },
+    Series { name: "notes", is_percent: false, value: |summary, _| Some(summary.info) },
+    Series { name: "waived", is_percent: false, value: |summary, _| Some(summary.waived) },
+    Series {
+        name: "tables governed",
+        is_percent: true,
+        value: |_, it| it.share(Measure(Level::Datasets, Quality::Governed)).percent(),
+    },
+    Series {
+        name: "fields defined",
+        is_percent: true,
+        value: |_, it| it.share(Measure(Level::Fields, Quality::Defined)).percent(),
+    },
+    Series {
+        name: "nested governed",
+        is_percent: true,
+        value: |_, it| it.share(Measure(Level::NestedFields, Quality::Governed)).percent(),
+    },
+];
+
+impl Series {
+    fn at(&self, point: &Point) -> Option<usize> {
+        point.figures.as_ref().ok().and_then(|(summary, coverage)| (self.value)(summary, coverage))
+    }
+
+    fn shown(&self, value: Option<usize>) -> String {
+        value.map_or_else(|| "-".to_owned(), |value| grouped(value) + if self.is_percent { "%" } else { "" })
+    }
+
+    /// Where points share a bar the highest shows, so that no spike is lost. A gap is a dot.
+    fn sparkline(&self, points: &[Point]) -> Vec<Line> {
+        let values: Vec<_> = points.iter().map(|point| self.at(point)).collect();
+        let top =
+            if self.is_percent { 100 } else { values.iter().flatten().max().copied().unwrap_or(0).max(1) };
+        let bar = |values: &[Option<usize>]| {
+            values.iter().flatten().max().map_or('·', |value| BARS[(value * (BARS.len() - 1)).div_ceil(top)])
+        };
+        let bars: String = values.chunks(values.len().div_ceil(WIDEST_SPARKLINE).max(1)).map(bar).collect();
+        let mut known = values.iter().flatten().copied();
+        let (first, last) = (known.clone().next(), known.next_back());
+        vec![
+            styled(DIM, self.name),
+            styled(CYAN, bars),
+            line(format!("{} → {}", self.shown(first), self.shown(last))),
+        ]
+    }
+}
+
+fn point_row(point: &Point) -> Vec<Line> {
+    let moment = point.moment;
+    let commit =
+        if moment.source == Source::Catalog { Some(moment.catalog_commit) } else { moment.model_commit };
+    let mut row = vec![
+        line(to_minute(moment.at)),
+        line(moment.source.word()),
+        styled(DIM, commit.map(|commit| commit.short()).unwrap_or_default()),
+    ];
+    row.extend(SERIES.iter().map(|series| {
+        let value = series.at(point);
+        let style = if series.name == "errors" && value > Some(0) { RED } else { PLAIN };
+        styled(style, format!("{:>1$}", series.shown(value), series.name.len()))
+    }));
+    row.extend(
+        point.figures.as_ref().err().map(|why| styled(YELLOW, format!("gap: {}", shortened(why, 100)))),
+    );
+    row
+}
+
+fn episode_row(episode: &Episode, history: &History) -> Vec<Line> {
+    let length = episode.length(history.now).map_or_else(|| "an unknown time".to_owned(), roughly);
+    let state = match episode.resolved {
+        None => styled(colour_of(episode.severity), format!("open for {length}")),
+        Some((_, Resolver::Catalog)) => styled(GREEN, format!("the catalog went back after {length}")),
+        Some((_, Resolver::Model)) => styled(GREEN, format!("the model accepted it after {length}")),
+        Some((_, Resolver::Policy)) => styled(YELLOW, format!("the policy hid it after {length}")),
+    };
+    let (clean, start) = (
+        episode.last_clean.map_or("-".into(), to_minute),
+        episode.start().map_or("before the cut".into(), to_minute),
+    );
+    vec![line(episode.rule.id), line(&episode.subject), styled(DIM, clean), line(start), state]
+}
+
+pub fn history(out: Out<'_>, history: &History, verbose: bool) -> io::Result<()> {
+    let (points, most) = (&history.points, if verbose { usize::MAX } else { MOST_ROWS });
+    let hidden = points.len().saturating_sub(most);
+    if points.is_empty() {
+        line("No snapshot and no change of the model in that time.").write(out)?;
+    } else {
+        if hidden > 0 {
+            styled(
+                DIM,
+                format!(
+                    "{} not listed (--verbose lists them, --every thins them)",
+                    count(hidden, "earlier point")
+                ),
+            )
+            .write(out)?;
+        }
+        let head: Vec<_> = ["when (UTC)", "what", "commit"]
+            .into_iter()
+            .chain(SERIES.iter().map(|series| series.name))
+            .collect();
+        table(out, 0, [heading(&head)].into_iter().chain(points[hidden..].iter().map(point_row)))?;
+        blank(out)?;
+        table(out, 0, SERIES.iter().map(|series| series.sparkline(points)))?;
+    }
+    blank(out)?;
+    let (open, resolved): (Vec<_>, Vec<_>) =
+        history.episodes.iter().partition(|episode| episode.resolved.is_none());
+    let median = history
+        .median_time_to_resolve()
+        .map(|median| format!("; median time to resolve {}", roughly(median)))
+        .unwrap_or_default();
+    styled(
+        BOLD,
+        format!(
+            "{} of drift: {} open, {} resolved{median}",
+            count(history.episodes.len(), "episode"),
+            grouped(open.len()),
+            grouped(resolved.len())
+        ),
+    )
+    .write(out)?;
+    if history.episodes.is_empty() {
+        return Ok(());
+    }
+    let mut episodes = open;
+    episodes.sort_by_key(|episode| std::cmp::Reverse(episode.severity));
+    episodes.extend(resolved.into_iter().rev());
+    let row = |index: usize| match index.checked_sub(1) {
+        None => heading(&["rule", "subject", "last clean", "first seen", ""]),
+        Some(index) => episode_row(episodes[index], history),
+    };
+    table_of_some(out, most.saturating_add(1), (0..episodes.len() + 1).map(row))
+}
+
+pub fn log(out: Out<'_>, events: &[Event], policy: &Policy) -> io::Result<()> {
+    for event in events {
+        let head = styled(BOLD, to_minute(event.at))
+            .then("  ")
+            .styled(if event.source == Source::Catalog { CYAN } else { GREEN }, event.source.word());
+        head.padded(27).styled(DIM, format!("{}  {}", event.commit.short(), event.author)).write(out)?;
+        table(
+            out,
+            2,
+            event.changes.iter().map(|change| {
+                vec![
+                    effect(change.impact.worst()).padded(8),
+                    line(&change.subject),
+                    described(change, policy),
+                ]
+            }),
+        )?;
+        blank(out)?;
+    }
+    line(count(events.iter().map(|event| event.changes.len()).sum(), "change")).write(out)
+}
+
+pub fn blame(out: Out<'_>, blamed: &Blamed) -> io::Result<()> {
+    let row = |claim: &Attribution| {
+        let version = &claim.version;
+        let value =
+            shortened(&itertools::join(shown(&claim.value).unwrap_or_default().split_whitespace(), " "), 40);
+        let origin = match version.is_cut {
+            true => [
+                styled(DIM, "?"),
+                styled(DIM, "before the cut"),
+                line(format!("{} or more", roughly(blamed.now - version.at))),
+            ],
+            false => [
+                styled(DIM, version.commit.short()),
+                line(&version.author),
+                line(roughly(blamed.now - version.at)),
+            ],
+        };
+        let hidden = blamed
+            .catalog_cut_at
+            .filter(|_| claim.attribute.is_carried())
+            .map(|_| "before the cut".to_owned());
+        let since = styled(DIM, claim.catalog_since.map(to_minute).or(hidden).unwrap_or_default());
+        [line(&claim.subject), styled(DIM, claim.attribute), line(value)]
+            .into_iter()
+            .chain(origin)
+            .chain([since])
+            .collect()
+    };
+    if blamed.claims.is_empty() {
+        return line("No owner or definition is that old.").write(out);
+    }
+    let has_catalog = blamed.claims.iter().any(|claim| claim.attribute.is_carried());
+    let head = heading(&[
+        "subject",
+        "claim",
+        "value",
+        "commit",
+        "author",
+        "age",
+        if has_catalog { "catalog unchanged since" } else { "" },
+    ]);
+    table(out, 0, [head].into_iter().chain(blamed.claims.iter().map(row)))
+}
