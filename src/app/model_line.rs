@@ -74,9 +74,13 @@ impl<'a> ModelTracker<'a> {
             self.broken.extend(read.err().map(|error| (path, error)));
         }
         let load = |(path, file): (String, Option<TreeFile>)| {
-            let loaded = self
-                .text(&path, file)?
-                .map(|text| Loaded::from_text(&path, &text?, |id| self.scope.reaches_table(id)));
+            let loaded = self.text(&path, file)?.map(|text| {
+                let text = text?;
+                // Any table's `formerly` may name one that the scope reaches.
+                Loaded::from_text(&path, &text, |id| {
+                    self.scope.reaches_table(id) || text.contains("\nformerly")
+                })
+            });
             Ok((path, loaded))
         };
         for (path, loaded) in types.into_par_iter().map(load).collect::<Result<Vec<_>>>()? {

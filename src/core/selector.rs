@@ -1,7 +1,7 @@
 //! Selectors: a subject, a prefix of one, or a glob in which only `*` is special.
 
 use std::collections::BTreeSet;
-use std::fmt;
+use std::fmt::{self, Write};
 use std::str::FromStr;
 
 use super::name::{Name, TableId, fold};
@@ -36,7 +36,7 @@ impl Selector {
                     if name.as_str().contains('*') {
                         let _ = name.write_quoted(&mut text);
                     } else {
-                        text.push_str(&name.to_string());
+                        let _ = write!(text, "{name}");
                     }
                 }
                 Step::Items => text.push_str("[]"),

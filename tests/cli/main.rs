@@ -1,4 +1,18 @@
 //! The product as its users run it. One test binary, since each one costs a link.
 
+mod adopt_properties;
+mod architecture;
+mod audit;
 mod common;
+mod edits;
+mod exports;
+mod faults;
+mod history;
+mod history_properties;
+mod meaning;
+mod merge;
+mod model_files;
+mod review;
+mod scope;
 mod setup;
+mod sync;

@@ -29,16 +29,30 @@ impl Workspace<'_> {
             ))
             .next(if repo.is_shallow() { DEEPEN } else { "name another branch" })
         })?;
-        // After a squash merge the governed branch has all that this one has, without having its commits.
-        let governed_tree = repo.commit(governed)?.tree;
-        for (path, file) in
-            repo.changed_files(Some(repo.commit(fork)?.tree), Some(repo.commit(tip)?.tree), &|_| true)?
-        {
-            if repo.find(governed_tree, &path)? != file.map(|file| file.id) {
-                return Ok(Start { from: tip, parents: vec![tip], fork: Some(fork) });
+        Ok(match self.was_squashed(fork, tip, governed)? {
+            true => Start { from: governed, parents: vec![governed, tip], fork: None },
+            false => Start { from: tip, parents: vec![tip], fork: Some(fork) },
+        })
+    }
+
+    /// After a squash merge, a commit of the governed branch has the proposal's files without its commits.
+    fn was_squashed(&self, fork: ObjectId, tip: ObjectId, governed: ObjectId) -> Result<bool> {
+        let repo = self.repo()?;
+        let changed =
+            repo.changed_files(Some(repo.commit(fork)?.tree), Some(repo.commit(tip)?.tree), &|_| true)?;
+        'commits: for commit in repo.first_parents(governed) {
+            let commit = commit?;
+            if repo.is_ancestor(commit.id, fork) {
+                break;
             }
+            for (path, file) in &changed {
+                if repo.find(commit.tree, path)? != file.map(|file| file.id) {
+                    continue 'commits;
+                }
+            }
+            return Ok(true);
         }
-        Ok(Start { from: governed, parents: vec![governed, tip], fork: None })
+        Ok(false)
     }
 
     /// What earlier runs, and what people, have changed on the branch.

@@ -31,7 +31,7 @@ enum Treatment {
 }
 
 impl Detail {
-    fn groups<'f>(self, findings: &'f [Finding]) -> impl Iterator<Item = (Treatment, &'f [Finding])> {
+    fn groups(self, findings: &[Finding]) -> impl Iterator<Item = (Treatment, &[Finding])> {
         let groups = findings.chunk_by(|a, b| {
             (a.rule, a.severity, a.waived.is_some()) == (b.rule, b.severity, b.waived.is_some())
         });

@@ -62,10 +62,9 @@ fn edit(
         }
         None => format!("{text}{}", editor.style.block(after, 0)),
     };
-    if lacks_last_line_end {
-        edited.truncate(
-            edited.strip_suffix('\n').map_or(edited.len(), |rest| rest.trim_end_matches('\r').len()),
-        );
+    // A blank line that has become the last one is its line end and nothing else.
+    if lacks_last_line_end && edited.lines().next_back().is_some_and(|line| !line.is_empty()) {
+        edited.truncate(edited.trim_end_matches(['\r', '\n']).len());
     }
     if !read(&edited).is_ok_and(|found| is_as_intended(&found, after)) {
         let shares_values = text.contains('&') && text.contains('*');

@@ -1,0 +1,28 @@
+//! `cargo bench -- [SECTION…]` measures purport beside its baselines. See docs/performance.md.
+
+mod jobs;
+mod lake;
+mod measure;
+
+/// Each with whether it runs when none is named.
+const SECTIONS: [(&str, fn(), bool); 5] = [
+    ("daily", jobs::daily, true),
+    ("peers", jobs::peers, true),
+    ("history", jobs::history, true),
+    ("growth", jobs::growth, true),
+    ("million", jobs::million, false),
+];
+
+fn main() {
+    let named: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let known = SECTIONS.map(|(name, ..)| name);
+    if let Some(unknown) = named.iter().find(|name| !known.contains(&name.as_str())) {
+        eprintln!("there is no section `{unknown}`; the sections are {}", known.join(", "));
+        std::process::exit(2);
+    }
+    for (name, section, by_default) in SECTIONS {
+        if named.iter().any(|wanted| wanted == name) || (named.is_empty() && by_default) {
+            section();
+        }
+    }
+}

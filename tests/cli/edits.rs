@@ -1,0 +1,174 @@
+//! `adopt --update`, `adopt --nested` and `rename` on hand-written files.
+
+use crate::common::{Lake, table, with};
+use crate::exports::iceberg;
+
+const ORDERS: &str = "model/sales/orders.yaml";
+const BY_HAND: &str = "# Größe
+type: sales.orders
+primary_key: [ id ]
+location: 's3://lake/orders/'   # moved in 2024
+description: A table
+elements:
+    # the key
+    id:
+        hive_type: \"bigint\"  # never null
+
+    plain: {hive_type: int}
+    # ask finance
+    noted:
+        hive_type: int
+    meant:
+        definition: |
+            Two
+            lines # not a comment
+        hive_type: struct<a:int, b:int, c:int>
+        fields:
+            a: {sensitivity: personal}
+            b: {}
+# the end";
+
+fn lake() -> Lake {
+    let lake = Lake::governing(&[table(
+        "sales.orders",
+        "id bigint; plain int; noted int; meant struct<a:int,b:int,c:int>",
+    )]);
+    lake.write(ORDERS, BY_HAND);
+    lake.commit("By hand");
+    lake
+}
+
+#[test]
+fn an_update_keeps_what_people_wrote_until_told_to_prune() {
+    let lake = lake();
+    let moved = with(
+        table("sales.orders", "new date; meant struct<c:int,d:int>; id string"),
+        "/StorageDescriptor/Location",
+        "s3://new/",
+    );
+    lake.import(&[with(moved, "/Description", "")], "");
+    let dry_run = lake.ok("adopt --update --dry-run");
+    assert_eq!(lake.read(ORDERS), BY_HAND);
+    let updated = lake.ok("adopt --update");
+    let kept = lake.read(ORDERS);
+    lake.ok("adopt --update").prints("Nothing to change");
+    lake.ok("check");
+    lake.ok("adopt --update --prune");
+    insta::assert_snapshot!(format!("{updated}\n\n{kept}\n\n--- pruned\n{}", lake.read(ORDERS)));
+    assert_eq!(lake.drift(), [""; 0]);
+    assert!(lake.findings("").contains(&"meaning-unconfirmed sales.orders.id warning".to_owned()));
+    lake.git("checkout -q .");
+    lake.git(&format!("apply {}", lake.input("update.patch", dry_run.stdout)));
+    assert_eq!(lake.read(ORDERS), kept);
+}
+
+#[test]
+fn a_selector_accepts_one_change_and_leaves_the_rest() {
+    let lake = lake();
+    lake.import(
+        &[table("sales.orders", "id string; plain int; noted int; meant struct<a:date,b:bigint,c:int>")],
+        "",
+    );
+    lake.ok("adopt --update sales.orders.meant.b");
+    assert_eq!(
+        lake.drift(),
+        ["field-type-drift sales.orders.id error", "field-type-drift sales.orders.meant.a error"]
+    );
+}
+
+#[test]
+fn a_removed_table_goes_only_if_nobody_wrote_in_its_file() {
+    let lake = Lake::governing(
+        &["plain", "owned", "noted", "stays"].map(|name| table(&format!("sales.{name}"), "id int")),
+    );
+    lake.append("model/sales/owned.yaml", "owner: shop\n");
+    lake.append("model/sales/noted.yaml", "# hm\n");
+    lake.commit("Write");
+    lake.import(&[table("sales.stays", "id int")], "");
+    lake.ok("adopt --update").prints("kept: it carries meaning").prints("kept: it has a comment");
+    assert_eq!(lake.git("status --porcelain"), " D model/sales/plain.yaml");
+    lake.ok("adopt --update --prune");
+    assert_eq!(lake.git("status --porcelain").lines().count(), 3);
+}
+
+#[test]
+fn an_edit_that_cannot_be_made_safely_writes_no_file() {
+    let lake = Lake::governing(&[table("sales.orders", "a int; b int"), table("sales.other", "a int")]);
+    lake.write(ORDERS, "type: sales.orders\nelements:\n  a: &same\n    hive_type: int\n  b: *same\n");
+    lake.import(
+        &[
+            table("sales.orders", "a date; b int"),
+            table("sales.other", "a date"),
+            table("sales.new", "a int"),
+        ],
+        "",
+    );
+    lake.refuses("adopt --update", &[ORDERS, "anchor", "no file was written"]);
+    lake.import(&[table("sales.orders", "a int; b date")], "--partial");
+    lake.ok("adopt --update");
+    assert!(lake.read(ORDERS).ends_with("    hive_type: int\n  b:\n    hive_type: date\n"));
+}
+
+#[test]
+fn nested_lists_inner_fields_in_new_and_existing_types() {
+    let lake = lake();
+    lake.import(&[table("sales.new", "l array<struct<no:map<int,struct<x:int>>>>")], "--partial");
+    lake.ok("adopt --nested").prints("Listed 3 inner fields");
+    assert_eq!(lake.read(ORDERS), BY_HAND.replace("b: {}\n", "b: {}\n            c: {}\n"));
+    assert!(
+        lake.read("model/sales/new.yaml")
+            .ends_with("    fields:\n      \"[].no\": {}\n      \"[].no{}.x\": {}\n")
+    );
+    assert_eq!(lake.json("audit")["coverage"]["nested_fields"]["governed"], 5);
+}
+
+#[test]
+fn a_proven_rename_keeps_its_meaning_and_its_references() {
+    let orders = table("sales.orders", "event int");
+    let lake = Lake::governing(&[iceberg(&[("id", "int", 1, true)]), orders.clone()]);
+    lake.write("model/sales/events.yaml", "type: sales.events\nprimary_key: [id]\nelements:\n  id:  # key\n    hive_type: int\n    definition: One.\n");
+    lake.append(ORDERS, "    references: sales.events.id\n");
+    lake.import(&[iceberg(&[("event_id", "int", 1, true), ("id", "int", 1, false)]), orders], "");
+    lake.ok("adopt --update sales.events");
+    assert_eq!(
+        lake.read("model/sales/events.yaml"),
+        "type: sales.events\nprimary_key: [event_id]\nelements:\n  event_id:  # key\n    hive_type: int\n    definition: One.\n    formerly: [id]\n"
+    );
+    assert!(lake.read(ORDERS).ends_with("references: sales.events.event_id\n"));
+    lake.ok("audit");
+}
+
+#[test]
+fn rename_follows_through_references_and_waivers() {
+    let lake = lake();
+    lake.write("model/other.yaml", "type: x.y\nelements:\n  r: {references: sales.orders.meant.a}\n");
+    lake.write(
+        "waivers.yaml",
+        "waivers:\n- rule: field-added  # why not\n  subject: sales.orders.meant.*\n  reason: r\n",
+    );
+    lake.refuses("rename sales.orders.id plain", &["in the model already"]);
+    lake.refuses("rename sales.orders.idd x", &["did you mean `sales.orders.id`?"]);
+    lake.refuses("rename sales.orders.id sales.other.id", &["not beside"]);
+    for arguments in
+        ["sales.orders.meant.a alpha", "sales.orders.meant sales.orders.no", "sales.orders shop.sold"]
+    {
+        lake.ok(&format!("rename {arguments}"));
+    }
+    let expected = BY_HAND
+        .replace("type: sales.orders", "type: shop.sold")
+        .replace("[ id ]\n", "[ id ]\nformerly: [sales.orders]\n")
+        .replace("meant:", "\"no\":")
+        .replace("comment\n", "comment\n        formerly: [meant]\n")
+        .replace("<a:int", "<alpha:int")
+        .replace("a: {sensitivity: personal}", "alpha: {sensitivity: personal, formerly: [a]}");
+    assert_eq!(lake.read("model/shop/sold.yaml"), expected);
+    assert!(
+        lake.read("model/other.yaml").contains("{references: shop.sold.no.alpha}")
+            && !lake.root.join(ORDERS).exists()
+    );
+    assert_eq!(
+        lake.read("waivers.yaml"),
+        "waivers:\n- rule: field-added  # why not\n  subject: shop.sold.no.*\n  reason: r\n"
+    );
+    lake.ok("check");
+}
