@@ -4,6 +4,7 @@ mod adopt_properties;
 mod architecture;
 mod audit;
 mod common;
+mod docs;
 mod edits;
 mod exports;
 mod faults;
