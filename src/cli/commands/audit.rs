@@ -12,12 +12,16 @@ use crate::core::error::Result;
 use crate::core::name::Name;
 use crate::core::outcome::Audited;
 use crate::render::text::audit::Detail;
-use crate::render::{json, text};
+use crate::render::{ci, json, text};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
     Text,
     Json,
+    Markdown,
+    Github,
+    Gitlab,
+    Junit,
 }
 
 #[derive(Args)]
@@ -44,9 +48,19 @@ impl Verdict {
         } else {
             audit(&everything)
         }?;
+        let for_ci = |format| ci::Options {
+            format,
+            verbose: self.verbose,
+            fail_on: detail.fail_on,
+            fail_on_breaking: false,
+        };
         session.print(&self.output.output, |out| match self.output.format {
             Format::Text => text::audit::report(out, &audited, detail),
             Format::Json => json::report(out, &audited),
+            Format::Markdown => ci::report(out, &audited, for_ci(ci::Format::Markdown)),
+            Format::Github => ci::report(out, &audited, for_ci(ci::Format::Github)),
+            Format::Gitlab => ci::report(out, &audited, for_ci(ci::Format::Gitlab)),
+            Format::Junit => ci::report(out, &audited, for_ci(ci::Format::Junit)),
         })?;
         let fails = detail.fail_on.is_some_and(|severity| audited.report.summary.reaches(severity));
         Ok(if fails { Status::Findings } else { Status::Clean })

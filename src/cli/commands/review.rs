@@ -9,7 +9,7 @@ use crate::cli::args::{Output, TextOrJson};
 use crate::core::error::{Error, Result};
 use crate::core::finding::Severity;
 use crate::render::text::audit::Detail;
-use crate::render::{json, text};
+use crate::render::{ci, json, text};
 
 /// Say what changed in meaning between two models, or in the catalog between two snapshots
 ///
@@ -92,11 +92,17 @@ impl Review {
             FailOn::Info => Some(Severity::Info),
             FailOn::Never => None,
         };
+        let fail_on_breaking = self.fail_on == FailOn::Breaking;
+        let for_ci = |format| ci::Options { format, verbose: self.verbose, fail_on, fail_on_breaking };
         session.print(&self.output.output, |out| match self.output.format {
             Format::Text => text::changes::review(out, &review, Detail { verbose: self.verbose, fail_on }),
             Format::Json => json::review(out, &review),
+            Format::Markdown => ci::review(out, &review, for_ci(ci::Format::Markdown)),
+            Format::Github => ci::review(out, &review, for_ci(ci::Format::Github)),
+            Format::Gitlab => ci::review(out, &review, for_ci(ci::Format::Gitlab)),
+            Format::Junit => ci::review(out, &review, for_ci(ci::Format::Junit)),
         })?;
-        let breaks = self.fail_on == FailOn::Breaking && review.breaking_changes() > 0;
+        let breaks = fail_on_breaking && review.breaking_changes() > 0;
         Ok(if breaks || fail_on.is_some_and(|severity| review.introduces(severity)) {
             Status::Findings
         } else {

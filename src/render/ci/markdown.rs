@@ -1,0 +1,169 @@
+//! What the pull-request comment of an audit, a check or a review says.
+
+use itertools::Itertools;
+
+use super::Options;
+use super::comment::{Comment, Rank, Section, code};
+use super::entry::{details, impact};
+use crate::core::audit::Summary;
+use crate::core::coverage::{Level, Measure, Quality};
+use crate::core::diff::{Change, Effect};
+use crate::core::finding::{Finding, Severity};
+use crate::core::outcome::Audited;
+use crate::core::review::Review;
+use crate::core::words::{count, grouped, some_of};
+use crate::render::wording;
+
+/// Of one rule's findings that neither are errors nor fail the run.
+const EXAMPLES: usize = 5;
+
+fn section(
+    title: &'static str,
+    noun: &'static str,
+    rank: Rank,
+    items: impl Iterator<Item = String>,
+) -> Section {
+    Section { title, noun, rank, items: items.collect(), folded: 0 }
+}
+
+fn named(finding: &Finding) -> String {
+    format!("**{}** {}", finding.rule.id, code(&finding.subject))
+}
+
+fn item(finding: &Finding, folder: &str) -> String {
+    let place = finding.place.as_ref().map(|place| ("at", format!("{folder}{place}")));
+    let reason = finding.waived.as_ref().map(|reason| ("reason", reason.trim().to_owned()));
+    let rows = details(finding).into_iter().chain(reason).chain(place);
+    let rows = rows.map(|(key, value)| format!("\n  - {key} {}", code(value))).join("");
+    format!("{}: {}{rows}", named(finding), code(&finding.message))
+}
+
+/// Errors, warnings, notes and waived findings, under these titles.
+fn findings(findings: &[Finding], titles: [&'static str; 4], folder: &str, options: Options) -> [Section; 4] {
+    let [errors, warnings, notes, waived] = titles;
+    let kinds = [
+        (errors, "error", Rank::Urgent, Some(Severity::Error), usize::MAX),
+        (warnings, "warning", Rank::Normal, Some(Severity::Warning), EXAMPLES),
+        (notes, "note", Rank::Minor, Some(Severity::Info), 0),
+        (waived, "waived finding", Rank::Minor, None, 0),
+    ];
+    kinds.map(|(title, noun, rank, severity, most)| {
+        let is_of_kind =
+            |finding: &&Finding| finding.waived.is_none().then_some(finding.severity) == severity;
+        let all: Vec<_> = findings.iter().filter(is_of_kind).collect();
+        let shown = all.chunk_by(|a, b| a.rule == b.rule).flat_map(|of_rule| {
+            let numbered = of_rule.iter().enumerate();
+            numbered.filter(|(index, finding)| *index < most || options.verbose || options.fails(finding))
+        });
+        let items: Vec<_> = shown.map(|(_, finding)| item(finding, folder)).collect();
+        Section { title, noun, rank, folded: all.len() - items.len(), items }
+    })
+}
+
+fn coverage(audited: &Audited) -> String {
+    let levels = Level::ALL.map(|level| level.key().replace('_', " "));
+    let rows = Quality::ALL.map(|quality| {
+        let shares =
+            Level::ALL.map(|level| wording::share(audited.report.coverage.share(Measure(level, quality))));
+        format!("| {} | {} |", quality.key(), shares.join(" | "))
+    });
+    format!(
+        "| coverage | {} |\n|---|{}\n{}",
+        levels.join(" | "),
+        "--:|".repeat(levels.len()),
+        rows.join("\n")
+    )
+}
+
+pub fn report(command: &'static str, audited: &Audited, options: Options) -> Comment {
+    let (summary, model) = (&audited.report.summary, wording::model_version(&audited.model));
+    let foot = match &audited.catalog {
+        None => format!("Checked {} in {model}.", count(audited.types, "type")),
+        Some(catalog) => {
+            let doubts = [
+                (
+                    summary.unchecked,
+                    "claim",
+                    "unchecked: only the data can prove keys, required and allowed values",
+                ),
+                (summary.unverified, "governed table", "unverified: not seen lately, or not readable"),
+            ];
+            let doubts = doubts.into_iter().filter(|(number, ..)| *number > 0);
+            let doubts =
+                doubts.map(|(number, noun, what)| format!("{} {what}. ", count(number, noun))).join("");
+            format!(
+                "{}\n\n{doubts}Audited {model} against {}.",
+                coverage(audited),
+                wording::catalog_version(catalog)
+            )
+        }
+    };
+    let titles = ["Errors", "Warnings", "Notes", "Waived"];
+    Comment {
+        command,
+        head: format!("**{}**", wording::totals(summary)),
+        sections: findings(&audited.report.findings, titles, &audited.folder, options).into(),
+        foot,
+    }
+}
+
+fn change(change: &Change, review: &Review) -> String {
+    let what = match change.rewording().zip(change.attribute()) {
+        Some(((before, after), attribute)) => {
+            format!("{attribute} reworded\n  - was {}\n  - now {}", code(before.trim()), code(after.trim()))
+        }
+        None => code(change.describe(&review.policy)),
+    };
+    let is_safe = change.impact.worst() == Effect::Safe;
+    let impact = if is_safe { String::new() } else { format!(" ({})", impact(change)) };
+    format!("{}{impact}: {what}", code(&change.subject))
+}
+
+pub fn review(review: &Review, options: Options) -> Comment {
+    let titles = ["Introduces errors", "Introduces warnings", "Introduces notes", "Introduces, but waived"];
+    let [errors, warnings, notes, waived] = findings(&review.introduced, titles, &review.folder, options);
+    let changes = |breaking: bool| {
+        let changes = review.changes.iter();
+        changes
+            .filter(move |it| (it.impact.worst() == Effect::Breaking) == breaking)
+            .map(|it| change(it, review))
+    };
+    let policy = review.policy_changes.iter().map(|it| format!("**{}**: {}", it.key, code(it.describe())));
+    let owners = review
+        .owners
+        .iter()
+        .map(|(owner, what)| format!("{} for {}", code(owner), code(some_of(&Vec::from_iter(what), 3))));
+    let sections = vec![
+        section("⚠️ This proposal changes the rules that judge it", "policy change", Rank::Urgent, policy),
+        errors,
+        section("Breaking changes", "breaking change", Rank::Normal, changes(true)),
+        section("Changes", "change", Rank::Normal, changes(false)),
+        section(
+            "Retyped, and nobody touched the meaning: does it still hold?",
+            "retyped field",
+            Rank::Normal,
+            review.untouched_meaning.iter().map(code),
+        ),
+        section("Should approve", "owner", Rank::Normal, owners),
+        warnings,
+        section("Resolves", "resolved finding", Rank::Minor, review.resolved.iter().map(named)),
+        notes,
+        waived,
+    ];
+    let head = format!(
+        "**{}, {} breaking.** Resolves {}; introduces {}.",
+        count(review.changes.len(), "change"),
+        grouped(review.breaking_changes()),
+        count(review.resolved.len(), "finding"),
+        wording::totals(&Summary::default().counting(&review.introduced))
+    );
+    let catalog =
+        review.catalog.as_ref().map(|catalog| format!(", with {}", wording::catalog_version(catalog)));
+    let foot = format!(
+        "Reviewed {} against its merge base {}{}, by the base's policy.",
+        wording::model_version(&review.proposal),
+        review.base.short(),
+        catalog.unwrap_or_default()
+    );
+    Comment { command: "review", head, sections, foot }
+}
