@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use super::Context;
+use super::workspace::folder_within;
 use crate::core::error::{Error, Result};
 use crate::core::model::{POLICY_FILE, SCHEMA_FILE};
 use crate::core::outcome::Initialised;
 use crate::core::policy::Policy;
+use crate::core::words::shell_word;
 use crate::files::{self, FileChange};
 use crate::store::Repo;
 use crate::yaml;
@@ -17,7 +19,17 @@ macro_rules! template {
     };
 }
 
-const TEMPLATE: &[(&str, &str)] = template!["purport.yaml", "README.md", ".gitattributes", ".gitignore",];
+const TEMPLATE: &[(&str, &str)] =
+    template!["purport.yaml", "README.md", ".gitattributes", ".gitignore", "ci/purport.sh",];
+/// Files that other tools read, and only at the top of a repository.
+const HOOKUPS: &[(&str, &str)] =
+    template![".github/workflows/purport.yml", ".gitlab-ci.yml", ".pre-commit-config.yaml",];
+
+const CI_SCRIPT: &str = "ci/purport.sh";
+const GITLAB_FILE: &str = ".gitlab-ci.yml";
+/// Where our jobs go if the team has a pipeline already.
+const GITLAB_INCLUDE: &str = "ci/purport.gitlab-ci.yml";
+const PRE_COMMIT_FILE: &str = ".pre-commit-config.yaml";
 
 /// Lists of lines, to which ours are added.
 const APPENDED: [&str; 2] = [".gitattributes", ".gitignore"];
@@ -50,7 +62,7 @@ pub fn init(context: &Context<'_>, folder: &Path, program: &str) -> Result<Initi
             }
             _ => text.to_owned(),
         };
-        if root.join(path).symlink_metadata().is_err() {
+        if !exists(&root, path) {
             contents.push((path, text.into_bytes(), true));
             continue;
         }
@@ -60,11 +72,27 @@ pub fn init(context: &Context<'_>, folder: &Path, program: &str) -> Result<Initi
             None => kept.push(path.to_owned()),
         }
     }
+    let mut advice = Vec::new();
+    // They come once, with the script, so that running `init` in a clone brings back none that the
+    // team has moved or deleted.
+    let is_first_time = !exists(&root, CI_SCRIPT);
+    let within = folder_within(&repo, &root);
+    for &(usual, text) in HOOKUPS {
+        let is_taken = exists(&root, usual);
+        let path = if is_taken && usual == GITLAB_FILE { GITLAB_INCLUDE } else { usual };
+        kept.extend(is_taken.then(|| usual.to_owned()));
+        if is_first_time {
+            advice.extend(hookup_advice(usual, &within, is_taken));
+            contents
+                .extend((!exists(&root, path)).then(|| (path, aimed_at(&within, text).into_bytes(), true)));
+        }
+    }
     let changes: Vec<_> = contents
         .iter()
         .map(|(path, bytes, is_new)| FileChange { path, bytes: Some(bytes), is_new: *is_new })
         .collect();
     files::write_all(&root, &changes, context.console)?;
+    advice.iter().for_each(|advice| context.console.warn(advice));
     if let Err(error) = super::merge_driver::register(&repo, program) {
         context
             .console
@@ -72,6 +100,43 @@ pub fn init(context: &Context<'_>, folder: &Path, program: &str) -> Result<Initi
     }
     let written = contents.iter().map(|(path, ..)| (*path).to_owned()).collect();
     Ok(Initialised { folder: root.display().to_string(), created_repository, written, kept })
+}
+
+fn exists(root: &Path, path: &str) -> bool {
+    root.join(path).symlink_metadata().is_ok()
+}
+
+/// `text`, for a model that is in the folder `within` of its repository.
+fn aimed_at(within: &str, text: &str) -> String {
+    let Some(folder) = within.strip_suffix('/') else { return text.to_owned() };
+    text.replace("PURPORT_DIR: .\n", &format!("PURPORT_DIR: {}\n", yaml::scalar(folder)))
+        .replace("entry: purport check", &format!("entry: {}", yaml::scalar(&check_command(within))))
+}
+
+fn check_command(within: &str) -> String {
+    let folder = within.strip_suffix('/').map(|folder| format!(" -C {}", shell_word(folder)));
+    format!("purport{} check", folder.unwrap_or_default())
+}
+
+/// What is left to do before the tool that reads `path` runs purport.
+fn hookup_advice(path: &str, within: &str, is_taken: bool) -> Option<String> {
+    let include = |file: &str| {
+        format!(
+            "for GitLab CI, add {within}{file} under `include:` in the {GITLAB_FILE} at the top of the repository"
+        )
+    };
+    match path {
+        GITLAB_FILE if is_taken => Some(include(GITLAB_INCLUDE)),
+        PRE_COMMIT_FILE if is_taken => Some(format!(
+            "{within}{path} is kept; to check the model before each commit, add a local hook that runs `{}`",
+            check_command(within)
+        )),
+        _ if is_taken || within.is_empty() => None,
+        GITLAB_FILE => Some(include(GITLAB_FILE)),
+        _ => Some(format!(
+            "{within}{path} has no effect there: move it to {path} at the top of the repository"
+        )),
+    }
 }
 
 /// `existing` with those of `lines` that it lacks; nothing if it lacks none.

@@ -1,0 +1,67 @@
+# Both jobs stay idle until their variables are set; the model's README.md lists them.
+name: purport
+
+on:
+  pull_request:
+  schedule:
+    - cron: "17 6 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+env:
+  # The folder that holds purport.yaml.
+  PURPORT_DIR: .
+  # Where pull requests from forks do not get your variables, write the command itself here.
+  PURPORT_INSTALL: ${{ vars.PURPORT_INSTALL }}
+  PURPORT_FAIL_ON: ${{ vars.PURPORT_FAIL_ON }}
+
+jobs:
+  # No secret and no write access, so it is safe on a fork's code.
+  review:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - if: env.PURPORT_INSTALL == ''
+        run: echo "::notice title=purport::Nothing was reviewed, since PURPORT_INSTALL is not set."
+      - if: env.PURPORT_INSTALL != ''
+        uses: actions/checkout@v5
+      - if: env.PURPORT_INSTALL != ''
+        name: Review the proposal
+        run: |
+          bash "$PURPORT_DIR/ci/purport.sh" install
+          bash "$PURPORT_DIR/ci/purport.sh" review "$GITHUB_BASE_REF"
+
+  scheduled:
+    if: github.event_name != 'pull_request' && vars.PURPORT_AWS_ROLE != '' && vars.PURPORT_AWS_REGION != ''
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    concurrency: purport-scheduled
+    permissions:
+      contents: write # the catalog branch and the proposal's
+      pull-requests: write
+      id-token: write # to assume the AWS role
+    steps:
+      - if: env.PURPORT_INSTALL == ''
+        run: echo "::notice title=purport::Nothing was audited, since PURPORT_INSTALL is not set."
+      - if: env.PURPORT_INSTALL != ''
+        uses: actions/checkout@v5
+      - if: env.PURPORT_INSTALL != ''
+        name: Install purport
+        run: bash "$PURPORT_DIR/ci/purport.sh" install
+      - if: env.PURPORT_INSTALL != ''
+        uses: aws-actions/configure-aws-credentials@v5
+        with:
+          role-to-assume: ${{ vars.PURPORT_AWS_ROLE }}
+          aws-region: ${{ vars.PURPORT_AWS_REGION }}
+      - if: env.PURPORT_INSTALL != ''
+        name: Export, import, sync, audit and propose
+        run: bash "$PURPORT_DIR/ci/purport.sh" scheduled
+        env:
+          GH_TOKEN: ${{ github.token }}
+          PURPORT_BRANCH: ${{ vars.PURPORT_BRANCH }}
+          PURPORT_SOURCE: ${{ vars.PURPORT_SOURCE }}
+          PURPORT_SKIP_DATABASES: ${{ vars.PURPORT_SKIP_DATABASES }}
+          PURPORT_MAX_ITEMS: ${{ vars.PURPORT_MAX_ITEMS }}

@@ -1,0 +1,59 @@
+# Both jobs stay idle until their variables are set; the model's README.md lists them.
+variables:
+  # The folder that holds purport.yaml.
+  PURPORT_DIR: .
+  # A fork's pipelines do not get your project's variables: for them, write the command itself here.
+  PURPORT_INSTALL: ""
+  # Any image based on Debian that has git and can run that command.
+  PURPORT_IMAGE: rust:1
+
+.purport:
+  image: $PURPORT_IMAGE
+  needs: []
+  variables:
+    # A reused checkout would bring back the branch of a proposal that was closed.
+    GIT_STRATEGY: clone
+  before_script:
+    - bash "$PURPORT_DIR/ci/purport.sh" install
+
+# No secret and no write access, so it is safe on a fork's code.
+purport-review:
+  extends: .purport
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $PURPORT_INSTALL
+  script:
+    # In a fork, the base and the snapshots that count are the target project's.
+    - |
+      if [ "$CI_PROJECT_ID" != "$CI_MERGE_REQUEST_PROJECT_ID" ]; then
+        export PURPORT_UPSTREAM="$CI_SERVER_PROTOCOL://gitlab-ci-token:$CI_JOB_TOKEN@${CI_MERGE_REQUEST_PROJECT_URL#*://}.git"
+      fi
+    - bash "$PURPORT_DIR/ci/purport.sh" review "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+  artifacts:
+    when: always
+    expose_as: purport review
+    paths: [purport-reports/review.md]
+    reports:
+      codequality: purport-reports/review.json
+      junit: purport-reports/review.xml
+
+purport-scheduled:
+  extends: .purport
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule" && $PURPORT_INSTALL && $PURPORT_AWS_ROLE && $PURPORT_AWS_REGION && $PURPORT_PUSH_TOKEN
+  resource_group: purport-scheduled
+  id_tokens:
+    PURPORT_ID_TOKEN:
+      aud: sts.amazonaws.com
+  script:
+    - command -v aws && command -v jq || { apt-get update -qq && apt-get install -qq -y awscli jq; }
+    - export AWS_ROLE_ARN="$PURPORT_AWS_ROLE" AWS_REGION="$PURPORT_AWS_REGION" AWS_WEB_IDENTITY_TOKEN_FILE="$(mktemp)"
+    - printf %s "$PURPORT_ID_TOKEN" >"$AWS_WEB_IDENTITY_TOKEN_FILE"
+    # Through the environment, so that the token is never written to the runner's disk.
+    - export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=remote.origin.pushurl
+    - export GIT_CONFIG_VALUE_0="$CI_SERVER_PROTOCOL://purport:$PURPORT_PUSH_TOKEN@${CI_PROJECT_URL#*://}.git"
+    - bash "$PURPORT_DIR/ci/purport.sh" scheduled
+  artifacts:
+    when: always
+    paths: [purport-reports/audit.md]
+    reports:
+      junit: purport-reports/audit.xml
