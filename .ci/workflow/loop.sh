@@ -1,0 +1,145 @@
+#!/usr/bin/env bash
+# A team's whole loop through the template's script: the real AWS CLI, moto as Glue, a bare repository as the host.
+# shellcheck source=.ci/workflow/common.sh
+. .ci/workflow/common.sh
+
+export AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing AWS_EC2_METADATA_DISABLED=true
+export AWS_DEFAULT_REGION=eu-west-1 NO_PROXY=127.0.0.1 no_proxy=127.0.0.1
+moto_server --host 127.0.0.1 --port 0 >"$scratch/log.moto" 2>&1 &
+moto=$!
+trap 'kill "$moto" || true; rm -rf "$scratch"' EXIT
+for _ in $(seq 120); do
+  if STAND_IN=$(grep -om1 'http://127\.0\.0\.1:[0-9]*' "$scratch/log.moto"); then break; fi
+  sleep 0.5
+done
+exits 0 cat "$scratch/log.moto"
+[ -n "$STAND_IN" ] || fail "the stand-in did not start"
+REAL_AWS=$(command -v aws)
+export STAND_IN REAL_AWS AWS_ENDPOINT_URL=$STAND_IN
+install "$project"/.ci/workflow/bin/* "$scratch/bin"
+
+# table create|update DATABASE TABLE NAME:TYPE...
+table() {
+  exits 0 aws glue "$1-table" --cli-input-json "$(jq -an --arg database "$2" --arg name "$3" '{
+    DatabaseName: $database,
+    TableInput: {Name: $name, Description: "A table", Parameters: {classification: "parquet"},
+      StorageDescriptor: {Columns: [$ARGS.positional[] | split(":") | {Name: .[0], Type: .[1]}]}}
+  }' --args "${@:4}")"
+}
+
+# checkout REPOSITORY BRANCH: as CI makes one, with one commit, no other branch and a detached head.
+checkout() {
+  cd "$(mktemp -d -p "$scratch")"
+  git init --quiet
+  git remote add origin "file://$scratch/$1"
+  git fetch --quiet --depth 1 origin "+refs/heads/$2:refs/remotes/origin/$2"
+  git checkout --quiet --detach "origin/$2"
+}
+
+# scheduled STATUS [VARIABLE=VALUE...]
+scheduled() {
+  checkout host.git main
+  exits "$1" env "${@:2}" bash lake/ci/purport.sh scheduled
+}
+
+# review STATUS REPOSITORY BRANCH [VARIABLE=VALUE...]: with no AWS keys, and without calling AWS.
+review() {
+  checkout "$2" "$3"
+  rm -f "$scratch/aws-calls"
+  exits "$1" env -u AWS_ACCESS_KEY_ID -u AWS_SECRET_ACCESS_KEY "${@:4}" bash lake/ci/purport.sh review main
+  [ ! -e "$scratch/aws-calls" ] || fail "the review called AWS"
+}
+
+host() { git -C "$scratch/host.git" "$@"; }
+
+# The host's merge button.
+merge() {
+  cd "$scratch/team"
+  git fetch --quiet
+  git merge --quiet --no-ff --no-edit "origin/$1"
+  git push --quiet origin main ":$1"
+}
+
+echo "-- set up"
+odd="-file://it's \"ödd\" \$HOME/.."
+for database in sales empty linked "$odd"; do
+  exits 0 aws glue create-database --database-input "$(jq -an --arg name "$database" '{Name: $name}')"
+done
+table create sales orders id:bigint customer_id:bigint
+table create sales customers id:bigint
+table create sales refunds id:bigint
+table create linked orders sku:string
+table create "$odd" events at:timestamp
+git init --quiet --bare host.git
+host config receive.advertisePushOptions true
+printf '#!/bin/sh\nenv | grep ^GIT_PUSH_OPTION_ >>"%s"\n' "$scratch/push-options" >host.git/hooks/post-receive
+chmod +x host.git/hooks/post-receive
+git init --quiet team
+cd team
+git remote add origin "$scratch/host.git"
+exits 0 purport init lake
+commit "Set up"
+git push --quiet origin main
+exits 0 env PURPORT_INSTALL='echo installed' bash lake/ci/purport.sh install
+said installed
+exits 2 env PURPORT_INSTALL=false bash lake/ci/purport.sh install
+
+echo "-- export, import, adopt"
+scheduled 0 PURPORT_MAX_ITEMS=2 GITLAB_CI=true
+said "5 tables in 3 databases"
+holds "$scratch/aws-calls" --starting-token
+holds "$scratch/push-options" merge_request.create
+same "$(purport -C lake fields --format json | jq -r '[.fields[].subject] | sort | join(" ")')" \
+  "\`${odd,,}\`.events.at linked.orders.sku sales.customers.id sales.orders.customer_id sales.orders.id sales.refunds.id"
+review 0 host.git purport/drift
+merge purport/drift
+git clone --quiet --bare "$scratch/host.git" "$scratch/fork.git"
+
+echo "-- a failed export imports nothing"
+before=$(host rev-parse catalog)
+for trouble in denied second-page silent blind; do
+  scheduled 2 TROUBLE=$trouble PURPORT_MAX_ITEMS=2
+  said "nothing was imported"
+  same "$(git rev-parse catalog) $(host rev-parse catalog)" "$before $before"
+done
+
+echo "-- the catalog changes: the audit fails, and the harmless part is proposed"
+table update sales orders id:bigint customer_id:string note:string
+github=(GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY="$scratch/summary.md")
+scheduled 1 "${github[@]}"
+said "::error file=lake/model/sales/orders.yaml,line="
+same "$(sed -n '/^::stop-commands::/,/^::[0-9a-f]*::$/p' "$scratch/log" | grep -c '^::error')" 0
+holds "$scratch/summary.md" field-type-drift
+holds purport-reports/audit.xml '<failure'
+holds "$scratch/pull-request.md" sales.orders.note
+same "$(host diff main purport/drift | grep '^[+-] ' | xargs)" "+ note: + hive_type: string"
+proposal=$(host rev-parse purport/drift)
+scheduled 1 "${github[@]}"
+same "$(host rev-parse purport/drift)" "$proposal"
+review 0 host.git purport/drift
+holds purport-reports/review.md "Resolves 1 finding"
+merge purport/drift
+
+echo "-- a person accepts the retype from a fork, whose main and snapshots are out of date"
+exits 0 purport -C lake sync
+exits 0 purport -C lake propose sales.orders.customer_id --breaking --branch string-ids
+git push --quiet "$scratch/fork.git" string-ids
+upstream=PURPORT_UPSTREAM=file://$scratch/host.git
+review 1 fork.git string-ids "$upstream" PURPORT_FAIL_ON=breaking
+holds purport-reports/review.json breaking-change
+review 0 fork.git string-ids "$upstream"
+holds purport-reports/review.md "1 change, 1 breaking.** Resolves 1 finding"
+git push --quiet "$scratch/host.git" HEAD:refs/heads/string-ids
+merge string-ids
+
+echo "-- the audit passes"
+scheduled 0 PURPORT_FAIL_ON=breaking
+said "Nothing to propose"
+same "$(host branch --format '%(refname:short)' | xargs)" "catalog main"
+
+echo "-- a database that is really emptied is a loss, and a skipped one is not asked for"
+exits 0 aws glue delete-table --database-name linked --name orders
+rm "$scratch/aws-calls"
+scheduled 1 PURPORT_SKIP_DATABASES=$'other\nempty'
+said "dataset-removed  linked.orders"
+same "$(grep -c get-tables "$scratch/aws-calls")" 3
