@@ -43,13 +43,18 @@ pub fn wholeness(pages: &[Page], options: &Options<'_>) -> Result<Wholeness> {
     // A search runs across databases, so its last page need not hold each of them.
     let is_paged_search = pages.iter().any(|page| page.continues && page.databases.len() > 1);
     let mut open: Vec<&Page> = if is_paged_search {
-        Vec::from_iter(pages.iter().all(|page| page.continues).then(|| &pages[0]))
+        Vec::from_iter(pages.iter().all(|page| page.continues || page.length == 0).then(|| &pages[0]))
     } else {
         by_database.values().filter(|pages| last_pages(pages) == 0).map(|pages| pages[0]).collect()
     };
     let mut empty_last: Vec<_> =
         pages.iter().filter(|page| page.databases.is_empty() && !page.continues).collect();
-    if (open.len() == 1 || is_paged_search) && empty_last.pop().is_some() {
+    // In a complete export an empty list may be an empty database, unless it shares a file with the pages.
+    let ends_them = |empty: &&Page| {
+        !options.complete || pages.iter().any(|page| page.continues && page.file == empty.file)
+    };
+    if let Some(place) = empty_last.iter().position(ends_them).filter(|_| open.len() == 1) {
+        empty_last.remove(place);
         open.clear();
     }
     if pages.iter().all(|page| page.continues) && open.is_empty() {

@@ -2,10 +2,15 @@
 
 use crate::core::audit::Summary;
 use crate::core::coverage::Share;
-use crate::core::finding::{Breakage, OtherEnd, Since};
+use crate::core::finding::{Breakage, Finding, OtherEnd, Since};
+use crate::core::likeness::Likeness;
 use crate::core::outcome::{CatalogVersion, ModelVersion};
+use crate::core::rules::Family;
 use crate::core::time::to_minute;
-use crate::core::words::{count, grouped};
+use crate::core::words::{count, grouped, shortened};
+
+const LONGEST_VALUE: usize = 200;
+const MOST_BREAKS: usize = 10;
 
 /// `41/48 (85%)`.
 pub fn share(share: Share) -> String {
@@ -23,6 +28,39 @@ pub fn totals(summary: &Summary) -> String {
         count(summary.warning, "warning"),
         count(summary.info, "note")
     )
+}
+
+/// What the audit could not prove.
+pub fn doubts(summary: &Summary) -> impl Iterator<Item = String> {
+    let doubts = [
+        (summary.unchecked, "claim", "unchecked: only the data can prove keys, required and allowed values"),
+        (summary.unverified, "governed table", "unverified: not seen lately, or not readable"),
+    ];
+    doubts
+        .into_iter()
+        .filter(|(number, ..)| *number > 0)
+        .map(|(number, noun, what)| format!("{} {what}", count(number, noun)))
+}
+
+/// What a finding says beyond its message, as labels and texts.
+pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
+    let (family, context, mut rows) = (finding.rule.family, finding.context(), Vec::new());
+    // Elsewhere the message holds the values already.
+    if family == Family::Drift || (family == Family::Catalog && finding.governed.is_some()) {
+        let shown = |value: &str| {
+            if value.is_empty() { "no type".to_owned() } else { shortened(value, LONGEST_VALUE) }
+        };
+        let values = [("governed", &finding.governed), ("observed", &finding.observed)];
+        rows.extend(values.into_iter().filter_map(|(side, value)| Some((side, shown(value.as_ref()?)))));
+    }
+    rows.extend(context.since.as_ref().map(|it| ("since", since(it))));
+    rows.extend(context.breaks.iter().take(MOST_BREAKS).map(|it| ("breaks", breakage(it))));
+    let more = context.breaks.len().saturating_sub(MOST_BREAKS);
+    rows.extend(
+        (more > 0).then(|| ("breaks", format!("and {} more (--format json lists them)", grouped(more)))),
+    );
+    rows.extend(context.hint.clone().map(|hint| ("hint", hint)));
+    rows
 }
 
 pub fn since(since: &Since) -> String {
@@ -69,7 +107,7 @@ pub fn catalog_version(version: &CatalogVersion) -> String {
 }
 
 /// `identifier (a guess: its name has the word `id`)`.
-pub fn likenesses(likenesses: &[crate::core::likeness::Likeness]) -> String {
+pub fn likenesses(likenesses: &[Likeness]) -> String {
     let each = likenesses.iter().map(|found| {
         format!("{} ({}{})", found.like.word(), if found.is_guess { "a guess: " } else { "" }, found.reason)
     });

@@ -3,6 +3,7 @@
 mod adopt_properties;
 mod architecture;
 mod audit;
+mod ci_formats;
 mod common;
 mod docs;
 mod edits;

@@ -91,6 +91,9 @@ fn complete_empties_the_absent_databases_of_its_own_source_for_good() {
     lake.ok("adopt");
     let (sales, empty) =
         (lake.input("sales.json", export(&tables("sales", 1))), lake.input("empty.json", export(&[])));
+    let first_page =
+        lake.input("page.json", json!({"TableList": tables("sales", 1), "NextToken": "t"}).to_string());
+    lake.refuses(&format!("import {first_page} {empty} --complete --source eu"), &["NextToken"]);
     lake.ok(&format!("import {sales} {empty} --complete --source eu"));
     assert_eq!(errors(&lake), ["dataset-removed raw.t00 error"]);
     lake.import(&tables("legacy", 1), "--source eu --at 2026-02-01");

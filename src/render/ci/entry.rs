@@ -10,11 +10,7 @@ use crate::core::finding::{Finding, Place, Severity};
 use crate::core::model::{POLICY_FILE, WAIVERS_FILE};
 use crate::core::outcome::Audited;
 use crate::core::review::Review;
-use crate::core::rules::Family;
-use crate::core::words::grouped;
 use crate::render::wording;
-
-const MOST_BREAKS: usize = 10;
 
 /// All of its text is inert already.
 pub struct Entry {
@@ -75,18 +71,7 @@ fn from_top(folder: &str, file: &str, line: usize) -> Place {
 
 /// What a finding says beyond its message, not made inert yet.
 pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
-    let (family, context, mut rows) = (finding.rule.family, finding.context(), Vec::new());
-    // Elsewhere the message holds the values already.
-    if family == Family::Drift || (family == Family::Catalog && finding.governed.is_some()) {
-        let shown = |value: &str| if value.is_empty() { "no type" } else { value }.to_owned();
-        let values = [("governed", &finding.governed), ("observed", &finding.observed)];
-        rows.extend(values.into_iter().filter_map(|(side, value)| Some((side, shown(value.as_ref()?)))));
-    }
-    rows.extend(context.since.as_ref().map(|since| ("since", wording::since(since))));
-    rows.extend(context.breaks.iter().take(MOST_BREAKS).map(|it| ("breaks", wording::breakage(it))));
-    let more = context.breaks.len().saturating_sub(MOST_BREAKS);
-    rows.extend((more > 0).then(|| ("breaks", format!("and {} more", grouped(more)))));
-    rows.extend(context.hint.clone().map(|hint| ("hint", hint)));
+    let mut rows = wording::details(finding);
     rows.extend(finding.owner.as_ref().map(|owner| ("owner", owner.to_string())));
     rows
 }

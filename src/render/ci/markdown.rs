@@ -80,17 +80,7 @@ pub fn report(command: &'static str, audited: &Audited, options: Options) -> Com
     let foot = match &audited.catalog {
         None => format!("Checked {} in {model}.", count(audited.types, "type")),
         Some(catalog) => {
-            let doubts = [
-                (
-                    summary.unchecked,
-                    "claim",
-                    "unchecked: only the data can prove keys, required and allowed values",
-                ),
-                (summary.unverified, "governed table", "unverified: not seen lately, or not readable"),
-            ];
-            let doubts = doubts.into_iter().filter(|(number, ..)| *number > 0);
-            let doubts =
-                doubts.map(|(number, noun, what)| format!("{} {what}. ", count(number, noun))).join("");
+            let doubts = wording::doubts(summary).map(|doubt| doubt + ". ").join("");
             format!(
                 "{}\n\n{doubts}Audited {model} against {}.",
                 coverage(audited),

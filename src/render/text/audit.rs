@@ -6,15 +6,13 @@ use super::line::{BOLD, DIM, GREEN, Line, blank, colour_of, indented, line, styl
 use crate::core::coverage::{Level, Measure, Quality};
 use crate::core::finding::{Finding, Severity};
 use crate::core::outcome::Audited;
-use crate::core::rules::{Evidence, Family};
+use crate::core::rules::Evidence;
 use crate::core::words::{count, grouped, shortened};
 use crate::render::{Out, wording};
 
 /// More warnings of one rule than this are folded.
 const MOST_IN_FULL: usize = 3;
 const EXAMPLES: usize = 3;
-const LONGEST_VALUE: usize = 200;
-const MOST_BREAKS: usize = 10;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Detail {
@@ -72,7 +70,7 @@ fn label(finding: &Finding) -> (Line, usize) {
 pub fn finding(out: Out<'_>, finding: &Finding) -> io::Result<()> {
     let (head, margin) = label(finding);
     head.styled(BOLD, &finding.subject).write(out)?;
-    let (rule, context) = (finding.rule, finding.context());
+    let rule = finding.rule;
     let has_both = finding.governed.is_some() && finding.observed.is_some();
     let speaks_for_itself = has_both
         && matches!(rule.evidence, Evidence::Types | Evidence::Location)
@@ -80,24 +78,7 @@ pub fn finding(out: Out<'_>, finding: &Finding) -> io::Result<()> {
     if !speaks_for_itself {
         indented(margin).then(&finding.message).write(out)?;
     }
-    let mut rows = Vec::new();
-    // Elsewhere the message holds the values already.
-    if rule.family == Family::Drift || (rule.family == Family::Catalog && finding.governed.is_some()) {
-        let values = [("governed", &finding.governed), ("observed", &finding.observed)];
-        let shown = |value: &str| {
-            if value.is_empty() { "no type".to_owned() } else { shortened(value, LONGEST_VALUE) }
-        };
-        rows.extend(values.into_iter().filter_map(|(side, value)| Some((side, shown(value.as_ref()?)))));
-    }
-    rows.extend(context.since.as_ref().map(|since| ("since", wording::since(since))));
-    rows.extend(
-        context.breaks.iter().take(MOST_BREAKS).map(|breakage| ("breaks", wording::breakage(breakage))),
-    );
-    let more = context.breaks.len().saturating_sub(MOST_BREAKS);
-    rows.extend(
-        (more > 0).then(|| ("breaks", format!("and {} more (--format json lists them)", grouped(more)))),
-    );
-    rows.extend(context.hint.clone().map(|hint| ("hint", hint)));
+    let mut rows = wording::details(finding);
     rows.extend(finding.waived.as_ref().map(|reason| ("reason", reason.trim().to_owned())));
     rows.extend(match (&finding.owner, &finding.place) {
         (Some(owner), Some(place)) => Some(("owner", format!("{owner}    {place}"))),
@@ -153,13 +134,8 @@ pub fn report(out: Out<'_>, audited: &Audited, detail: Detail) -> io::Result<()>
         [styled(DIM, quality.key())].into_iter().chain(levels).collect()
     });
     table(out, 0, coverage)?;
-    let doubts = [
-        (summary.unchecked, "claim", "unchecked: only the data can prove keys, required and allowed values"),
-        (summary.unverified, "governed table", "unverified: not seen lately, or not readable"),
-    ];
-    for (number, noun, what) in doubts.into_iter().filter(|(number, ..)| *number > 0) {
-        styled(DIM, "unproved").padded(10).then(format!("{} {what}", count(number, noun))).write(out)?;
-    }
+    wording::doubts(summary)
+        .try_for_each(|doubt| styled(DIM, "unproved").padded(10).then(doubt).write(out))?;
     let sides =
         format!("{} against {}", wording::model_version(&audited.model), wording::catalog_version(catalog));
     styled(DIM, "audited").padded(10).then(sides).write(out)
