@@ -3,14 +3,14 @@
 use super::Workspace;
 use super::audit::{Question, everything};
 use crate::core::error::{Error, Result};
-use crate::core::inventory::{self, FieldRow, Portrait};
+use crate::core::inventory::{self, Inventory, Portrait};
 use crate::core::likeness::Like;
 use crate::core::selector::{Scope, Selector};
 use crate::core::subject::Subject;
 use crate::core::words::shell_word;
 
 impl Workspace<'_> {
-    pub fn fields(&self, question: &Question, inner_only: bool, likes: &[Like]) -> Result<Vec<FieldRow>> {
+    pub fn fields(&self, question: &Question, inner_only: bool, likes: &[Like]) -> Result<Inventory> {
         inventory::fields(&self.sides(question)?.inputs(), inner_only, likes)
     }
 

@@ -143,6 +143,7 @@ impl Workspace<'_> {
                     author: author.clone(),
                     at: commit.time,
                     is_cut: commit.is_cut,
+                    merged: Vec::new(),
                 };
                 past.versions.entry(id).or_default().push(version);
             }

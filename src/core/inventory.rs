@@ -1,79 +1,78 @@
 //! The fields of a table with what each side says of them: the stuff of `fields` and `show`.
 
+use compact_str::ToCompactString;
 use rayon::prelude::*;
 
 use super::attribute::Values;
 use super::audit::Inputs;
 use super::catalog::Presence;
-use super::dataset::{Dataset, Element};
+use super::dataset::Dataset;
 use super::error::Result;
 use super::finding::Finding;
 use super::likeness::{Like, Likeness, likeness};
-use super::name::{TableId, Text};
-use super::subject::{Step, Subject};
+use super::name::{ObjectId, TableId, Text};
+use super::subject::Subject;
 use super::time::Time;
 
+/// Kept small, since a large lake has millions.
 pub struct FieldRow {
-    pub subject: Subject,
+    /// The subject less its database and table.
+    pub field: Text,
     pub hive_type: Text,
     pub governed: bool,
     pub defined: bool,
-    pub sensitivity: Option<Text>,
-    pub likenesses: Vec<Likeness>,
+    pub sensitivity: Option<Box<Text>>,
+    pub likenesses: Box<[Likeness]>,
+}
+
+pub struct Inventory(Vec<(TableId, Box<[FieldRow]>)>);
+
+impl Inventory {
+    /// Each with its subject.
+    pub fn rows(&self) -> impl Iterator<Item = (String, &FieldRow)> + Clone {
+        self.0.iter().flat_map(|(id, rows)| rows.iter().map(move |row| (format!("{id}.{}", row.field), row)))
+    }
+
+    pub fn count(&self, counts: impl Fn(&FieldRow) -> bool) -> usize {
+        self.0.iter().flat_map(|(_, rows)| rows).filter(|row| counts(row)).count()
+    }
 }
 
 /// The catalog's columns and inner fields; with `likes`, those that look like one of them.
-pub fn fields(inputs: &Inputs<'_>, inner_only: bool, likes: &[Like]) -> Result<Vec<FieldRow>> {
-    let of_table = |id: &TableId| {
-        let Some(content) = inputs.catalog.content(id).filter(|_| !inputs.model.policy.excludes(id)) else {
-            return Ok(Vec::new());
-        };
+pub fn fields(inputs: &Inputs<'_>, inner_only: bool, likes: &[Like]) -> Result<Inventory> {
+    let of_table = |(id, content): (TableId, ObjectId)| {
         let (table, governed, mut rows) =
-            (inputs.tables.read(id, content)?, inputs.model.dataset(id), Vec::new());
+            (inputs.tables.read(&id, content)?, inputs.model.dataset(&id), Vec::new());
         for column in table.dataset.elements() {
             let element = governed.and_then(|dataset| dataset.element(&column.name));
             let Some(whole) = column.parsed_type() else { continue };
             let own = (!inner_only).then(|| (Vec::new(), &whole));
             for (path, hive_type) in own.into_iter().chain(whole.inner_fields()) {
-                let subject = Subject::of_field(id, &column.name, &path);
+                let subject = Subject::of_field(&id, &column.name, &path);
                 let name = subject.last_name().map_or("", |name| name.as_str());
-                let likenesses: Vec<_> =
+                let likenesses: Box<[_]> =
                     likes.iter().filter_map(|like| likeness(*like, name, hive_type)).collect();
                 if inputs.scope.covers(&subject) && (likes.is_empty() || !likenesses.is_empty()) {
                     let spelled = column.hive_type.clone().filter(|_| path.is_empty());
-                    let hive_type = spelled.unwrap_or_else(|| hive_type.to_string().into());
-                    rows.push(row(subject, hive_type, element, &path, likenesses));
+                    let meaning = element.and_then(|element| element.meaning_at(&path));
+                    rows.push(FieldRow {
+                        field: subject.field().to_compact_string(),
+                        hive_type: spelled.unwrap_or_else(|| hive_type.to_compact_string()),
+                        governed: element.is_some_and(|element| path.is_empty() || element.lists(&path)),
+                        defined: meaning.is_some_and(|meaning| meaning.definition.is_some()),
+                        sensitivity: meaning.and_then(|meaning| meaning.sensitivity.clone()).map(Box::new),
+                        likenesses,
+                    });
                 }
             }
         }
-        Ok(rows)
+        Ok((id, rows.into()))
     };
-    Ok(inputs
-        .table_ids()
-        .par_iter()
-        .map(of_table)
-        .collect::<Result<Vec<_>>>()?
-        .into_iter()
-        .flatten()
-        .collect())
-}
-
-fn row(
-    subject: Subject,
-    hive_type: Text,
-    element: Option<&Element>,
-    path: &[Step],
-    likenesses: Vec<Likeness>,
-) -> FieldRow {
-    let meaning = element.and_then(|element| element.meaning_at(path));
-    FieldRow {
-        subject,
-        hive_type,
-        governed: element.is_some_and(|element| path.is_empty() || element.lists(path)),
-        defined: meaning.is_some_and(|meaning| meaning.definition.is_some()),
-        sensitivity: meaning.and_then(|meaning| meaning.sensitivity.clone()),
-        likenesses,
-    }
+    let selected = inputs
+        .catalog
+        .tables()
+        .filter(|(id, _)| inputs.scope.reaches_table(id) && !inputs.model.policy.excludes(id));
+    Vec::from_iter(selected).into_par_iter().map(of_table).collect::<Result<_>>().map(Inventory)
 }
 
 /// One subject on both sides; nothing on a side that lacks it.

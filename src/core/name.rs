@@ -75,15 +75,19 @@ impl AsRef<str> for Name {
 
 impl Ord for Name {
     fn cmp(&self, other: &Self) -> Ordering {
-        for (a, b) in self.0.bytes().zip(other.0.bytes()) {
-            if !a.is_ascii() || !b.is_ascii() {
-                return fold(&self.0).cmp(fold(&other.0));
+        let (own, other) = (self.as_str(), other.as_str());
+        // Full case folding is slow, so it starts where the names first differ, and only if it must.
+        let shared = own.bytes().zip(other.bytes()).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+        match (own.as_bytes().get(shared), other.as_bytes().get(shared)) {
+            (Some(a), Some(b)) if a.is_ascii() && b.is_ascii() => {
+                a.to_ascii_lowercase().cmp(&b.to_ascii_lowercase())
             }
-            if !a.eq_ignore_ascii_case(&b) {
-                return a.to_ascii_lowercase().cmp(&b.to_ascii_lowercase());
+            (Some(_), Some(_)) => {
+                let start = own.floor_char_boundary(shared);
+                fold(&own[start..]).cmp(fold(&other[start..]))
             }
+            _ => own.len().cmp(&other.len()),
         }
-        self.0.len().cmp(&other.0.len())
     }
 }
 

@@ -177,10 +177,3 @@ pub struct Synced {
     pub merged: bool,
     pub pushed: bool,
 }
-
-pub struct Blamed {
-    pub claims: Vec<super::history::Attribution>,
-    /// Where a shallow clone's catalog begins; what it said then may be far older.
-    pub catalog_cut_at: Option<Time>,
-    pub now: Time,
-}

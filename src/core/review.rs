@@ -85,18 +85,18 @@ pub fn untouched_meaning(changes: &[Change], base: &Model) -> Vec<Subject> {
             .is_some_and(|dataset| dataset.enclosing_fields(subject).any(|meaning| !meaning.is_empty()))
     };
     // Setting `unconfirmed` is the tool's doing, and says that nobody has looked.
-    let touches = |change: &Change, subject: &Subject| match &change.what {
-        Difference::Set { attribute: Attribute::Description | Attribute::HiveType, .. } => false,
-        Difference::Set { attribute: Attribute::Unconfirmed, after, .. } if !after.is_null() => false,
-        Difference::Set { .. } => change.subject.column().is_some() && subject.is_within(&change.subject),
+    let is_a_look = |change: &&Change| match &change.what {
+        Difference::Set { attribute: Attribute::Unconfirmed, after, .. } => after.is_null(),
+        Difference::Set { attribute, .. } => !attribute.is_carried() && change.subject.column().is_some(),
         _ => false,
     };
-    let retyped = changes
-        .iter()
-        .filter(|change| matches!(change.what, Difference::Retyped { .. }))
-        .map(|change| &change.subject);
+    let touched: HashSet<_> = changes.iter().filter(is_a_look).map(|change| change.subject.steps()).collect();
+    let is_touched =
+        |subject: &Subject| (1..=subject.steps().len()).any(|end| touched.contains(&subject.steps()[..end]));
+    let retyped = changes.iter().filter(|change| matches!(change.what, Difference::Retyped { .. }));
     retyped
-        .filter(|subject| has_meaning(subject) && !changes.iter().any(|change| touches(change, subject)))
+        .map(|change| &change.subject)
+        .filter(|subject| has_meaning(subject) && !is_touched(subject))
         .cloned()
         .collect()
 }

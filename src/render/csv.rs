@@ -5,7 +5,7 @@ use std::io;
 use super::{Out, wording};
 use crate::core::coverage::Level;
 use crate::core::history::{Episode, History, Point};
-use crate::core::inventory::FieldRow;
+use crate::core::inventory::{FieldRow, Inventory};
 use crate::core::time::Time;
 use crate::core::words::printable;
 
@@ -37,10 +37,10 @@ pub(super) fn cell(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-pub fn fields(out: Out<'_>, rows: &[FieldRow]) -> io::Result<()> {
-    let row = |row: &FieldRow| {
+pub fn fields(out: Out<'_>, inventory: &Inventory) -> io::Result<()> {
+    let row = |(subject, row): (String, &FieldRow)| {
         vec![
-            row.subject.to_string(),
+            subject,
             row.hive_type.to_string(),
             row.governed.to_string(),
             row.defined.to_string(),
@@ -53,7 +53,7 @@ pub fn fields(out: Out<'_>, rows: &[FieldRow]) -> io::Result<()> {
     write(
         out,
         &["subject", "hive_type", "governed", "defined", "sensitivity", "like", "guess", "reason"],
-        rows.iter().map(row),
+        inventory.rows().map(row),
     )
 }
 

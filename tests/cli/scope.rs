@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{Lake, export, table, with};
+use crate::common::{Lake, Run, export, table, with};
 
 fn tables(database: &str, count: usize) -> Vec<Value> {
     (0..count).map(|index| table(&format!("{database}.t{index:02}"), "id bigint")).collect()
@@ -153,5 +153,5 @@ fn seeing_one_table_says_nothing_of_its_neighbours_age() {
         (vec!["snapshot-stale sales error".to_owned()], &json!(1))
     );
     lake.ok("audit sales.t00");
-    assert!(lake.unpinned("audit --catalog 2026-03-02").status().unwrap().success());
+    Run::from(lake.unpinned("audit --catalog 2026-03-02").output().unwrap()).exits(0);
 }

@@ -1,5 +1,7 @@
 //! What a proposal's branch holds already.
 
+use std::collections::BTreeSet;
+
 use crate::app::Workspace;
 use crate::app::compare::ModelPair;
 use crate::core::error::{Error, Result};
@@ -38,19 +40,23 @@ impl Workspace<'_> {
     /// After a squash merge, a commit of the governed branch has the proposal's files without its commits.
     fn was_squashed(&self, fork: ObjectId, tip: ObjectId, governed: ObjectId) -> Result<bool> {
         let repo = self.repo()?;
-        let changed =
-            repo.changed_files(Some(repo.commit(fork)?.tree), Some(repo.commit(tip)?.tree), &|_| true)?;
-        'commits: for commit in repo.first_parents(governed) {
+        let tip_tree = repo.commit(tip)?.tree;
+        let unlike_tip = |tree| -> Result<BTreeSet<String>> {
+            Ok(repo
+                .changed_files(Some(tree), Some(tip_tree), &|_| true)?
+                .into_iter()
+                .map(|(path, _)| path)
+                .collect())
+        };
+        let proposed = unlike_tip(repo.commit(fork)?.tree)?;
+        for commit in repo.first_parents(governed) {
             let commit = commit?;
             if repo.is_ancestor(commit.id, fork) {
                 break;
             }
-            for (path, file) in &changed {
-                if repo.find(commit.tree, path)? != file.map(|file| file.id) {
-                    continue 'commits;
-                }
+            if unlike_tip(commit.tree)?.is_disjoint(&proposed) {
+                return Ok(true);
             }
-            return Ok(true);
         }
         Ok(false)
     }

@@ -135,10 +135,10 @@ pub struct Blame {
 
 impl Blame {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
-        let blamed = session.workspace()?.blame(&self.selector, self.older_than)?;
+        let blame = session.workspace()?.blame(&self.selector, self.older_than)?;
         session.print(&self.output.output, |out| match self.output.format {
-            TextOrJson::Text => text::history::blame(out, &blamed),
-            TextOrJson::Json => json::blame(out, &blamed),
+            TextOrJson::Text => text::history::blame(out, &blame),
+            TextOrJson::Json => json::blame(out, &blame),
         })
     }
 }

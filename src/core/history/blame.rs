@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::{Event, Source};
 use crate::core::attribute::Attribute;
-use crate::core::diff::{Difference, Side, diff};
+use crate::core::diff::{Change, Difference, Side, diff};
 use crate::core::model::Type;
-use crate::core::name::ObjectId;
+use crate::core::name::{ObjectId, TableId};
 use crate::core::selector::Scope;
 use crate::core::subject::Subject;
-use crate::core::time::Time;
+use crate::core::time::{Age, Time};
 
 /// A type as one commit left it.
 #[derive(Debug, Clone)]
@@ -22,60 +23,144 @@ pub struct TypeVersion {
     pub at: Time,
     /// The commit is where a shallow clone begins, so the type may be far older.
     pub is_cut: bool,
+    /// If the commit is a merge, the type's versions on the merged branch, newest first.
+    pub merged: Vec<TypeVersion>,
 }
 
 #[derive(Debug, Clone)]
-pub struct Attribution {
+pub struct Attribution<'a> {
     pub subject: Subject,
     pub attribute: Attribute,
     pub value: Value,
-    pub version: TypeVersion,
+    pub version: &'a TypeVersion,
     /// Since when the catalog has said what it says about this; nothing for what only people say.
     pub catalog_since: Option<Time>,
 }
 
-/// `versions` are one type's, newest first. Layout, the file's place and renames make no difference.
-pub fn attribute_claims(versions: &[TypeVersion], scope: &Scope) -> Vec<Attribution> {
-    let Some(newest) = versions.first() else { return Vec::new() };
-    let dataset = &newest.governed.dataset;
-    let mut claims = Vec::new();
-    for subject in dataset.subjects().into_iter().filter(|subject| scope.covers(subject)) {
-        let claim = |(attribute, value)| Attribution {
-            subject: subject.clone(),
-            attribute,
-            value,
-            version: newest.clone(),
-            catalog_since: None,
-        };
-        claims.extend(dataset.values_at(&subject).into_iter().map(claim));
+/// Claims are worked out type by type as they are printed, since a large lake has millions.
+pub struct Blame {
+    pub scope: Scope,
+    /// Each type's versions, newest first.
+    pub types: Vec<Vec<TypeVersion>>,
+    pub catalog_changes: BTreeMap<TableId, Vec<(Time, Change)>>,
+    /// Keeps only the owners and definitions that are this old.
+    pub older_than: Option<Age>,
+    /// A shallow clone hides the catalog's early changes.
+    pub catalog_is_cut: bool,
+    pub now: Time,
+}
+
+pub fn catalog_changes_by_table(events: Vec<Event>) -> BTreeMap<TableId, Vec<(Time, Change)>> {
+    let mut by_table: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for event in events.into_iter().filter(|event| event.source == Source::Catalog) {
+        for (id, change) in
+            event.changes.into_iter().filter_map(|change| Some((change.subject.table()?, change)))
+        {
+            by_table.entry(id).or_default().push((event.at, change));
+        }
     }
-    // Each claim that may be older yet, with its subject under the names of the version in hand.
-    let mut open: Vec<_> = claims.iter_mut().map(|claim| (claim.subject.clone(), claim)).collect();
-    for (newer, older) in versions.iter().zip(&versions[1..]) {
+    by_table
+}
+
+impl Blame {
+    pub fn claims(&self) -> impl Iterator<Item = Attribution<'_>> + Clone {
+        self.types.iter().flat_map(|versions| self.claims_of(versions))
+    }
+
+    fn claims_of<'a>(&self, versions: &'a [TypeVersion]) -> Vec<Attribution<'a>> {
+        let Some((newest, older)) = versions.split_first() else { return Vec::new() };
+        let dataset = &newest.governed.dataset;
+        let subjects = match self.older_than {
+            Some(_) => dataset.meanings().map(|(subject, _)| subject).collect(),
+            None => dataset.subjects(),
+        };
+        let mut claims = Vec::new();
+        for subject in subjects.into_iter().filter(|subject| self.scope.covers(subject)) {
+            for (attribute, value) in dataset.values_at(&subject) {
+                let catalog_since =
+                    attribute.is_carried().then(|| self.catalog_since(&subject, attribute)).flatten();
+                claims.push(Attribution {
+                    subject: subject.clone(),
+                    attribute,
+                    value,
+                    version: newest,
+                    catalog_since,
+                });
+            }
+        }
+        let open = claims.iter_mut().map(|claim| (claim.subject.clone(), claim)).collect();
+        // What came in by a merge is its author's, on the merged branch, and not the merger's.
+        for (version, arrived) in trace_back(open, newest, older) {
+            trace_back(arrived, version, &version.merged);
+        }
+        if let Some(age) = self.older_than {
+            let is_old = |claim: &Attribution<'_>| self.now - claim.version.at > age.length();
+            claims.retain(|claim| {
+                matches!(claim.attribute, Attribute::Owner | Attribute::Definition) && is_old(claim)
+            });
+        }
+        claims
+    }
+
+    fn catalog_since(&self, subject: &Subject, attribute: Attribute) -> Option<Time> {
+        let is_type = attribute == Attribute::HiveType;
+        let concerns = |change: &Change| match &change.what {
+            Difference::Set { attribute: changed, .. } => *changed == attribute && change.subject == *subject,
+            Difference::Renamed { to } if subject.is_within(to) => true,
+            Difference::Added { .. } | Difference::Removed { .. } | Difference::Renamed { .. }
+                if subject.is_within(&change.subject) =>
+            {
+                true
+            }
+            Difference::Retyped { .. } if is_type && subject.is_within(&change.subject) => true,
+            _ => is_type && change.subject.is_within(subject),
+        };
+        self.catalog_changes
+            .get(&subject.table()?)?
+            .iter()
+            .rfind(|(_, change)| concerns(change))
+            .map(|(at, _)| *at)
+    }
+}
+
+/// Claims, each with its subject under the names of one version.
+type Traced<'a, 'c> = Vec<(Subject, &'c mut Attribution<'a>)>;
+
+/// Moves each claim to the oldest version from which on it has stood. Layout, the file's place and
+/// renames make no difference. Returns the claims by the version in which they arrived.
+fn trace_back<'a, 'c>(
+    mut open: Traced<'a, 'c>,
+    mut newer: &'a TypeVersion,
+    versions: &'a [TypeVersion],
+) -> Vec<(&'a TypeVersion, Traced<'a, 'c>)> {
+    let mut arrivals = Vec::new();
+    for older in versions {
         let (new, old) = (&newer.governed.dataset, &older.governed.dataset);
-        let changes = diff(Side::Governed(old), Side::Governed(new)).into_iter();
-        let mut renames: Vec<_> = changes
-            .filter_map(|change| {
-                if let Difference::Renamed { to } = change.what { Some((to, change.subject)) } else { None }
-            })
-            .chain([(new.subject(), old.subject())])
-            .collect();
+        let renamed = diff(Side::Governed(old), Side::Governed(new)).into_iter().filter_map(|change| {
+            match change.what {
+                Difference::Renamed { to } => Some((to, change.subject)),
+                _ => None,
+            }
+        });
+        let mut renames: Vec<_> = renamed.chain([(new.subject(), old.subject())]).collect();
         renames.sort_by_key(|(to, _)| std::cmp::Reverse(to.steps().len()));
-        let mut values = BTreeMap::new();
-        open.retain_mut(|(subject, claim)| {
-            *subject = renames
+        let is_new = |(subject, claim): &mut (Subject, &mut Attribution<'a>)| {
+            let former = renames
                 .iter()
                 .find_map(|(to, from)| subject.moved(to, from))
                 .unwrap_or_else(|| subject.clone());
-            let then = values.entry(subject.clone()).or_insert_with(|| old.values_at(subject));
+            let then = old.values_at(&former);
             let stood = then.iter().any(|(attribute, value)| {
                 *attribute == claim.attribute && attribute.same(value, &claim.value)
             });
             if stood {
-                claim.version = older.clone();
+                (*subject, claim.version) = (former, older);
             }
-            stood
-        });
+            !stood
+        };
+        arrivals.push((newer, open.extract_if(.., is_new).collect()));
+        newer = older;
     }
-    claims
+    arrivals.push((newer, open));
+    arrivals
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use chrono::{Datelike, TimeDelta};
 
-pub use self::blame::{Attribution, TypeVersion, attribute_claims};
+pub use self::blame::{Attribution, Blame, TypeVersion, catalog_changes_by_table};
 use self::episodes::Episodes;
 pub use self::episodes::{Episode, Resolver};
 pub use self::log::{Event, follow_renames};

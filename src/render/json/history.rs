@@ -9,9 +9,8 @@ use serde_json::{Value, json};
 use super::audit::{CoverageOut, SummaryOut};
 use super::snapshots::ChangeOut;
 use super::{Each, document};
-use crate::core::history::{Attribution, Episode, Event, History, Point};
+use crate::core::history::{Attribution, Blame, Episode, Event, History, Point};
 use crate::core::name::ObjectId;
-use crate::core::outcome::Blamed;
 use crate::core::policy::Policy;
 use crate::core::time::Time;
 use crate::render::Out;
@@ -84,9 +83,9 @@ pub fn log(out: Out<'_>, events: &[Event], policy: &Policy) -> io::Result<()> {
     document(out, BTreeMap::from([("changes", Each(entries))]))
 }
 
-pub fn blame(out: Out<'_>, blamed: &Blamed) -> io::Result<()> {
-    let claim = |claim: &Attribution| {
-        let version = Some(&claim.version).filter(|version| !version.is_cut);
+pub fn blame(out: Out<'_>, blame: &Blame) -> io::Result<()> {
+    let claim = |claim: Attribution<'_>| {
+        let version = Some(claim.version).filter(|version| !version.is_cut);
         json!({
             "subject": claim.subject.to_string(),
             "attribute": claim.attribute.key(),
@@ -94,9 +93,9 @@ pub fn blame(out: Out<'_>, blamed: &Blamed) -> io::Result<()> {
             "commit": version.map(|version| version.commit),
             "author": version.map(|version| &*version.author),
             "at": version.map(|version| version.at),
-            "age_seconds": version.map(|version| (blamed.now - version.at).num_seconds().max(0)),
+            "age_seconds": version.map(|version| (blame.now - version.at).num_seconds().max(0)),
             "catalog_since": claim.catalog_since,
         })
     };
-    document(out, BTreeMap::from([("claims", Each(blamed.claims.iter().map(claim)))]))
+    document(out, BTreeMap::from([("claims", Each(blame.claims().map(claim)))]))
 }

@@ -8,17 +8,17 @@ use serde_json::{Value, json};
 use super::audit::findings;
 use super::{Each, document};
 use crate::core::attribute::object;
-use crate::core::inventory::{FieldRow, Portrait, SideBySide};
+use crate::core::inventory::{FieldRow, Inventory, Portrait, SideBySide};
 use crate::render::Out;
 
-pub fn fields(out: Out<'_>, rows: &[FieldRow]) -> io::Result<()> {
-    let field = |row: &FieldRow| {
+pub fn fields(out: Out<'_>, inventory: &Inventory) -> io::Result<()> {
+    let field = |(subject, row): (String, &FieldRow)| {
         let likenesses = row
             .likenesses
             .iter()
             .map(|it| json!({"kind": it.like.word(), "guess": it.is_guess, "reason": it.reason}));
         json!({
-            "subject": row.subject.to_string(),
+            "subject": subject,
             "hive_type": row.hive_type,
             "governed": row.governed,
             "defined": row.defined,
@@ -26,7 +26,7 @@ pub fn fields(out: Out<'_>, rows: &[FieldRow]) -> io::Result<()> {
             "like": likenesses.collect::<Vec<_>>(),
         })
     };
-    document(out, BTreeMap::from([("fields", Each(rows.iter().map(field)))]))
+    document(out, BTreeMap::from([("fields", Each(inventory.rows().map(field)))]))
 }
 
 fn side_by_side(both: &SideBySide) -> Value {

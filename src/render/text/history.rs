@@ -11,8 +11,7 @@ use super::snapshots::{MOST_ROWS, effect};
 use crate::core::attribute::shown;
 use crate::core::audit::Summary;
 use crate::core::coverage::{Coverage, Level, Measure, Quality};
-use crate::core::history::{Attribution, Episode, Event, History, Point, Resolver, Source};
-use crate::core::outcome::Blamed;
+use crate::core::history::{Attribution, Blame, Episode, Event, History, Point, Resolver, Source};
 use crate::core::policy::Policy;
 use crate::core::time::{roughly, to_minute};
 use crate::core::words::{count, grouped, shortened};
@@ -188,27 +187,25 @@ pub fn log(out: Out<'_>, events: &[Event], policy: &Policy) -> io::Result<()> {
     line(count(events.iter().map(|event| event.changes.len()).sum(), "change")).write(out)
 }
 
-pub fn blame(out: Out<'_>, blamed: &Blamed) -> io::Result<()> {
-    let row = |claim: &Attribution| {
-        let version = &claim.version;
+pub fn blame(out: Out<'_>, blame: &Blame) -> io::Result<()> {
+    let row = |claim: Attribution<'_>| {
+        let version = claim.version;
         let value =
             shortened(&itertools::join(shown(&claim.value).unwrap_or_default().split_whitespace(), " "), 40);
         let origin = match version.is_cut {
             true => [
                 styled(DIM, "?"),
                 styled(DIM, "before the cut"),
-                line(format!("{} or more", roughly(blamed.now - version.at))),
+                line(format!("{} or more", roughly(blame.now - version.at))),
             ],
             false => [
                 styled(DIM, version.commit.short()),
                 line(&version.author),
-                line(roughly(blamed.now - version.at)),
+                line(roughly(blame.now - version.at)),
             ],
         };
-        let hidden = blamed
-            .catalog_cut_at
-            .filter(|_| claim.attribute.is_carried())
-            .map(|_| "before the cut".to_owned());
+        let hidden =
+            (blame.catalog_is_cut && claim.attribute.is_carried()).then(|| "before the cut".to_owned());
         let since = styled(DIM, claim.catalog_since.map(to_minute).or(hidden).unwrap_or_default());
         [line(&claim.subject), styled(DIM, claim.attribute), line(value)]
             .into_iter()
@@ -216,10 +213,10 @@ pub fn blame(out: Out<'_>, blamed: &Blamed) -> io::Result<()> {
             .chain([since])
             .collect()
     };
-    if blamed.claims.is_empty() {
+    if blame.claims().next().is_none() {
         return line("No owner or definition is that old.").write(out);
     }
-    let has_catalog = blamed.claims.iter().any(|claim| claim.attribute.is_carried());
+    let has_catalog = blame.older_than.is_none();
     let head = heading(&[
         "subject",
         "claim",
@@ -229,5 +226,5 @@ pub fn blame(out: Out<'_>, blamed: &Blamed) -> io::Result<()> {
         "age",
         if has_catalog { "catalog unchanged since" } else { "" },
     ]);
-    table(out, 0, [head].into_iter().chain(blamed.claims.iter().map(row)))
+    table(out, 0, [head].into_iter().chain(blame.claims().map(row)))
 }

@@ -9,16 +9,17 @@ use super::audit::finding;
 use super::line::{BOLD, DIM, Line, PLAIN, RED, YELLOW, blank, heading, line, styled, table};
 use crate::core::attribute::{Attribute, Values, shown};
 use crate::core::catalog::Presence;
-use crate::core::inventory::{FieldRow, Portrait, SideBySide};
+use crate::core::inventory::{FieldRow, Inventory, Portrait, SideBySide};
 use crate::core::time::to_minute;
 use crate::core::words::{count, grouped, shortened};
 use crate::render::{Out, wording};
 
 const LONGEST_TYPE: usize = 40;
 
-pub fn fields(out: Out<'_>, rows: &[FieldRow]) -> io::Result<()> {
-    let has_likenesses = rows.iter().any(|row| !row.likenesses.is_empty());
-    let row = |row: &FieldRow| {
+pub fn fields(out: Out<'_>, inventory: &Inventory) -> io::Result<()> {
+    let (total, has_likenesses) =
+        (inventory.count(|_| true), inventory.count(|row| !row.likenesses.is_empty()) > 0);
+    let row = |(subject, row): (String, &FieldRow)| {
         let state = match (row.defined, row.governed) {
             (true, _) => line("defined"),
             (_, true) => line("governed"),
@@ -27,24 +28,20 @@ pub fn fields(out: Out<'_>, rows: &[FieldRow]) -> io::Result<()> {
         let state =
             state.then(row.sensitivity.as_ref().map(|level| format!(", {level}")).unwrap_or_default());
         vec![
-            line(&row.subject),
+            line(subject),
             line(shortened(&row.hive_type, LONGEST_TYPE)),
             state,
             line(wording::likenesses(&row.likenesses)),
         ]
     };
-    if !rows.is_empty() {
+    if total > 0 {
         let head =
             heading(&["field", "type", "in the model", if has_likenesses { "looks like" } else { "" }]);
-        table(out, 0, [head].into_iter().chain(rows.iter().map(row)))?;
+        table(out, 0, [head].into_iter().chain(inventory.rows().map(row)))?;
         blank(out)?;
     }
-    line(format!(
-        "{}, {} governed",
-        count(rows.len(), "field"),
-        grouped(rows.iter().filter(|row| row.governed).count())
-    ))
-    .write(out)
+    line(format!("{}, {} governed", count(total, "field"), grouped(inventory.count(|row| row.governed))))
+        .write(out)
 }
 
 fn value_of(side: &Option<Values>, attribute: Attribute) -> Option<&Value> {
