@@ -12,7 +12,7 @@ use crate::core::selector::Selector;
 use crate::core::table::TableSource;
 use crate::core::time::{Time, rfc3339};
 use crate::core::words::{count, grouped, printable};
-use crate::store::{Recorder, Repo};
+use crate::store::{CatalogBranch, Recorder, Repo};
 
 const CHANGES_IN_MESSAGE: usize = 200;
 
@@ -38,7 +38,10 @@ fn require_past(at: Time, now: Time, what: &str) -> Result<()> {
 }
 
 impl Workspace<'_> {
-    pub(super) fn recorder(&self, remote: Option<&str>) -> Result<(&Repo, Recorder<'_>)> {
+    pub(super) fn recorder<'w>(
+        &'w self,
+        open: impl FnOnce() -> Result<CatalogBranch<'w>>,
+    ) -> Result<(&'w Repo, Recorder<'w>)> {
         let (repo, branch) = (self.repo()?, self.catalog_branch_name());
         if branch == self.policy.governed_branch {
             return Err(Error::new(format!(
@@ -47,7 +50,7 @@ impl Workspace<'_> {
             .next("name another with `catalog_branch` in purport.yaml or with --catalog-branch"));
         }
         repo.require_movable(branch)?;
-        Ok((repo, Recorder::begin(repo, branch, remote, || self.context.now())?))
+        Ok((repo, Recorder::begin(repo, open, || self.context.now())?))
     }
 
     pub fn import(&self, import: &Import) -> Result<Vec<Imported>> {
@@ -59,7 +62,7 @@ impl Workspace<'_> {
                 .next("leave out --at and --complete"));
         }
         let (console, mut tables, (repo, mut recorder)) =
-            (self.context.console, self.tables(), self.recorder(None)?);
+            (self.context.console, self.tables(), self.recorder(|| self.catalog_branch())?);
         let (mut imported, mut warnings) = (Vec::new(), Vec::from_iter(repo.identity_notice()));
         warnings.extend((recorder.is_first() && !repo.remotes().is_empty()).then(|| {
             format!("this starts the branch {}; `purport sync` shares it, and joins it to any that the remote has", self.catalog_branch_name())
@@ -94,7 +97,8 @@ impl Workspace<'_> {
 
     /// Returns the snapshot, and when it had observed the catalog.
     pub fn retract(&self, snapshot: &str, reason: &str) -> Result<(ObjectId, Time)> {
-        let (id, (repo, mut recorder)) = (self.resolve(snapshot)?, self.recorder(None)?);
+        let id = self.resolve(snapshot)?;
+        let (repo, mut recorder) = self.recorder(|| Ok(self.catalog_branch()?.holding(id)))?;
         let at = recorder.retract(id, &printable(reason))?;
         recorder.finish("retract")?;
         repo.identity_notice().iter().for_each(|notice| self.context.console.warn(notice));

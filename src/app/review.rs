@@ -12,7 +12,7 @@ use crate::core::finding::Finding;
 use crate::core::model::Model;
 use crate::core::name::ObjectId;
 use crate::core::policy_diff::diff_policy;
-use crate::core::review::{Review, approvers, only_in, untouched_meaning};
+use crate::core::review::{Review, approvers, only_in, resolved, untouched_meaning};
 use crate::core::rules::Family;
 use crate::core::selector::Scope;
 use crate::core::words::shell_word;
@@ -66,8 +66,8 @@ impl Workspace<'_> {
             sides = [fork_source.load_all(console)?, proposal.load_all(console)?];
             reports = judged(&mut sides, &Scope::default())?;
         }
-        let located = |side: usize, source: &ModelSource<'_>| {
-            let mut findings = only_in(&reports[side].findings, &reports[1 - side].findings);
+        let [before, after] = reports.map(|report| report.findings);
+        let located = |mut findings: Vec<Finding>, side: usize, source: &ModelSource<'_>| {
             source.locate(&sides[side], &mut findings);
             findings
         };
@@ -75,8 +75,8 @@ impl Workspace<'_> {
             base: fork,
             proposal: self.version_of(&proposal)?,
             catalog: catalog.map(|at| at.version),
-            resolved: located(0, &fork_source),
-            introduced: located(1, &proposal),
+            resolved: located(resolved(&before, &after), 0, &fork_source),
+            introduced: located(only_in(&after, &before), 1, &proposal),
             policy,
             changes,
             policy_changes,

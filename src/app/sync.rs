@@ -6,7 +6,7 @@ use super::Workspace;
 use crate::core::error::{Error, Result};
 use crate::core::outcome::Synced;
 use crate::core::words::joined;
-use crate::store::Push;
+use crate::store::{CatalogBranch, Push};
 
 /// Of jobs that race, one wins each round, so this many can finish together.
 const MOST_ROUNDS: u32 = 16;
@@ -36,7 +36,7 @@ impl Workspace<'_> {
             let own = repo.local_branch(branch)?;
             let theirs = repo.fetch(remote, branch)?;
             synced.tip = if theirs.is_some() && theirs != own {
-                self.recorder(Some(remote))?.1.finish("sync")?
+                self.recorder(|| CatalogBranch::beside(repo, branch, theirs))?.1.finish("sync")?
             } else {
                 own
             };

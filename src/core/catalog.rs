@@ -29,6 +29,15 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// What differs, with this origin's value and the other's.
+    pub fn conflict_with<'a>(&'a self, other: &'a Origin) -> Option<(&'static str, &'a Text, &'a Text)> {
+        let pairs =
+            [("CatalogId", &self.catalog_id, &other.catalog_id), ("--source", &self.source, &other.source)];
+        let stated =
+            pairs.into_iter().filter_map(|(what, own, other)| Some((what, own.as_ref()?, other.as_ref()?)));
+        stated.into_iter().find(|(_, own, other)| own != other)
+    }
+
     pub fn or(&self, older: &Origin) -> Origin {
         Origin {
             catalog_id: self.catalog_id.clone().or_else(|| older.catalog_id.clone()),

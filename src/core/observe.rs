@@ -47,7 +47,7 @@ impl Observer<'_> {
         for (name, sighting) in sightings {
             let origin = Origin { catalog_id: sighting.catalog_id.clone(), source: self.source.clone() };
             let known = now.databases.get(name).map(|database| database.origin.clone()).unwrap_or_default();
-            strangers.extend(require_same_origin(name, &known, &origin).err());
+            strangers.extend(stranger(name, &known, &origin));
             databases.insert(name.clone(), self.database(name, sighting, origin.or(&known), stamp, then)?);
         }
         Error::all(strangers)?;
@@ -127,12 +127,8 @@ impl Observer<'_> {
 }
 
 /// Mixing two accounts' databases of one name would show as drift everywhere.
-pub fn require_same_origin(database: &Name, known: &Origin, new: &Origin) -> Result<()> {
-    let pairs = [("CatalogId", &known.catalog_id, &new.catalog_id), ("--source", &known.source, &new.source)];
-    Error::all(pairs.into_iter().filter_map(|(what, known, new)| {
-        let (known, new) = known.as_ref().zip(new.as_ref()).filter(|(known, new)| known != new)?;
-        Some(Error::new(format!("database {database} is recorded with {what} {known}, and this has {what} {new}")).next(
-            "record it under another name with --database NAME, or keep another environment apart with --catalog-branch NAME",
-        ))
-    }))
+fn stranger(database: &Name, known: &Origin, new: &Origin) -> Option<Error> {
+    let (what, known, new) = known.conflict_with(new)?;
+    let cause = format!("database {database} is recorded with {what} {known}, and this has {what} {new}");
+    Some(Error::new(cause).next("record it under another name with --database NAME, or keep another environment apart with --catalog-branch NAME"))
 }

@@ -163,7 +163,7 @@ pub struct Proposed {
     pub is_open: bool,
     pub snapshot: CatalogVersion,
     pub adopted: Adopted,
-    /// Among the decisions: those that take an earlier proposal back.
+    /// Where an earlier run's edit was taken back.
     pub withdrawn: Vec<super::subject::Subject>,
     /// Drift that is an error, which only a person may propose.
     pub left_out: Vec<Change>,

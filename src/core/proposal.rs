@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use itertools::Itertools;
+use sha2::{Digest, Sha256};
 
 use super::attribute::Attribute;
 use super::audit::{Inputs, is_error};
-use super::catalog::Presence;
+use super::catalog::{Catalog, Presence};
 use super::diff::{Change, Difference, Side, diff};
 use super::draft::{Decision, Draft};
 use super::model::Model;
-use super::name::TableId;
+use super::name::{ObjectId, TableId};
 use super::outcome::Proposed;
 use super::policy::Policy;
 use super::subject::Subject;
@@ -20,6 +21,8 @@ use super::words::{count, grouped, printable, some_of};
 
 /// Marks the commits that `propose` made, and names their snapshot.
 pub const TRAILER: &str = "Purport-Snapshot: ";
+/// Sums up the files that such a commit wrote, which shows whether a person has amended it.
+pub const FILES_TRAILER: &str = "Purport-Files: ";
 const MOST_LINES: usize = 100;
 
 /// The changes already on a proposal's branch, by table.
@@ -28,6 +31,17 @@ pub struct Earlier {
     own: BTreeMap<TableId, Vec<Change>>,
     /// Has an entry even where a person changed only a comment.
     by_people: BTreeMap<TableId, Vec<Change>>,
+    /// The catalogs behind amended commits. What such a commit lacks, a person took out.
+    pub amended: Vec<Catalog>,
+}
+
+/// Each file's path from the root, and its content unless it is deleted.
+pub fn digest_of_files(files: impl IntoIterator<Item = (String, Option<ObjectId>)>) -> String {
+    let lines = files
+        .into_iter()
+        .sorted()
+        .map(|(path, id)| format!("{path}\0{}\n", id.map(|id| id.to_string()).unwrap_or_default()));
+    hex::encode(&Sha256::digest(lines.collect::<String>())[..16])
 }
 
 /// Whether two changes are about the same thing, so that one could undo the other.
@@ -147,14 +161,20 @@ impl<'a> Chooser<'a> {
             chosen(Choice::Withdraw)
                 .map(|change| &change.subject)
                 .filter(|subject| !kept.contains(subject))
-                .unique()
+                .sorted()
+                .dedup()
                 .cloned()
                 .collect(),
         )
     }
 
     pub fn takes_table(&self, id: &TableId) -> bool {
-        self.governed.model.get(id).is_none() && !self.earlier.people_edited(id)
+        self.governed.model.get(id).is_none() && !self.earlier.people_edited(id) && !self.was_declined(id)
+    }
+
+    fn was_declined(&self, id: &TableId) -> bool {
+        !self.breaking
+            && self.earlier.amended.iter().any(|then| then.presence(id) == self.governed.catalog.presence(id))
     }
 
     /// `change` is from the branch's model to the catalog, and is judged by how the governed branch stands to it.
@@ -187,6 +207,7 @@ impl<'a> Chooser<'a> {
             {
                 Choice::LeaveOut
             }
+            _ if !is_own && self.was_declined(&id) => Choice::Pass,
             _ => Choice::Take,
         }
     }
@@ -205,14 +226,14 @@ fn is_same_news(governed: &Change, change: &Change) -> bool {
         || (governed.what == change.what && governed.subject.inner() == change.subject.inner())
 }
 
-pub fn message(proposed: &Proposed, policy: &Policy) -> String {
+pub fn message(proposed: &Proposed, files_digest: &str, policy: &Policy) -> String {
     let Proposed { adopted, withdrawn, left_out, snapshot, .. } = proposed;
     let line = |change: &Change| format!("{}: {}", change.subject, change.describe(policy));
     let (mut accepted, mut kept, mut tables) = (Vec::new(), Vec::new(), BTreeSet::new());
     for (change, decision) in &adopted.decisions {
         match decision {
             Decision::Kept(why) => kept.push(format!("{} ({why})", line(change))),
-            _ if withdrawn.contains(&change.subject) => {}
+
             Decision::Unconfirmed(subject) => accepted.push(format!(
                 "{} (check the meaning of {subject}, then delete `unconfirmed`)",
                 line(change)
@@ -245,7 +266,10 @@ pub fn message(proposed: &Proposed, policy: &Policy) -> String {
             "Adopted, with no owner or definition yet:",
             adopted.new_types.iter().map(|(id, _)| id.to_string()).collect(),
         ),
-        ("Withdrawn, since the catalog has gone back:", withdrawn.iter().map(Subject::to_string).collect()),
+        (
+            "Withdrawn, since the catalog and the governed branch agree again:",
+            withdrawn.iter().map(Subject::to_string).collect(),
+        ),
         ("Gone from the catalog and kept in the model:", kept),
         ("Left out, since these are errors:", left_out.iter().map(line).collect()),
     ] {
@@ -255,6 +279,6 @@ pub fn message(proposed: &Proposed, policy: &Policy) -> String {
             (items.len() > MOST_LINES).then(|| format!("- and {} more", grouped(items.len() - MOST_LINES))),
         );
     }
-    lines.extend([String::new(), format!("{TRAILER}{commit}")]);
+    lines.extend([String::new(), format!("{TRAILER}{commit}"), format!("{FILES_TRAILER}{files_digest}")]);
     lines.iter().map(|line| printable(line) + "\n").collect()
 }

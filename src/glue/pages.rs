@@ -35,6 +35,7 @@ fn nameless(page: &Page) -> Error {
 }
 
 pub fn wholeness(pages: &[Page], options: &Options<'_>) -> Result<Wholeness> {
+    let mut result = Wholeness::default();
     let mut by_database: BTreeMap<&Name, Vec<&Page>> = BTreeMap::new();
     for page in pages {
         page.databases.iter().for_each(|database| by_database.entry(database).or_default().push(page));
@@ -50,11 +51,13 @@ pub fn wholeness(pages: &[Page], options: &Options<'_>) -> Result<Wholeness> {
     let mut empty_last: Vec<_> =
         pages.iter().filter(|page| page.databases.is_empty() && !page.continues).collect();
     // In a complete export an empty list may be an empty database, unless it shares a file with the pages.
-    let ends_them = |empty: &&Page| {
-        !options.complete || pages.iter().any(|page| page.continues && page.file == empty.file)
-    };
+    let follows_them = |empty: &Page| pages.iter().any(|page| page.continues && page.file == empty.file);
+    let ends_them = |empty: &&Page| !options.complete || follows_them(empty);
     if let Some(place) = empty_last.iter().position(ends_them).filter(|_| open.len() == 1) {
-        empty_last.remove(place);
+        let empty = empty_last.remove(place);
+        result.notices.extend((!follows_them(empty) && !options.partial).then(|| {
+format!("{}: this empty list is taken as the last page after {}; if it is another database's, retract this snapshot", empty.file, open[0].file)
+}));
         open.clear();
     }
     if pages.iter().all(|page| page.continues) && open.is_empty() {
@@ -66,7 +69,7 @@ pub fn wholeness(pages: &[Page], options: &Options<'_>) -> Result<Wholeness> {
     if !options.complete {
         Error::all(empty_last.into_iter().map(nameless))?;
     }
-    let mut result = Wholeness::default();
+
     let (mut searched, mut repeated) = (Vec::new(), Vec::new());
     for (database, pages) in by_database.into_iter().filter(|_| !options.partial) {
         match pages {

@@ -95,12 +95,7 @@ impl<'r> CatalogBranch<'r> {
         let mut agree = true;
         for head in &self.heads {
             let State { catalog, retracted, order } = self.state_of(*head)?;
-            for (name, database) in &catalog.databases {
-                let known = joined.catalog.databases.get(name).map(|known| &known.origin);
-                known.map_or(Ok(()), |known| {
-                    crate::core::observe::require_same_origin(name, known, &database.origin)
-                })?;
-            }
+            self.require_same_origins(&joined.catalog, &catalog)?;
             agree &= retracted.len() == joined.retracted.len();
             joined.order = joined.order.max(order);
             joined.catalog.absorb(catalog);
@@ -111,6 +106,31 @@ impl<'r> CatalogBranch<'r> {
                 Timeline::read(self, &self.heads, &joined.retracted)?.replayable()?.catalog_at(None)?;
         }
         Ok(joined)
+    }
+
+    fn require_same_origins(&self, local: &Catalog, remote: &Catalog) -> Result<()> {
+        let shared =
+            local.databases.iter().filter_map(|(name, own)| Some((name, own, remote.databases.get(name)?)));
+        Error::all(shared.filter_map(|(name, own, other)| {
+            let (what, theirs, ours) = other.origin.conflict_with(&own.origin)?;
+            let snapshot = own.newest()?.commit?.short();
+            let cause = format!(
+                "database {name} has {what} {ours} on this clone's {} and {theirs} on the remote's",
+                self.name
+            );
+            Some(
+                Error::new(cause)
+                    .next(format!("take this clone's back with `purport retract {snapshot} --reason TEXT`")),
+            )
+        }))
+    }
+
+    /// Leaves a diverged remote branch out if `snapshot` is this clone's, since it may be what keeps them apart.
+    pub fn holding(mut self, snapshot: ObjectId) -> Self {
+        if self.heads.len() > 1 && self.repo.is_ancestor(snapshot, self.heads[0]) {
+            self.heads.truncate(1);
+        }
+        self
     }
 
     /// The catalog now; empty before the first import.

@@ -28,20 +28,14 @@ pub struct Recorder<'r> {
 }
 
 impl<'r> Recorder<'r> {
-    /// `remote` names the remote whose branch to take in; by default the branch's own.
-    ///
-    /// The clock is read once it is this import's turn, so that imports at once land in order.
+    /// The branch and the clock are read once it is this command's turn, so that imports at once land in order.
     pub fn begin(
         repo: &'r Repo,
-        name: &str,
-        remote: Option<&str>,
+        open: impl FnOnce() -> Result<CatalogBranch<'r>>,
         clock: impl FnOnce() -> Time,
     ) -> Result<Self> {
         let lock = repo.lock()?;
-        let branch = match remote {
-            Some(remote) => CatalogBranch::beside(repo, name, repo.branch_on(remote, name)?)?,
-            None => CatalogBranch::open(repo, name)?,
-        };
+        let branch = open()?;
         let (state, head, heads) = (branch.state()?, branch.tip(), branch.heads.clone());
         let mut recorder = Self {
             lock,

@@ -24,8 +24,7 @@ fn full_name(branch: &str) -> Result<FullName> {
         .ok()
         .filter(|_| !branch.starts_with('-') && branch != "HEAD");
     valid.ok_or_else(|| {
-        Error::new(format!("`{branch}` is not a valid branch name"))
-            .next("choose a name such as catalog-staging")
+        Error::new(format!("`{branch}` is not a valid branch name")).next("use letters, digits, - and /")
     })
 }
 

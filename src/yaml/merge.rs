@@ -104,7 +104,8 @@ pub fn merge(file: &str, texts: [&str; 3], marker_size: usize) -> Result<Merged>
     // The sides may differ in line ends; ours are restored at the end.
     let line_end = style_of(ours, None).line_end;
     let unix = texts.map(|text| text.lines().flat_map(|line| [line, "\n"]).collect::<String>());
-    let assembled = merge_text::assemble(&unix).ok_or_else(|| Error::new("its layout is too unusual"))?;
+    let assembled = merge_text::assemble(&unix)
+        .ok_or_else(|| Error::new("its layout or comments cannot be merged by key"))?;
     let text = edit_type(file, &assembled, &dataset, &[])?;
     let text = mark_conflicts(&text, &conflicts, &unix, marker_size)
         .ok_or_else(|| Error::new("a conflict could not be placed"))?;

@@ -94,6 +94,7 @@ fn merge_lines([base, ours, theirs]: [&str; 3]) -> String {
 }
 
 /// `texts` are base, ours and theirs, with Unix line ends. Where both changed one value, ours stands.
+/// Nothing where a new comment is on an entry that the other side deleted.
 pub fn assemble(texts: &[String; 3]) -> Option<String> {
     let files = texts.each_ref().map(|text| {
         let root = outline::root(text);
@@ -101,10 +102,10 @@ pub fn assemble(texts: &[String; 3]) -> Option<String> {
     });
     let [base, ours, theirs] =
         files.each_ref().map(|file| Block::of(file, file.root.as_deref()?, (0, file.text.len())));
-    Some(merge_block(base, ours?, theirs?))
+    merge_block(base, ours?, theirs?)
 }
 
-fn merge_block(base: Option<Block<'_>>, ours: Block<'_>, theirs: Block<'_>) -> String {
+fn merge_block(base: Option<Block<'_>>, ours: Block<'_>, theirs: Block<'_>) -> Option<String> {
     let sides = [base.map(Block::pieces).unwrap_or_default(), ours.pieces(), theirs.pieces()];
     let columns = sides.each_ref().map(|(pieces, _)| pieces.first().map_or(0, |piece| piece.column));
     let keys = sides
@@ -114,13 +115,13 @@ fn merge_block(base: Option<Block<'_>>, ours: Block<'_>, theirs: Block<'_>) -> S
     for key in merged_order(&keys) {
         let pieces = [0, 1, 2]
             .map(|side| keys[side].iter().position(|own| *own == key).map(|place| sides[side].0[place]));
-        text.push_str(&merge_piece(pieces, columns[1]));
+        text.push_str(&merge_piece(pieces, columns[1])?);
     }
     let tails = [0, 1, 2].map(|side| shifted(sides[side].1, columns[side], columns[1]));
-    text + &merge_lines(tails.each_ref().map(String::as_str))
+    Some(text + &merge_lines(tails.each_ref().map(String::as_str)))
 }
 
-fn merge_piece(pieces: [Option<Piece<'_>>; 3], column: usize) -> String {
+fn merge_piece(pieces: [Option<Piece<'_>>; 3], column: usize) -> Option<String> {
     let part = |pick: fn(&Piece<'_>) -> String| {
         pieces
             .map(|piece| piece.map(|piece| shifted(&pick(&piece), piece.column, column)).unwrap_or_default())
@@ -131,13 +132,20 @@ fn merge_piece(pieces: [Option<Piece<'_>>; 3], column: usize) -> String {
     let (Some(ours), Some(theirs)) = (ours, theirs) else {
         // Added on one side, or deleted on one. If the other changed it, the data decides whether it stays.
         let body = if ours.is_some() { &bodies[1] } else { &bodies[2] };
-        return if base.is_some() && *body == bodies[0] { above } else { above + body };
+        let is_deleted = base.is_some() && *body == bodies[0];
+        // Left in place, the comment would seem to be about the next entry.
+        let strands_a_comment = is_deleted
+            && above.lines().next_back().is_some_and(|line| {
+                line.trim_start().starts_with('#')
+                    && !base.is_some_and(|base| base.above.contains(line.trim()))
+            });
+        return (!strands_a_comment).then(|| if is_deleted { above } else { above + body });
     };
     if bodies[0] == bodies[2] || bodies[1] == bodies[2] {
-        return above + &bodies[1];
+        return Some(above + &bodies[1]);
     }
     if bodies[0] == bodies[1] {
-        return above + &bodies[2];
+        return Some(above + &bodies[2]);
     }
     let (old_remark, margin) = (base.map_or("", |base| base.remark).trim(), " ".repeat(column));
     let remark = if ours.remark.trim() == old_remark { theirs.remark } else { ours.remark };
@@ -164,9 +172,9 @@ fn merge_piece(pieces: [Option<Piece<'_>>; 3], column: usize) -> String {
             ours
         });
     let (head, rest) = chosen.split_once('\n').unwrap_or((&chosen, ""));
-    let merged = ours
-        .inner
-        .zip(theirs.inner)
-        .map(|(own, other)| merge_block(base.and_then(|base| base.inner), own, other));
-    format!("{above}{head}{remark}\n{}", merged.as_deref().unwrap_or(rest))
+    let rest = match ours.inner.zip(theirs.inner) {
+        Some((own, other)) => merge_block(base.and_then(|base| base.inner), own, other)?,
+        None => rest.to_owned(),
+    };
+    Some(format!("{above}{head}{remark}\n{rest}"))
 }

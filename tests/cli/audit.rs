@@ -294,3 +294,11 @@ fn show_puts_both_sides_together_with_the_findings() {
     );
     lake.refuses("show sales", &["is a database"]);
 }
+
+#[test]
+fn deprecating_a_column_does_not_excuse_shifting_the_others() {
+    let lake = Lake::governing(&[csv("a int; b int; c int")]);
+    lake.edit(ORDERS, "  b:\n", "  b:\n    deprecated: Going.\n");
+    lake.import(&[csv("a int; c int")], "");
+    assert_eq!(lake.drift(), ["field-order-drift sales.orders error", "field-removed sales.orders.b info"]);
+}

@@ -172,3 +172,12 @@ fn rename_follows_through_references_and_waivers() {
     );
     lake.ok("check");
 }
+
+#[test]
+fn meaning_that_a_retype_strands_is_kept_and_flagged() {
+    let lake = Lake::governing(&[table("sales.orders", "s struct<a:int>")]);
+    lake.append(ORDERS, "    fields:\n      a: {sensitivity: personal}\n");
+    lake.import(&[table("sales.orders", "s array<struct<a:int>>")], "");
+    lake.ok("adopt --update").prints("sales.orders.s.a is now unconfirmed");
+    assert!(lake.read(ORDERS).contains("a: {sensitivity: personal, unconfirmed: \"s changed from"));
+}

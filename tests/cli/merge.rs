@@ -108,3 +108,10 @@ fn a_side_that_does_not_parse_is_merged_by_lines() {
     run.exits(0).complains("line by line");
     assert!(text.starts_with("typo:") && text.ends_with("date\n"));
 }
+
+#[test]
+fn a_new_comment_on_a_deleted_element_is_a_conflict_and_not_the_next_elements() {
+    let (run, text) = merge(&[("  flow: {hive_type: int}\n", "")], &[("  flow:", "  # legal hold\n  flow:")]);
+    run.exits(1);
+    assert!(text.contains("=======\n  # legal hold\n  flow:"), "{text}");
+}

@@ -222,3 +222,31 @@ fn a_merged_or_squashed_branch_starts_again_from_the_governed_one() {
         assert_eq!(on_branch(&lake), ["sales.orders.b added"], "{merge}");
     }
 }
+
+#[test]
+fn a_rerun_respects_an_amended_commit() {
+    let (lake, junk) = (lake(), vec![table("sales.junk", "id int")]);
+    lake.import(&[shop("id int; customer_id int; status string; m int"), junk.clone()].concat(), "");
+    lake.ok(PROPOSE);
+    lake.git("switch -q drift");
+    lake.edit(ORDERS, "  m:\n    hive_type: int", "  m:\n    hive_type: bigint");
+    for step in ["rm -q model/sales/junk.yaml", "commit -qa --amend --no-edit", "switch -q main"] {
+        lake.git(step);
+    }
+    lake.ok(PROPOSE).prints("Nothing new");
+    lake.import(&[shop("id int; customer_id int; status string; m int; k int"), junk].concat(), "");
+    assert_eq!(rows(&lake.json(PROPOSE)["accepted"], &["subject"]), ["sales.orders.k"]);
+}
+
+#[test]
+fn a_drift_that_only_changes_its_evidence_is_not_resolved() {
+    let lake = lake();
+    lake.import(&shop("id string; customer_id int; status string"), "");
+    lake.edit(ORDERS, "hive_type: int", "hive_type: date");
+    let review = lake.json("review");
+    assert_eq!(
+        (&review["resolved"], rows(&review["introduced"], &["governed"])),
+        (&json!([]), vec!["date".to_owned()])
+    );
+    lake.refuses("propose --branch drift --output no/such/folder", &["no/such/folder"]);
+}

@@ -67,3 +67,17 @@ fn a_rejection_by_the_server_is_reported_and_not_retried() {
     clone.refuses("sync upstream", &["no remote upstream"]);
     Lake::new().refuses("sync", &["git remote add"]);
 }
+
+#[test]
+fn two_sources_for_one_database_are_kept_apart_until_one_is_retracted() {
+    let remote = remote();
+    let (prod, staging) = (remote.cloned("prod", ""), remote.cloned("staging", ""));
+    prod.import(&[table("raw.t", "id int")], "--source prod");
+    prod.ok("sync");
+    staging.import(&[table("raw.t", "id date")], "--source staging");
+    let snapshot = staging.git("rev-parse --short=8 catalog");
+    staging.run("sync").exits(2).complains(&format!("purport retract {snapshot}"));
+    staging.ok(&format!("retract {snapshot} --reason Staging"));
+    staging.ok("sync");
+    assert_eq!(rows(&remote.json("fields raw")["fields"], &["hive_type"]), ["int"]);
+}

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use crate::app::Workspace;
 use crate::app::compare::ModelPair;
+use crate::app::model_source::changed_model_files;
 use crate::core::error::{Error, Result};
 use crate::core::name::ObjectId;
-use crate::core::proposal::{Earlier, TRAILER};
-use crate::store::DEEPEN;
+use crate::core::proposal::{Earlier, FILES_TRAILER, TRAILER, digest_of_files};
+use crate::store::{Commit, DEEPEN};
 
 /// Where the next commit goes.
 pub struct Start {
@@ -61,6 +62,17 @@ impl Workspace<'_> {
         Ok(false)
     }
 
+    fn files_digest(&self, commit: &Commit) -> Result<String> {
+        let repo = self.repo()?;
+        let parent = commit
+            .parents
+            .first()
+            .map(|parent| repo.find(repo.commit(*parent)?.tree, &self.folder))
+            .transpose()?;
+        let changed = changed_model_files(repo, parent.flatten(), repo.find(commit.tree, &self.folder)?)?;
+        Ok(digest_of_files(changed.into_iter().map(|(path, file)| (path, file.map(|file| file.id)))))
+    }
+
     /// What earlier runs, and what people, have changed on the branch.
     pub(super) fn earlier_on(&self, start: &Start) -> Result<Earlier> {
         let (repo, mut earlier) = (self.repo()?, Earlier::default());
@@ -70,7 +82,13 @@ impl Workspace<'_> {
             if repo.is_ancestor(commit.id, fork) {
                 break;
             }
-            let is_own = commit.message.lines().any(|line| line.starts_with(TRAILER));
+            let trailer = |key| commit.message.lines().find_map(|line| line.strip_prefix(key)).map(str::trim);
+            let snapshot = trailer(TRAILER).and_then(ObjectId::from_hex);
+            let is_own = snapshot.is_some() && trailer(FILES_TRAILER) == Some(&self.files_digest(&commit)?);
+            // A snapshot that is retracted or out of reach no longer says what the person saw.
+            earlier.amended.extend(
+                snapshot.filter(|_| !is_own).and_then(|id| self.catalog_branch().ok()?.catalog_in(id).ok()),
+            );
             // A person's merge brings in the governed branch's work, which is nobody's edit here.
             if commit.parents.len() == 1 || is_own {
                 let (before, after) =

@@ -14,7 +14,7 @@ use crate::core::error::{Error, Result};
 use crate::core::model::{Model, SCHEMA_FILE};
 use crate::core::name::ObjectId;
 use crate::core::outcome::{FileEdit, Proposed};
-use crate::core::proposal::{Chooser, Earlier, message};
+use crate::core::proposal::{Chooser, Earlier, digest_of_files, message};
 use crate::store::NewCommit;
 
 #[derive(Debug, Clone)]
@@ -49,7 +49,11 @@ impl Workspace<'_> {
             .zip(&bytes)
             .map(|(edit, bytes)| (format!("{}{}", self.folder, edit.path), bytes.as_deref()));
         let tree = repo.write_tree_with(repo.commit(start.from)?.tree, &files.collect::<Vec<_>>())?;
-        let (now, message) = (self.context.now(), message(&proposed, &self.policy));
+        let contents = proposed.adopted.edits.iter().zip(&bytes).map(|(edit, bytes)| {
+            Ok((edit.path.clone(), bytes.as_deref().map(|bytes| repo.blob_id(bytes)).transpose()?))
+        });
+        let digest = digest_of_files(contents.collect::<Result<Vec<_>>>()?);
+        let (now, message) = (self.context.now(), message(&proposed, &digest, &self.policy));
         let commit = repo.write_commit(&NewCommit {
             tree,
             parents: &start.parents,
@@ -95,6 +99,7 @@ impl Workspace<'_> {
         let mut paths = FreePaths::new(&sides.source)?;
         let (mut adopted, mut draft) = adoption.run(&mut paths)?;
         let (left_out, mut withdrawn) = chooser.into_left_out_and_withdrawn(&adopted.decisions);
+        adopted.decisions.retain(|(change, _)| withdrawn.binary_search(&change.subject).is_err());
         withdrawn.iter().for_each(|subject| earlier.restore(&mut draft, subject, &at_fork));
         adopted.edits.extend(edits_of(&draft, &sides.source, &mut paths)?);
         restore_texts(&mut adopted.edits, &draft, &earlier, &at_fork, &fork_source)?;

@@ -52,6 +52,7 @@ pub struct Import {
 impl Import {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
         let (workspace, database) = (session.workspace()?, self.database.as_deref().map(Name::lower));
+        session.require_writable(&self.output.output)?;
         let snapshots = workspace.import(&app::import::Import {
             exports: Exports { paths: self.paths, database, partial: self.partial, complete: self.complete },
             at: self.at,

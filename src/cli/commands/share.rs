@@ -51,6 +51,7 @@ impl Propose {
             dry_run: editing.dry_run,
         };
         let workspace = session.workspace()?;
+        session.require_writable(&output.output)?;
         let proposed = workspace.propose(&app::propose::Propose { branch, adopt, breaking })?;
         session.print(&output.output, |out| match output.format {
             TextOrJson::Text => text::changes::proposed(out, &proposed, &workspace.policy, editing.manner()),

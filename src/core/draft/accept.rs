@@ -285,17 +285,24 @@ impl Update<'_> {
         let is_orphan =
             |field: &InnerField| field.path.strip_prefix(path).is_some_and(|rest| after.at(rest).is_none());
         element.fields.retain(|field| !is_orphan(field) || (!prune && !field.meaning.is_empty()));
-        let carriers = element.meanings_mut().filter(|(own, meaning)| {
+        let stranded: Vec<_> =
+            element.fields.iter().filter(|field| is_orphan(field)).map(|field| field.path.clone()).collect();
+        let around = element.meanings().filter(|(own, meaning)| {
             path.starts_with(own) && (!meaning.is_empty() || (own.is_empty() && is_key))
         });
-        let Some((own, meaning)) = carriers.max_by_key(|(own, _)| own.len()) else {
-            return Decision::Accepted;
-        };
+        let nearest = around.map(|(own, _)| own.to_vec()).max_by_key(Vec::len);
+        let doubted: Vec<_> = nearest.into_iter().chain(stranded).collect();
         let [before, after] = [before, after].map(|hive_type| shortened(&hive_type.to_string(), 60));
-        let what = if own.len() == path.len() { "its type".to_owned() } else { subject.field().to_string() };
-        meaning.unconfirmed.get_or_insert_with(|| format!("{what} changed from {before} to {after}").into());
-        let own = own.to_vec();
-        Decision::Unconfirmed(Subject::of_field(&id, &element.name, &own))
+        for (own, meaning) in element.meanings_mut().filter(|(own, _)| doubted.iter().any(|path| path == own))
+        {
+            let what = if own == path { "its type".to_owned() } else { subject.field().to_string() };
+            meaning
+                .unconfirmed
+                .get_or_insert_with(|| format!("{what} changed from {before} to {after}").into());
+        }
+        doubted.first().map_or(Decision::Accepted, |own| {
+            Decision::Unconfirmed(Subject::of_field(&id, &element.name, own))
+        })
     }
 
     /// The catalog's type verbatim, or that type with the changes undone that were not accepted.

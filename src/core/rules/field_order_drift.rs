@@ -1,7 +1,7 @@
 use super::TableCase;
 use crate::core::attribute::Attribute;
-use crate::core::dataset::Dataset;
-use crate::core::diff::Difference;
+use crate::core::dataset::{Announcement, Dataset};
+use crate::core::diff::{Change, Difference};
 use crate::core::finding::Severity;
 use crate::core::table::Access;
 use crate::core::words::joined;
@@ -17,9 +17,11 @@ fn columns(case: &TableCase<'_>) -> Vec<Finding> {
         Difference::Added { inserted: true, .. } if change.subject.inner().is_empty() => {
             Some("a column was inserted before others")
         }
-        _ => None,
-    });
-    let Some(what) = what else { return Vec::new() };
+        // `deprecated` announces that a column goes, not that the ones after it move up.
+Difference::Removed { .. } if observed.facts.access == Access::ByPosition && leaves_a_gap(case, change) => {
+Some("a deprecated column was removed before others")
+}
+_ => None, }); let Some(what) = what else { return Vec::new() };
     let (severity, so) = match observed.facts.access {
         Access::ByPosition => (Severity::Error, "the table is read by position, so older files fill the wrong columns"),
         Access::ByName => (Severity::Info, "the table is read by name, so older files still read"),
@@ -32,6 +34,14 @@ fn columns(case: &TableCase<'_>) -> Vec<Finding> {
     };
     let finding = RULE.finding(case.subject(), format!("{what}; {so}")).lowered_to(severity);
     vec![finding.evidence(order(governed), order(&observed.dataset)).at(Attribute::Elements)]
+}
+
+fn leaves_a_gap(case: &TableCase<'_>, removal: &Change) -> bool {
+    let (Some(governed), Some(observed)) = (case.governed, case.observed) else { return false };
+    let is_deprecated = matches!(case.announcement(&removal.subject), Some(Announcement::Deprecated(_)));
+    let mut from_it = governed.elements().iter().map(|element| &element.name).skip_while(|name| Some(*name) != removal.subject.column());
+    let is_column = |name| observed.dataset.element(name).is_some() && !observed.dataset.is_partition_key(name);
+    is_deprecated && removal.subject.inner().is_empty() && from_it.any(is_column)
 }
 
 /// Crawlers shuffle the members of structs that are read by name all the time, to no effect.

@@ -158,7 +158,7 @@ pub fn proposed(out: Out<'_>, proposed: &Proposed, policy: &Policy, manner: Mann
     manner.patch(out, &proposed.adopted.edits)?;
     edits::adoption(out, &proposed.adopted, policy, manner)?;
     if !proposed.withdrawn.is_empty() {
-        styled(BOLD, "Withdrawn, since the catalog has gone back").write(out)?;
+        styled(BOLD, "Withdrawn, since the catalog and the governed branch agree again").write(out)?;
         table_of_some(out, most, proposed.withdrawn.iter().map(|subject| vec![line(subject)]))?;
     }
     if let Some(first) = proposed.left_out.first() {
