@@ -50,7 +50,7 @@ impl Bench {
         let started = Instant::now();
         let used = command
             .spawn()
-            .and_then(|mut child| child.wait4())
+            .and_then(|child| child.wait4())
             .unwrap_or_else(|error| panic!("{program}: {error}"));
         assert!(
             used.status.code().is_some_and(|code| statuses.contains(&code)),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::model_source::{Loaded, ModelSource};
+use super::model_source::{Known, Loaded, ModelSource};
 use super::{Point, Workspace};
 use crate::core::diff::{Change, diff_tables, diff_types};
 use crate::core::error::Result;
@@ -47,13 +47,14 @@ impl ModelPair {
                     .map(|loaded| loaded.id().clone()),
             );
         }
-        let scope = Scope::of_tables(&ids);
-        let earlier = before.load(&scope, progress).map_err(|error| match before.commit() {
-            Some(commit) => error.at(format!("in {}", commit.short())),
-            None => error,
-        });
+        let (scope, mut known) = (Scope::of_tables(&ids), Known::new());
+        let earlier =
+            before.load_sharing(&scope, progress, &mut known).map_err(|error| match before.commit() {
+                Some(commit) => error.at(format!("in {}", commit.short())),
+                None => error,
+            });
         Ok(Self {
-            after: after.load(&scope, progress)?,
+            after: after.load_sharing(&scope, progress, &mut known)?,
             before: earlier?,
             files,
             ids: ids.into_iter().collect(),

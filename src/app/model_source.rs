@@ -1,6 +1,6 @@
 //! The model's files, in the work tree or in a commit, and loading them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -34,6 +34,9 @@ pub enum Loaded {
     Whole(Arc<Type>),
     Skipped(TableId),
 }
+
+/// Type files by their content.
+pub type Known = HashMap<ObjectId, Loaded>;
 
 impl Loaded {
     pub fn id(&self) -> &TableId {
@@ -153,16 +156,31 @@ impl<'w> ModelSource<'w> {
 
     /// The types that `scope` reaches, those that refer to them, and those that these refer to.
     pub fn load(&self, scope: &Scope, progress: &dyn Progress) -> Result<Model> {
+        self.load_sharing(scope, progress, &mut Known::new())
+    }
+
+    /// Files that an earlier load with the same scope put into `known` are not even read.
+    pub fn load_sharing(&self, scope: &Scope, progress: &dyn Progress, known: &mut Known) -> Result<Model> {
+        let content = |path: &str| {
+            if let Self::Commit { files, .. } = self { files.get(path).map(|file| file.id) } else { None }
+        };
         let paths = self.type_files()?;
         progress.stage("Reading the model", Some(paths.len()));
         let load_one = |path: &str, needed: &dyn Fn(&TableId, &str) -> bool| {
             let text = self.text(path)?.unwrap_or_default();
             Loaded::from_text(path, &text, |id| needed(id, &text))
         };
-        let loaded: Vec<_> = (paths.par_iter())
-            .map(|path| load_one(path, &|id, text| scope.reaches_table(id) || could_refer_into(text, scope)))
-            .inspect(|_| progress.step())
-            .collect();
+        let load_in_scope = |path: &String| {
+            progress.step();
+            match content(path).and_then(|content| known.get(&content)) {
+                Some(Loaded::Whole(governed)) if governed.file == *path => {
+                    Ok(Loaded::Whole(governed.clone()))
+                }
+                Some(Loaded::Skipped(id)) => Ok(Loaded::Skipped(id.clone())),
+                _ => load_one(path, &|id, text| scope.reaches_table(id) || could_refer_into(text, scope)),
+            }
+        };
+        let loaded: Vec<_> = paths.par_iter().map(load_in_scope).collect();
         let (mut model, mut faults, mut files) = (Model::default(), Vec::new(), BTreeMap::new());
         match (self.policy(), self.waivers()) {
             (Ok(policy), Ok(waivers)) => (model.policy, model.waivers) = (policy, waivers),
@@ -176,9 +194,10 @@ impl<'w> ModelSource<'w> {
                             .insert(loaded.id().clone(), path)
                             .map(|first| two_files(loaded.id(), first, path)),
                     );
-                    if let Loaded::Whole(governed) = loaded {
-                        model.insert(governed);
+                    if let Loaded::Whole(governed) = &loaded {
+                        model.insert(governed.clone());
                     }
+                    known.extend(content(path).map(|content| (content, loaded)));
                 }
                 Err(error) => faults.push(error),
             }

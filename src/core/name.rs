@@ -77,7 +77,8 @@ impl Ord for Name {
     fn cmp(&self, other: &Self) -> Ordering {
         let (own, other) = (self.as_str(), other.as_str());
         // Full case folding is slow, so it starts where the names first differ, and only if it must.
-        let shared = own.bytes().zip(other.bytes()).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+        let shared =
+            own.bytes().zip(other.bytes()).take_while(|(a, b)| a == b || a.eq_ignore_ascii_case(b)).count();
         match (own.as_bytes().get(shared), other.as_bytes().get(shared)) {
             (Some(a), Some(b)) if a.is_ascii() && b.is_ascii() => {
                 a.to_ascii_lowercase().cmp(&b.to_ascii_lowercase())
@@ -99,7 +100,13 @@ impl PartialOrd for Name {
 
 impl PartialEq for Name {
     fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0 || self.cmp(other).is_eq()
+        let (own, other_text) = (self.as_str(), other.as_str());
+        own == other_text
+            || if own.is_ascii() && other_text.is_ascii() {
+                own.eq_ignore_ascii_case(other_text)
+            } else {
+                self.cmp(other).is_eq()
+            }
     }
 }
 

@@ -71,7 +71,7 @@ impl Repo {
         // gix opens such a repository and finds no branch in it.
         if repo.setting("extensions.refStorage").is_some_and(|format| format != "files") {
             return Err(Error::new("this repository keeps its branches in the reftable format, which purport cannot read").next(
-                "convert it with `git refs migrate --ref-format=files`, or use a clone made with `git clone --ref-format=files`",
+                "work in a clone made with `git clone --ref-format=files . ../files-clone`; git 2.48 and later can convert this one, with `git refs migrate --ref-format=files`",
             ));
         }
         Ok(Some(repo))
