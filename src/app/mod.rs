@@ -17,6 +17,7 @@ mod model_source;
 mod points;
 pub mod propose;
 pub mod rename;
+pub mod report;
 mod review;
 mod since;
 mod sync;

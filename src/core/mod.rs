@@ -6,6 +6,7 @@ pub mod catalog;
 pub mod coverage;
 pub mod dataset;
 pub mod diff;
+pub mod dossier;
 pub mod draft;
 pub mod encoding;
 pub mod error;

@@ -14,6 +14,7 @@ mod history_properties;
 mod meaning;
 mod merge;
 mod model_files;
+mod report;
 mod review;
 mod scope;
 mod setup;

@@ -5,6 +5,7 @@ mod catalog;
 mod edit;
 mod history;
 mod inspect;
+mod report;
 mod review;
 mod setup;
 mod share;
@@ -57,6 +58,7 @@ commands! {
     Review(review::Review),
     MergeDriver(share::MergeDriver),
     Sync(share::Sync),
+    Report(report::Report),
     Explain(setup::Explain),
     Completions(setup::Completions),
 }
