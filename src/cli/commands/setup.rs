@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory};
 
-use super::{Session, Status};
+use super::{Session, Status, report};
 use crate::app::audit::Question;
 use crate::app::{self, Context, Workspace};
 use crate::cli::args::Cli;
@@ -13,7 +13,7 @@ use crate::core::rules::Rule;
 use crate::render::text;
 use crate::render::text::audit::Detail;
 
-/// Build a sample repository with four months of history, and audit it
+/// Build a sample repository with four months of history, audit it, and write its report
 #[derive(Args)]
 #[command(after_help = "Example:\n  purport demo bike-shop")]
 pub struct Demo {
@@ -32,7 +32,10 @@ impl Demo {
         let detail = Detail { verbose: false, fail_on: None };
         let audited = workspace
             .audit(&workspace.sides(&Question::default())?, None, &|findings| detail.shown(findings))?;
-        session.print(&None, |out| text::demo::tour(out, &folder, &audited, detail, app::demo::PROPOSAL))
+        let page = folder.join(report::USUAL_FILE);
+        report::write(session, &workspace, &Question::default(), page.clone())?;
+        session
+            .print(&None, |out| text::demo::tour(out, &folder, &page, &audited, detail, app::demo::PROPOSAL))
     }
 }
 

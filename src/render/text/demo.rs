@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::audit::{Detail, report};
-use super::line::{BOLD, DIM, blank, line, styled, table};
+use super::line::{BOLD, DIM, blank, indented, line, styled, table};
 use crate::core::outcome::Audited;
 use crate::core::words::shell_word;
 use crate::render::Out;
@@ -12,6 +12,7 @@ use crate::render::Out;
 pub fn tour(
     out: Out<'_>,
     folder: &Path,
+    page: &Path,
     audited: &Audited,
     detail: Detail,
     proposal: &str,
@@ -21,6 +22,9 @@ pub fn tour(
     blank(out)?;
     styled(BOLD, "$ purport audit").write(out)?;
     report(out, audited, detail)?;
+    blank(out)?;
+    styled(BOLD, "Open the report in a browser").write(out)?;
+    indented(2).then(page.display()).write(out)?;
     blank(out)?;
     styled(BOLD, "Try it yourself").write(out)?;
     let steps = [

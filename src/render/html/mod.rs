@@ -1,0 +1,86 @@
+//! The report: one page that holds its own styles, script and data, and can load nothing else.
+
+mod block;
+mod rows;
+mod summary;
+
+use std::io;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use minijinja::{Environment, context};
+use sha2::{Digest, Sha256};
+
+use super::{Out, wording};
+use crate::core::dossier::{Dossier, Sheet};
+use crate::core::time::to_minute;
+
+const TEMPLATE: &str = include_str!("page.html");
+/// Where the template is cut in two, so that the data need not pass through it.
+const DATA_MARK: &str = "{# data #}";
+const FINDINGS_AT_ONCE: usize = 5_000;
+
+const STYLES: [&str; 4] = [
+    include_str!("style/base.css"),
+    include_str!("style/parts.css"),
+    include_str!("style/chart.css"),
+    include_str!("style/views.css"),
+];
+
+/// They share one scope, and only the last does anything on loading.
+const SCRIPTS: [&str; 12] = [
+    include_str!("script/dom.js"),
+    include_str!("script/data.js"),
+    include_str!("script/route.js"),
+    include_str!("script/controls.js"),
+    include_str!("script/plot.js"),
+    include_str!("script/chart.js"),
+    include_str!("script/findings.js"),
+    include_str!("script/overview.js"),
+    include_str!("script/search.js"),
+    include_str!("script/fields.js"),
+    include_str!("script/table.js"),
+    include_str!("script/main.js"),
+];
+
+pub fn page(
+    out: Out<'_>,
+    dossier: &Dossier,
+    sheets: impl Iterator<Item = io::Result<Vec<Sheet>>>,
+) -> io::Result<()> {
+    let (audited, (style, style_hash), (script, script_hash)) =
+        (&dossier.audited, inline(&STYLES), inline(&SCRIPTS));
+    let catalog = audited.catalog.as_ref();
+    let facts = context! {
+        style, style_hash, script, script_hash,
+        version => env!("CARGO_PKG_VERSION"),
+        end => to_minute(dossier.end),
+        other_now => (dossier.now != dossier.end).then(|| to_minute(dossier.now)),
+        totals => wording::totals(&audited.report.summary),
+        model => wording::model_version(&audited.model),
+        model_commit => audited.model.commit.map(|id| id.to_string()),
+        catalog => catalog.map(wording::catalog_version),
+        catalog_commit => catalog.and_then(|version| version.commit).map(|id| id.to_string()),
+    };
+    let render = |part: &str| {
+        Environment::new().render_named_str("page.html", part, facts.clone()).map_err(io::Error::other)
+    };
+    let (top, bottom) = TEMPLATE.split_once(DATA_MARK).unwrap_or((TEMPLATE, ""));
+    writeln!(out, "{}", render(top)?)?;
+    block::write(out, "summary", &summary::summary(dossier))?;
+    for findings in audited.report.findings.chunks(FINDINGS_AT_ONCE) {
+        block::write_rows(out, "findings", findings, rows::finding)?;
+    }
+    for batch in sheets {
+        block::write_rows(out, "tables", &batch?, rows::sheet)?;
+    }
+    writeln!(out, "{}", render(bottom)?)
+}
+
+/// The files as one text, and the hash by which the content security policy admits it.
+fn inline(files: &[&str]) -> (String, String) {
+    // A browser hashes the text after it has made line ends its own.
+    let text = files.join("\n").replace("\r\n", "\n");
+    let hash = STANDARD.encode(Sha256::digest(&text));
+    (text, hash)
+}

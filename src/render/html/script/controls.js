@@ -1,0 +1,158 @@
+// The pieces that several views share. Each mark has a word and a sign beside its colour.
+
+/** @type {Record<Severity, string>} */
+const SEVERITY_NOUNS = { error: "error", warning: "warning", info: "note", waived: "waived" };
+const SEVERITIES = /** @type {Severity[]} */ (Object.keys(SEVERITY_NOUNS));
+
+/** @param {Severity | "good" | "plain"} tone @param {string} text */
+function badge(tone, text) {
+  return el("span", `badge ${tone}`, text);
+}
+
+/** @param {Severity} severity @param {number} number */
+function countedAs(severity, number) {
+  return severity === "waived" ? `${grouped(number)} waived` : counted(number, SEVERITY_NOUNS[severity]);
+}
+
+/** One badge for each severity among `findings`. @param {Finding[]} findings */
+function tally(findings) {
+  return [...groupedBy(findings, (finding) => finding.severity)].map(([severity, group]) =>
+    badge(severity, countedAs(severity, group.length)),
+  );
+}
+
+/** @param {string} title @param {Child} aside @param {(Child | Child[])[]} content */
+function card(title, aside, ...content) {
+  return el("section", "card", el("div", "card-head", el("h2", "", title), aside), ...content);
+}
+
+/** Rows without a value are left out. @param {[string, Child | Child[]][]} rows */
+function factList(rows) {
+  const known = rows.filter(([, value]) => (Array.isArray(value) ? value.length : value));
+  const row = (/** @type {typeof rows[0]} */ [key, value]) =>
+    el("div", "", el("dt", "", key), el("dd", "", value));
+  return known.length > 0 && el("dl", "facts", known.map(row));
+}
+
+/**
+ * On a phone each row becomes a small card, and its cells show their headings themselves.
+ * @param {string} kind @param {string[]} headings @param {HTMLTableRowElement[]} rows
+ */
+function grid(kind, headings, rows) {
+  for (const row of rows) [...row.cells].forEach((cell, index) => (cell.dataset.label = headings[index]));
+  const head = el(
+    "tr",
+    "",
+    headings.map((heading) => el("th", { scope: "col" }, heading)),
+  );
+  return el("table", `grid ${kind}`, el("thead", "", head), el("tbody", "", rows));
+}
+
+/** @param {Child | Child[]} head @param {(Child | Child[])[]} cells */
+function gridRow(head, ...cells) {
+  return el(
+    "tr",
+    "",
+    el("th", { scope: "row" }, head),
+    cells.map((cell) => el("td", "", cell)),
+  );
+}
+
+/**
+ * Draws one page of `items` at a time, which keeps the page quick however many there are.
+ * @template T
+ * @param {T[]} items
+ * @param {number} size
+ * @param {(items: T[]) => Child | Child[]} draw
+ * @param {string} key of the page's number in the address
+ * @param {number} wanted an item to begin with, where the address names no page
+ */
+function paged(items, size, draw, key = "page", wanted = 0) {
+  const box = el("div", { class: "paged", tabindex: -1 });
+  const last = Math.max(1, Math.ceil(items.length / size));
+  /** @param {number} asked */
+  const show = (asked) => {
+    const page = Math.min(last, Math.max(1, Math.floor(asked)));
+    /** @param {string} label @param {number} target */
+    const turn = (label, target) => {
+      const button = el("button", { type: "button", disabled: target < 1 || target > last }, label);
+      button.addEventListener("click", () => {
+        amendRoute({ [key]: String(target) });
+        show(target);
+        box.focus({ preventScroll: true });
+        box.scrollIntoView({ block: "start" });
+      });
+      return button;
+    };
+    const position = el("span", "", `Page ${grouped(page)} of ${grouped(last)}`);
+    const pager =
+      last > 1 && el("div", "pager", turn("Previous", page - 1), position, turn("Next", page + 1));
+    fill(box, draw(items.slice((page - 1) * size, page * size)), pager);
+  };
+  show(Number(currentRoute().query[key]) || wanted / size + 1);
+  return box;
+}
+
+/** @typedef {{key: string, label: string, choices: [value: string, label: string][]}} Filter */
+
+/** @param {Filter} filter @param {string | null | undefined} chosen @param {(changes: Query) => void} change */
+function filterMenu({ key, label, choices }, chosen, change) {
+  // A link from another day's report may ask for what this one lacks, and the menu must say so.
+  const isForeign = chosen != null && !choices.some(([value]) => value === chosen);
+  const all = [[null, "All"], ...choices, ...(isForeign ? [[chosen, `${chosen} (none here)`]] : [])];
+  const options = all.map(([value, text]) => el("option", { selected: value === (chosen ?? null) }, text));
+  const menu = el("select", { name: key }, options);
+  menu.addEventListener("change", () => change({ [key]: all[menu.selectedIndex][0] }));
+  return el("label", "", el("span", "", label), menu);
+}
+
+/**
+ * A search box and menus above a list, which is drawn again as they change.
+ * @param {string} placeholder
+ * @param {Filter[]} filters
+ * @param {(query: Query) => {status: string, list: Child}} answer
+ */
+function filtered(placeholder, filters, answer) {
+  const { view, query } = currentRoute();
+  const [status, results] = [el("span", { role: "status" }), el("div", "results")];
+  const clear = el("a", { href: address(view) }, "Clear filters");
+  /** @param {Query} asked */
+  const show = (asked) => {
+    const answered = answer(asked);
+    fill(status, answered.status);
+    fill(results, answered.list);
+    clear.hidden = !asked.q && filters.every(({ key }) => asked[key] == null);
+  };
+  const change = (/** @type {Query} */ changes) => show(amendRoute({ ...changes, page: null }));
+  const box = el("input", { type: "search", name: "q", placeholder, value: query.q, spellcheck: "false" });
+  let pause = 0;
+  box.addEventListener("input", () => {
+    clearTimeout(pause);
+    pause = setTimeout(() => box.isConnected && change({ q: box.value || null }), 120);
+  });
+  show(query);
+  const menus = filters.map((filter) => filterMenu(filter, query[filter.key], change));
+  const form = el(
+    "div",
+    { class: "filters", role: "search" },
+    el("label", "wide", el("span", "", "Search"), box),
+    menus,
+  );
+  return [form, el("p", "status", status, clear), results];
+}
+
+/** @param {string[]} values @param {string} [blank] what to call the empty value @returns {Filter["choices"]} */
+function choicesOf(values, blank) {
+  const distinct = [...new Set(values)].filter((value) => value || blank).sort();
+  return distinct.map((value) => [value, value || (blank ?? "")]);
+}
+
+/** @param {Query} query */
+function searchWords(query) {
+  return (query.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+}
+
+/** @param {string | null | undefined} wanted @param {string} value */
+function passes(wanted, value) {
+  return wanted == null || wanted === value;
+}

@@ -1,0 +1,138 @@
+// The model's list of tables, and search across tables, fields, inner fields and what is written of them.
+
+const TABLES_PER_PAGE = 50;
+const FIELDS_PER_HIT = 4;
+
+/** @type {Record<string, [label: string, holds: (table: Table) => boolean]>} */
+const TABLE_STATES = {
+  governed: ["Governed", (table) => Boolean(table.file) && !table.excluded],
+  ungoverned: ["Ungoverned", (table) => !table.file && !table.excluded],
+  errors: ["With errors", (table) => FINDINGS_BY_TABLE.get(table.id)?.[0].severity === "error"],
+  excluded: ["Excluded", (table) => table.excluded],
+};
+
+/** Each block's texts in lower case, made at the first search. @type {Map<string[], string[]>} */
+const FOLDED = new Map();
+
+/** @param {string[]} texts */
+function folded(texts) {
+  const known = FOLDED.get(texts) ?? texts.map((text) => text.toLowerCase());
+  FOLDED.set(texts, known);
+  return known;
+}
+
+/** @typedef {{table: Table, rank: number, fields: number[]}} Hit a lower rank is a better one */
+
+/**
+ * Each word must be in the table's own text, or all the rest of them in one field's.
+ * @param {Table} table @param {string[]} words @returns {Hit[]}
+ */
+function hitsIn(table, words) {
+  const own = [table.id, ...Object.values(table.notes)].join("\n").toLowerCase();
+  const rest = words.filter((word) => !own.includes(word));
+  const sought = rest.length ? rest : words;
+  const texts = folded(table.texts);
+  // A dot or bracket may span names, as in `orders.lines[].sku`; only then are paths worth building.
+  const paths = sought.some((word) => /[.[{]/.test(word)) ? pathsOf(table) : null;
+  /** @type {number[]} */
+  const fields = [];
+  table.rows.fields.forEach((row, index) => {
+    const name = paths && rest.length ? `${table.id}.${paths[index]}`.toLowerCase() : texts[row[0]];
+    const holds = (/** @type {string} */ word) =>
+      name.includes(word) || row[5]?.some(([, value]) => texts[value].includes(word));
+    if (sought.every(holds)) fields.push(index);
+  });
+  if (rest.length && !fields.length) return [];
+  const isNamed = words.every((word) => table.id.includes(word));
+  const isExact = table.id === words[0] || table.id.endsWith(`.${words[0]}`);
+  return [{ table, fields, rank: isNamed ? Number(!isExact) : rest.length ? 3 : 2 }];
+}
+
+/** @param {string} text @param {string[]} words */
+function highlighted(text, words) {
+  if (!words.length) return [text];
+  const pattern = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+  return text
+    .split(new RegExp(`(${pattern})`, "i"))
+    .map((piece, index) => (index % 2 ? el("mark", "", piece) : piece));
+}
+
+/** The note that matches, else the one that says what the thing is. @param {Table["notes"]} notes @param {string[]} words */
+function gist(notes, words) {
+  const match = Object.entries(notes).find(([, text]) =>
+    words.some((word) => text?.toLowerCase().includes(word)),
+  );
+  if (!match) return [notes.definition ?? notes.description];
+  return [!PROSE.includes(match[0]) && `${keyLabel(match[0])}: `, ...highlighted(match[1] ?? "", words)];
+}
+
+/** What is unusual about a table. @param {Table} table */
+function tableBadges(table) {
+  return [
+    table.excluded && badge("plain", "Excluded"),
+    !table.file && !table.excluded && badge("plain", "Ungoverned"),
+    table.presence === "absent" && badge("plain", "Not in the catalog"),
+    table.presence === "unseen" && badge("plain", "Never observed"),
+  ];
+}
+
+/** @param {Hit} hit @param {string[]} words */
+function hitRow({ table, fields }, words) {
+  const all = fields.length ? fieldsOf(table) : [];
+  const shown = fields.slice(0, FIELDS_PER_HIT).map((index) => {
+    const { path, notes } = all[index];
+    const link = placeLink({ table: table.id, field: path }, highlighted(path, words));
+    return el("li", "", link, " ", el("span", "dim", gist(notes, words)));
+  });
+  const findings = FINDINGS_BY_TABLE.get(table.id) ?? [];
+  const isClean = !findings.length && table.file && !table.excluded && table.presence === "present";
+  const more = fields.length - shown.length;
+  return gridRow(
+    [
+      el("strong", "", placeLink({ table: table.id, field: "" }, highlighted(table.id, words))),
+      el("div", "dim gist", gist(table.notes, words)),
+      shown.length > 0 &&
+        el("ul", "hits", shown, more > 0 && el("li", "dim", `and ${counted(more, "more field")}`)),
+    ],
+    table.notes.owner,
+    grouped(table.rows.fields.length),
+    [...tableBadges(table), ...tally(findings), isClean && badge("good", "No findings")],
+  );
+}
+
+function modelView() {
+  const ownerOf = (/** @type {Table} */ table) => table.notes.owner ?? "";
+  const states = Object.entries(TABLE_STATES);
+  /** @type {Filter[]} */
+  const filters = [
+    { key: "database", label: "Database", choices: choicesOf(SUMMARY.databases.map(({ name }) => name)) },
+    { key: "owner", label: "Owner", choices: choicesOf(TABLES.map(ownerOf), "(no owner)") },
+    { key: "state", label: "State", choices: states.map(([state, [label]]) => [state, label]) },
+  ];
+  const list = filtered("Tables, fields, inner fields and definitions", filters, (query) => {
+    const words = searchWords(query);
+    const hasState = (/** @type {Table} */ table) =>
+      query.state == null || states.some(([state, [, holds]]) => state === query.state && holds(table));
+    const hits = TABLES.filter(
+      (table) =>
+        passes(query.database, table.database) && passes(query.owner, ownerOf(table)) && hasState(table),
+    )
+      .flatMap((table) => (words.length ? hitsIn(table, words) : [{ table, rank: 0, fields: [] }]))
+      .sort((a, b) => a.rank - b.rank);
+    const draw = (/** @type {Hit[]} */ page) =>
+      grid(
+        "tables",
+        ["Table", "Owner", "Fields", "State"],
+        page.map((hit) => hitRow(hit, words)),
+      );
+    return {
+      status: `${grouped(hits.length)} of ${counted(TABLES.length, "table")}`,
+      list: el(
+        "div",
+        "card",
+        hits.length ? paged(hits, TABLES_PER_PAGE, draw) : el("p", "empty", "No table matches."),
+      ),
+    };
+  });
+  return { title: "Model", content: [el("h1", "", "Model"), ...list] };
+}

@@ -1,0 +1,97 @@
+//! The block that the page has once: totals, trend, databases, rules and commits. Times are in seconds.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value, json};
+
+use crate::core::audit::Summary;
+use crate::core::coverage::{Coverage, Level, Measure, Quality};
+use crate::core::dossier::{DatabaseState, Dossier, Standing};
+use crate::core::history::{Event, Point, Source};
+use crate::core::rules::Rule;
+use crate::core::time::{Time, roughly};
+
+fn counts(summary: &Summary) -> Value {
+    let Summary { error, warning, info, waived, unchecked, unverified } = summary;
+    json!({
+        "error": error, "warning": warning, "info": info, "waived": waived,
+        "unchecked": unchecked, "unverified": unverified,
+    })
+}
+
+/// Part, total and percent under keys such as `fields.defined`.
+fn shares(coverage: &Coverage) -> Map<String, Value> {
+    let measures = Level::ALL.into_iter().flat_map(|level| Quality::ALL.map(|it| Measure(level, it)));
+    let shares = measures.map(|measure| (measure.to_string(), coverage.share(measure)));
+    shares.map(|(key, share)| (key, json!([share.part, share.total, share.percent()]))).collect()
+}
+
+fn figures(at: Time, cause: &str, summary: &Summary, coverage: &Coverage) -> Value {
+    json!({"at": at.timestamp(), "cause": cause, "counts": counts(summary), "shares": shares(coverage)})
+}
+
+fn point(Point { moment, figures: known }: &Point) -> Value {
+    let cause = match moment.model_commit.filter(|_| moment.source == Source::Model) {
+        Some(commit) => format!("model {}", commit.short()),
+        None => format!("snapshot {}", moment.catalog_commit.short()),
+    };
+    match known {
+        Ok((summary, coverage)) => figures(moment.at, &cause, summary, coverage),
+        Err(why) => json!({"at": moment.at.timestamp(), "cause": cause, "gap": why}),
+    }
+}
+
+fn database(state: &DatabaseState, now: Time) -> Value {
+    let standing = match state.standing {
+        Standing::NeverSeen => "never",
+        Standing::Shrank => "shrank",
+        Standing::Stale => "stale",
+        Standing::Incomplete => "incomplete",
+        Standing::Fresh => "fresh",
+        Standing::NoLimit => "unlimited",
+        Standing::Excluded => "excluded",
+    };
+    json!({
+        "name": state.name.to_string(),
+        "standing": standing,
+        "seen": state.observed_at.map(|at| at.timestamp()),
+        "age": state.observed_at.map(|at| roughly(now - at)),
+        "whole": state.whole_at.map(|at| at.timestamp()),
+        "limit": state.limit.map(|limit| limit.to_string()),
+        "tables": state.tables,
+        "governed": state.governed,
+        "counts": counts(&state.summary),
+    })
+}
+
+fn rule(rule: &Rule) -> (String, Value) {
+    let remedy = rule.page.split_once("## What to do").map_or("", |(_, remedy)| remedy.trim());
+    (rule.id.to_owned(), json!({"summary": rule.summary(), "remedy": remedy}))
+}
+
+fn event(event: &Event) -> Value {
+    let Event { at, source, commit, author, .. } = event;
+    json!({"at": at.timestamp(), "source": source.word(), "commit": commit.short(), "author": author})
+}
+
+pub fn summary(dossier: &Dossier) -> Value {
+    let Dossier { audited, now, end, databases, trend, timelines } = dossier;
+    let rules: BTreeSet<_> = audited.report.findings.iter().map(|finding| finding.rule).collect();
+    let points: Value = trend.iter().flat_map(|trend| &trend.points).map(point).collect();
+    let events: Value = timelines.iter().flat_map(|timelines| &timelines.events).map(event).collect();
+    json!({
+        "present": figures(*end, "this report", &audited.report.summary, &audited.report.coverage),
+        "databases": databases.iter().map(|state| database(state, *now)).collect::<Value>(),
+        "rules": rules.into_iter().map(rule).collect::<Map<_, _>>(),
+        "trend": {
+            "points": points,
+            "cut": trend.as_ref().is_ok_and(|trend| trend.is_cut),
+            "fault": trend.as_ref().err(),
+        },
+        "timelines": {
+            "events": events,
+            "cut": timelines.as_ref().is_ok_and(|timelines| timelines.is_cut),
+            "fault": timelines.as_ref().map_or_else(Some, |timelines| timelines.fault.as_ref()),
+        },
+    })
+}
