@@ -21,6 +21,7 @@ function shareText([part, total, percent]) {
 
 function tiles() {
   const { counts, shares } = SUMMARY.present;
+  const verdict = counts.error ? "the audit fails" : "the audit passes";
   /** @param {string} tone @param {string} label @param {string} figure @param {string} note @param {string} href */
   const tile = (tone, label, figure, note, href) =>
     el(
@@ -56,7 +57,7 @@ function tiles() {
     ofSeverity(
       "error",
       "Errors",
-      counts.unverified ? `${counted(counts.unverified, "table")} unverified` : "as of this report",
+      counts.unverified ? `${counted(counts.unverified, "table")} unverified` : verdict,
     ),
     ofSeverity("warning", "Warnings", `${counted(counts.info, "note")}, ${grouped(counts.waived)} waived`),
     ofShare("datasets.governed", "Tables governed", address("model", { state: "governed" })),

@@ -66,11 +66,17 @@ function gist(notes, words) {
   return [!PROSE.includes(match[0]) && `${keyLabel(match[0])}: `, ...highlighted(match[1] ?? "", words)];
 }
 
+/** Their tables have no finding of their own to say so, and must not pass for clean. */
+const DOUBTED = new Set(
+  SUMMARY.databases.filter(({ standing }) => ["stale", "shrank"].includes(standing)).map(({ name }) => name),
+);
+
 /** What is unusual about a table. @param {Table} table */
 function tableBadges(table) {
   return [
     table.excluded && badge("plain", "Excluded"),
     !table.file && !table.excluded && badge("plain", "Ungoverned"),
+    !table.excluded && DOUBTED.has(table.database) && badge("warning", "Database in doubt"),
     table.presence === "absent" && badge("plain", "Not in the catalog"),
     table.presence === "unseen" && badge("plain", "Never observed"),
   ];
@@ -85,7 +91,7 @@ function hitRow({ table, fields }, words) {
     return el("li", "", link, " ", el("span", "dim", gist(notes, words)));
   });
   const findings = FINDINGS_BY_TABLE.get(table.id) ?? [];
-  const isClean = !findings.length && table.file && !table.excluded && table.presence === "present";
+  const badges = [...tableBadges(table), ...tally(findings)].filter(Boolean);
   const more = fields.length - shown.length;
   return gridRow(
     [
@@ -96,7 +102,7 @@ function hitRow({ table, fields }, words) {
     ],
     table.notes.owner,
     grouped(table.rows.fields.length),
-    [...tableBadges(table), ...tally(findings), isClean && badge("good", "No findings")],
+    badges.length ? badges : badge("good", "No findings"),
   );
 }
 
