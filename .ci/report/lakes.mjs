@@ -1,0 +1,128 @@
+// Builds repositories with the real binary, and returns the paths of their reports.
+
+import { execFileSync } from "node:child_process";
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+
+const NOW = "2026-06-01T12:00:00Z";
+
+/** Each of these runs, loads or hides something if it is ever taken for markup. */
+export const HOSTILE =
+  '</script><script>window.hacked=1</script><!--<script><img src=x onerror="window.hacked=1">{{ 7*7 }}&amp;';
+export const HOSTILE_TABLE = "<img/src=x>&id=#%";
+
+function run(folder, program, parameters, time = NOW) {
+  const env = { PATH: process.env.PATH, HOME: folder, GIT_CONFIG_NOSYSTEM: "1" };
+  for (const role of ["AUTHOR", "COMMITTER"]) {
+    Object.assign(env, {
+      [`GIT_${role}_NAME`]: "Test",
+      [`GIT_${role}_EMAIL`]: "test@example.com",
+      [`GIT_${role}_DATE`]: time,
+    });
+  }
+  mkdirSync(folder, { recursive: true });
+  execFileSync(program, parameters, { cwd: folder, env, stdio: "pipe" });
+}
+
+function purport(folder, ...parameters) {
+  run(folder, resolve(process.env.PURPORT), ["--quiet", "--now", NOW, ...parameters]);
+}
+
+function commit(folder, time) {
+  run(folder, "git", ["add", "-A"]);
+  run(folder, "git", ["commit", "-qm", "Change the model"], time);
+}
+
+function table(database, name, columns, description = "A table") {
+  return {
+    Name: name,
+    DatabaseName: database,
+    TableType: "EXTERNAL_TABLE",
+    Description: description,
+    Parameters: { classification: "parquet" },
+    PartitionKeys: [],
+    StorageDescriptor: {
+      Columns: columns.map(([Name, Type, Comment]) => ({ Name, Type, Comment })),
+      Location: `s3://lake/${name}/`,
+    },
+  };
+}
+
+function snapshot(folder, tables, time) {
+  mkdirSync(join(folder, "exports"), { recursive: true });
+  writeFileSync(join(folder, "exports/all.json"), JSON.stringify({ TableList: tables }));
+  purport(folder, "import", "exports/all.json", "--complete", "--at", time);
+}
+
+function governing(folder, tables) {
+  purport(folder, "init");
+  snapshot(folder, tables, "2026-03-01T06:00:00Z");
+  purport(folder, "adopt");
+}
+
+function report(folder) {
+  purport(folder, "report");
+  return join(folder, "report.html");
+}
+
+export function demo(folder) {
+  purport(folder, "demo", ".");
+  return join(folder, "report.html");
+}
+
+/** The report on an existing repository, a month after its last snapshot. */
+export function neglected(folder) {
+  run(folder, resolve(process.env.PURPORT), ["--now", "2026-07-01", "report", "--output", "later.html"]);
+  return join(folder, "later.html");
+}
+
+export function shallowClone(folder, origin) {
+  run(folder, "git", ["clone", "-q", "--depth=3", "--no-single-branch", `file://${origin}`, "."]);
+  return report(folder);
+}
+
+/** Hostile text on both sides, and a model that could not be read for ten days. */
+export function hostile(folder) {
+  const odd = (type) =>
+    table(
+      "odd",
+      HOSTILE_TABLE,
+      [
+        ["__proto__", type, HOSTILE],
+        ["s", "struct<`</script>`:int>", "a\u202eb\x7f"],
+      ],
+      HOSTILE,
+    );
+  const plain = table("odd", "plain", [["id", "int"]]);
+  const file = join(folder, "model/odd/plain.yaml");
+  governing(folder, [odd("int"), plain]);
+  appendFileSync(file, `definition: ${JSON.stringify(HOSTILE)}\nowner: ${JSON.stringify(HOSTILE)}\n`);
+  commit(folder, "2026-03-02T00:00:00Z");
+  const sound = readFileSync(file);
+  appendFileSync(file, "[");
+  commit(folder, "2026-03-10T00:00:00Z");
+  writeFileSync(file, sound);
+  commit(folder, "2026-03-20T00:00:00Z");
+  snapshot(folder, [odd(HOSTILE), plain], "2026-04-01T06:00:00Z");
+  return report(folder);
+}
+
+/** `count` tables of 25 columns in 40 databases; in every tenth, a column has drifted. */
+export function large(folder, count) {
+  const columns = (number, drifted) => [
+    [`key_${number}`, drifted && number % 10 === 0 ? "string" : "bigint", `Identifies row ${number}`],
+    ["address", `struct<street:string,geo:struct<lat:double,inner_${number}:double>>`],
+    ...Array.from({ length: 23 }, (_, index) => [
+      `column_${(number * 7 + index) % 2000}`,
+      index % 2 ? "string" : "int",
+    ]),
+  ];
+  const tables = (drifted) =>
+    Array.from({ length: count }, (_, number) =>
+      table(`db${number % 40}`, `table_${number}`, columns(number, drifted)),
+    );
+  governing(folder, tables(false));
+  commit(folder, "2026-03-02T00:00:00Z");
+  snapshot(folder, tables(true), "2026-04-01T06:00:00Z");
+  return report(folder);
+}
