@@ -111,9 +111,11 @@ pub fn sheet(sheet: &Sheet, texts: &mut Texts) -> Value {
         json!([texts.of(key.key()), governed, observed, texts.of(agreement(both.agreement))])
     });
     let attributes: Value = attributes.collect();
+    // As a subject spells it, in backticks if need be, which is how findings name it.
+    let database = sheet.id.database.to_string();
     Value::Array(vec![
         json!(texts.of(sheet.id.to_string())),
-        json!(texts.of(sheet.id.database.to_string())),
+        json!(texts.of(database)),
         json!(texts.maybe(sheet.file.as_ref())),
         json!(texts.of(presence)),
         json!(sheet.last_seen.map(|at| at.timestamp())),
