@@ -3,14 +3,14 @@
 use super::Workspace;
 use super::model_source::ModelSource;
 use crate::core::draft::Draft;
-use crate::core::error::Result;
+use crate::core::error::{Error, Result};
 use crate::core::outcome::FileEdit;
-use crate::core::subject::Subject;
+use crate::core::subject::{Subject, parse_path};
 
 impl Workspace<'_> {
     /// `new` may be the new name alone. Returns it in full, with the edits.
     pub fn rename(&self, old: &Subject, new: &str, dry_run: bool) -> Result<(Subject, Vec<FileEdit>)> {
-        let steps = crate::core::subject::parse_path(new).map_err(crate::core::error::Error::new)?;
+        let steps = parse_path(new).map_err(Error::new)?;
         let new = match steps.as_slice() {
             [only] => Subject::from_steps([old.parent(), std::slice::from_ref(only)].concat()),
             _ => Subject::from_steps(steps),

@@ -1,14 +1,20 @@
 //! What commands hand to the renderers, which compute no facts of their own.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::audit::Report;
 use super::catalog::Catalog;
 use super::diff::Change;
 use super::draft::Decision;
+use super::encoding::Encoding;
 use super::finding::Finding;
-use super::name::{Name, ObjectId};
+use super::name::{Name, ObjectId, TableId};
+use super::policy::Policy;
+use super::policy_diff::PolicyChange;
+use super::subject::Subject;
 use super::time::Time;
+use super::waiver::Waiver;
 use super::words::count;
 
 #[derive(Debug, Clone, Default)]
@@ -85,13 +91,13 @@ pub struct FileEdit {
     pub path: String,
     pub before: Option<String>,
     pub after: Option<String>,
-    pub encoding: super::encoding::Encoding,
+    pub encoding: Encoding,
 }
 
 #[derive(Default)]
 pub struct Adopted {
     /// The tables that got a type, and the files of those types.
-    pub new_types: Vec<(super::name::TableId, String)>,
+    pub new_types: Vec<(TableId, String)>,
     pub approximations: Vec<Finding>,
     pub decisions: Vec<(Change, Decision)>,
     pub inner_fields_listed: usize,
@@ -123,7 +129,7 @@ impl Observed {
 }
 
 impl FileEdit {
-    pub fn bytes(&self) -> Option<std::borrow::Cow<'_, [u8]>> {
+    pub fn bytes(&self) -> Option<Cow<'_, [u8]>> {
         let text = self.after.as_ref()?;
         Some(if self.encoding == Default::default() {
             text.as_bytes().into()
@@ -135,8 +141,8 @@ impl FileEdit {
 
 #[derive(Default)]
 pub struct Waived {
-    pub added: Vec<super::waiver::Waiver>,
-    pub removed: Vec<super::waiver::Waiver>,
+    pub added: Vec<Waiver>,
+    pub removed: Vec<Waiver>,
     pub edits: Vec<FileEdit>,
 }
 
@@ -150,9 +156,9 @@ pub struct Initialised {
 /// Two models, or two snapshots.
 pub struct Compared {
     pub changes: Vec<Change>,
-    pub policy_changes: Vec<super::policy_diff::PolicyChange>,
+    pub policy_changes: Vec<PolicyChange>,
     pub patch: Vec<FileEdit>,
-    pub policy: super::policy::Policy,
+    pub policy: Policy,
 }
 
 pub struct Proposed {
@@ -164,7 +170,7 @@ pub struct Proposed {
     pub snapshot: CatalogVersion,
     pub adopted: Adopted,
     /// Where an earlier run's edit was taken back.
-    pub withdrawn: Vec<super::subject::Subject>,
+    pub withdrawn: Vec<Subject>,
     /// Drift that is an error, which only a person may propose.
     pub left_out: Vec<Change>,
 }

@@ -61,7 +61,7 @@ pub enum Access {
 }
 
 /// Athena's defaults, by a word in the serde's class name or the classification.
-const FORMATS: [(&str, Access); 10] = [
+const FORMATS: [(&str, Access); 12] = [
     ("parquet", Access::ByName),
     ("json", Access::ByName),
     ("avro", Access::ByName),
@@ -72,6 +72,8 @@ const FORMATS: [(&str, Access); 10] = [
     ("tsv", Access::ByPosition),
     ("lazysimple", Access::ByPosition),
     ("regex", Access::ByPosition),
+    ("multidelimit", Access::ByPosition),
+    ("columnar", Access::ByPosition),
 ];
 
 /// The serde decides, since that is what the engine runs; the classification is only a label.

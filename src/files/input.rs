@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use super::io_error;
 use crate::core::encoding::{Encoding, decode};
 use crate::core::error::{Error, Result};
+use crate::core::words::grouped;
 
 const STANDARD_INPUT: &str = "-";
 const EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "yaml", "yml"];
@@ -78,11 +79,8 @@ pub fn open_input<'a>(
 }
 
 fn too_large(what: &str, limit: u64) -> Error {
-    Error::new(format!(
-        "it is larger than the limit of {} MiB for {what}",
-        crate::core::words::grouped((limit / MIB) as usize)
-    ))
-    .next("export as UTF-8 JSON, one file a database")
+    Error::new(format!("it is larger than the limit of {} MiB for {what}", grouped((limit / MIB) as usize)))
+        .next("export as UTF-8 JSON, one file a database")
 }
 
 fn classify<'a>(

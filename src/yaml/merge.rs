@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 
+use super::emit::Style;
 use super::layout::{chunks, comments, next_line, style_of};
 use super::outline::{self, Node, Shape, same_key};
 use super::{edit_type, merge_text, read_type};
@@ -100,7 +101,7 @@ pub fn merge(file: &str, texts: [&str; 3], marker_size: usize) -> Result<Merged>
     let mut conflicts = Vec::new();
     let data =
         merge_data([base_data.as_ref(), Some(&our_data), Some(&their_data)], &mut Vec::new(), &mut conflicts);
-    let dataset = read_type(file, &super::emit::Style::default().block(&data.unwrap_or_default(), 0))?;
+    let dataset = read_type(file, &Style::default().block(&data.unwrap_or_default(), 0))?;
     // The sides may differ in line ends; ours are restored at the end.
     let line_end = style_of(ours, None).line_end;
     let unix = texts.map(|text| text.lines().flat_map(|line| [line, "\n"]).collect::<String>());

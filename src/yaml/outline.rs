@@ -7,7 +7,7 @@ use std::rc::Rc;
 use saphyr_parser::{Event, Parser, ScalarStyle, Span};
 
 use crate::core::name::Name;
-use crate::core::subject::parse_path;
+use crate::core::subject::{Path, parse_path};
 
 pub const DEEPEST: usize = 64;
 /// Bytes that aliases may add to a document.
@@ -86,8 +86,7 @@ impl Entry {
 
     /// The key of an inner field in its one spelling, without needless backticks.
     pub fn path_name(&self) -> String {
-        parse_path(self.name())
-            .map_or_else(|_| self.name().to_owned(), |path| crate::core::subject::Path(&path).to_string())
+        parse_path(self.name()).map_or_else(|_| self.name().to_owned(), |path| Path(&path).to_string())
     }
 
     pub fn is_merge(&self) -> bool {

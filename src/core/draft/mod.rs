@@ -2,6 +2,7 @@
 
 mod accept;
 mod rename;
+mod update;
 mod waive;
 
 use std::collections::BTreeMap;

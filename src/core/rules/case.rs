@@ -7,7 +7,7 @@ use crate::core::attribute::{Attribute, shown};
 use crate::core::catalog::{Catalog, Database};
 use crate::core::dataset::{Announcement, Dataset, Element};
 use crate::core::diff::{Change, Difference};
-use crate::core::finding::Finding;
+use crate::core::finding::{Anchor, Finding};
 use crate::core::freshness::Doubts;
 use crate::core::hive::HiveType;
 use crate::core::model::Model;
@@ -112,7 +112,7 @@ impl WaiverCase<'_> {
                 Some(self.waiver.rule.id.to_owned()),
                 self.waiver.observed.as_ref().map(ToString::to_string),
             )
-            .anchored(crate::core::finding::Anchor::Waiver(self.index))
+            .anchored(Anchor::Waiver(self.index))
             .hint(Some("`purport waive --prune` removes it".to_owned()))
     }
 }

@@ -10,6 +10,7 @@ use super::line::{
     BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW, blank, heading, indented, line, styled, table, table_of_some,
 };
 use super::snapshots::{MOST_ROWS, change_row, effect};
+use crate::core::audit::Summary;
 use crate::core::diff::{Change, Effect};
 use crate::core::outcome::{Compared, Proposed, Synced};
 use crate::core::policy::Policy;
@@ -131,7 +132,7 @@ pub fn review(out: Out<'_>, review: &Review, detail: Detail) -> io::Result<()> {
     styled(BOLD, tally(&review.changes))
         .then(format!("; resolves {}", count(review.resolved.len(), "finding")))
         .write(out)?;
-    let introduced = crate::core::audit::Summary::default().counting(&review.introduced);
+    let introduced = Summary::default().counting(&review.introduced);
     styled(
         if introduced.error > 0 { RED.bold() } else { PLAIN },
         format!("introduces {}", wording::totals(&introduced)),

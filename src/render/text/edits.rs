@@ -4,7 +4,9 @@ use std::io;
 
 use similar::{ChangeTag, TextDiff};
 
-use super::line::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, blank, line, styled, table, table_of_some};
+use super::line::{
+    BOLD, CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW, blank, line, styled, table, table_of_some,
+};
 use super::snapshots::MOST_ROWS;
 use crate::core::diff::Change;
 use crate::core::draft::Decision;
@@ -12,7 +14,7 @@ use crate::core::outcome::{Adopted, FileEdit, Initialised, Waived};
 use crate::core::policy::Policy;
 use crate::core::subject::Subject;
 use crate::core::waiver::Waiver;
-use crate::core::words::{count, joined};
+use crate::core::words::{count, joined, printable, shortened};
 use crate::render::Out;
 
 #[derive(Debug, Clone, Copy)]
@@ -57,11 +59,7 @@ pub fn patch(out: Out<'_>, edits: &[FileEdit]) -> io::Result<()> {
                 };
                 // Tabs and trailing spaces must stay as they are for the patch to apply.
                 let text = itertools::join(
-                    change
-                        .value()
-                        .trim_end_matches(['\r', '\n'])
-                        .split('\t')
-                        .map(crate::core::words::printable),
+                    change.value().trim_end_matches(['\r', '\n']).split('\t').map(printable),
                     "\t",
                 );
                 let end = if change.value().ends_with("\r\n") { "\r" } else { "" };
@@ -112,19 +110,18 @@ pub fn adopted(
 
 /// The lists that `adopt` and `propose` share.
 pub fn adoption(out: Out<'_>, done: &Adopted, policy: &Policy, manner: Manner) -> io::Result<()> {
-    let mut section =
-        |title: String, rows: &mut dyn Iterator<Item = Vec<super::line::Line>>, length: usize| {
-            if length == 0 {
-                return Ok(());
-            }
-            styled(BOLD, title).write(out)?;
-            let shown: Vec<_> = rows.take(manner.most()).collect();
-            table_of_some(
-                out,
-                manner.most(),
-                (0..length).map(|index| shown.get(index).cloned().unwrap_or_default()),
-            )
-        };
+    let mut section = |title: String, rows: &mut dyn Iterator<Item = Vec<Line>>, length: usize| {
+        if length == 0 {
+            return Ok(());
+        }
+        styled(BOLD, title).write(out)?;
+        let shown: Vec<_> = rows.take(manner.most()).collect();
+        table_of_some(
+            out,
+            manner.most(),
+            (0..length).map(|index| shown.get(index).cloned().unwrap_or_default()),
+        )
+    };
     let (new, approximated) = (&done.new_types, &done.approximations);
     let title = format!("{} {}", manner.verb("Adopted", "adopt"), count(new.len(), "table"));
     section(title, &mut new.iter().map(|(id, path)| vec![line(id), styled(DIM, path)]), new.len())?;
@@ -192,7 +189,7 @@ pub fn waived(out: Out<'_>, done: &Waived, manner: Manner) -> io::Result<()> {
     line(format!("{verb} {} in waivers.yaml", count(waivers.len(), "waiver"))).write(out)?;
     let row = |waiver: &Waiver| {
         let evidence = match &waiver.observed {
-            Some(observed) => format!("while it is {}", crate::core::words::shortened(observed, 40)),
+            Some(observed) => format!("while it is {}", shortened(observed, 40)),
             None if waiver.subject.exact().is_none() => "whatever is observed, now and later".to_owned(),
             None => String::new(),
         };

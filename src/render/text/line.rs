@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::core::finding::Severity;
-use crate::core::words::printable;
+use crate::core::words::{grouped, printable};
 use crate::render::Out;
 
 pub const PLAIN: Style = Style::new();
@@ -114,7 +114,5 @@ pub fn table_of_some(
     if left_out == 0 {
         return Ok(());
     }
-    indented(2)
-        .styled(DIM, format!("and {} more (--verbose lists them)", crate::core::words::grouped(left_out)))
-        .write(out)
+    indented(2).styled(DIM, format!("and {} more (--verbose lists them)", grouped(left_out))).write(out)
 }
