@@ -6,6 +6,7 @@ pub mod blame;
 mod compare;
 pub mod demo;
 mod edits;
+pub mod export;
 pub mod history;
 pub mod import;
 pub mod init;

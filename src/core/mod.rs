@@ -25,6 +25,7 @@ pub mod policy;
 pub mod policy_diff;
 pub mod progress;
 pub mod proposal;
+pub mod publication;
 pub mod review;
 pub mod rules;
 pub mod selector;

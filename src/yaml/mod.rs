@@ -15,7 +15,7 @@ mod type_file;
 mod waiver_file;
 
 pub use self::edit::{edit_type, edit_waivers};
-pub use self::emit::{new_type_file, scalar};
+pub use self::emit::{Style, new_type_file, scalar};
 pub use self::load::require_bounded;
 pub use self::locate::Locator;
 pub use self::merge::merge;

@@ -7,6 +7,7 @@ mod ci_formats;
 mod common;
 mod docs;
 mod edits;
+mod export;
 mod exports;
 mod faults;
 mod history;

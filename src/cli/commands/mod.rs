@@ -3,6 +3,7 @@
 mod audit;
 mod catalog;
 mod edit;
+mod export;
 mod history;
 mod inspect;
 mod report;
@@ -59,6 +60,7 @@ commands! {
     MergeDriver(share::MergeDriver),
     Sync(share::Sync),
     Report(report::Report),
+    Export(export::Export),
     Explain(setup::Explain),
     Completions(setup::Completions),
 }

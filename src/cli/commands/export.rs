@@ -1,0 +1,71 @@
+//! `export`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::{Session, Status};
+use crate::app::Point;
+use crate::cli::args::{Points, Selection};
+use crate::core::error::{Error, Result};
+use crate::render::export;
+
+/// Write the model in a format that other tools read
+#[derive(Args)]
+#[command(after_help = "Example:\n  purport export sales --format dbt --output ../analytics/models/sources")]
+pub struct Export {
+    #[command(flatten)]
+    selection: Selection,
+    /// What to write
+    #[arg(long, value_name = "FORMAT", value_enum)]
+    format: Format,
+    /// Write into DIR, replacing the last export of this format there
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// List every claim that was not carried
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    points: Points,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// Data contracts in the Open Data Contract Standard 3.2
+    Odcs,
+    /// A JSON Schema for each table's rows
+    JsonSchema,
+    /// dbt sources with data tests
+    Dbt,
+    /// Athena queries that count violations of keys, required, allowed values and references
+    Sql,
+    /// A data dictionary that marks drifted and unconfirmed claims
+    Markdown,
+}
+
+impl Export {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let format = match self.format {
+            Format::Odcs => &export::ODCS,
+            Format::JsonSchema => &export::JSON_SCHEMA,
+            Format::Dbt => &export::DBT,
+            Format::Sql => &export::SQL,
+            Format::Markdown => &export::MARKDOWN,
+        };
+        if self.output.as_os_str() == "-" {
+            return Err(Error::new("an export is several files, which standard output cannot take")
+                .at("--output")
+                .next("name a folder"));
+        }
+        let question = self.points.question(self.selection.scope());
+        let is_as_of = matches!((&question.model, &question.catalog), (Some(Point::Time(a)), Some(Point::Time(b))) if a == b);
+        if question.catalog.is_some() && !format.reads_catalog && !is_as_of {
+            session.context.console.warn(&format!(
+                "{} is made from the model alone; only markdown reads --catalog",
+                format.word
+            ));
+        }
+        let exported = session.workspace()?.export(&question, format, &self.output)?;
+        session.confirm(|out| export::summary(out, format, &self.output, &exported, self.verbose))
+    }
+}

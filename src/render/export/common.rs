@@ -1,0 +1,133 @@
+//! What several formats share: file names, identifiers, values and omissions.
+
+use serde_json::{Map, Number, Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::core::attribute::Attribute;
+use crate::core::dataset::{Announcement, Claims, Dataset};
+use crate::core::file_name::stem;
+use crate::core::hive::{Family, Primitive};
+use crate::core::name::{Name, TableId};
+use crate::core::publication::{Field, Omission, Shape};
+use crate::core::subject::Subject;
+use crate::core::words::printable;
+
+pub const GENERATED: &str = "Written by `purport export`. Change the model, not this file.";
+pub const TARGET_NOT_EXPORTED: &str = "its target is outside the selection";
+pub const TARGET_IN_COLLECTION: &str = "its target is inside an array or a map";
+pub const NO_TYPE: &str = "the type is missing, unparsed or has no counterpart";
+
+const HASH_DIGITS: usize = 12;
+const READABLE_PART: usize = 48;
+
+pub fn file(id: &TableId, extension: &str) -> String {
+    format!("{}/{}.{extension}", stem(&id.database), stem(&id.table))
+}
+
+/// `name` in letters, digits, `_` and `-`. A hash keeps apart the names that had to change, so an
+/// identifier does not depend on what else is exported.
+pub fn identifier(name: &Name) -> String {
+    let stem = stem(name);
+    let looks_hashed =
+        stem.rsplit_once("__").is_some_and(|(_, end)| end.len() == HASH_DIGITS && hex::decode(end).is_ok());
+    if !looks_hashed && !stem.contains(['%', '~']) {
+        return stem;
+    }
+    let name = name.to_lower();
+    let readable = name.as_str().chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
+    let hash = hex::encode(&Sha256::digest(name.as_str())[..HASH_DIGITS / 2]);
+    format!("{}__{hash}", readable.take(READABLE_PART).collect::<String>())
+}
+
+pub fn is_in_collection(subject: &Subject) -> bool {
+    subject.inner().iter().any(|step| step.name().is_none())
+}
+
+pub fn omission(subject: &Subject, attribute: Attribute, why: &'static str) -> Omission {
+    Omission { subject: subject.clone(), attribute, why }
+}
+
+/// One line for each omission.
+pub fn declared(omissions: &[Omission]) -> Vec<String> {
+    omissions.iter().map(|it| printable(&format!("{} of {}: {}", it.attribute, it.subject, it.why))).collect()
+}
+
+/// Why a test of something that need not exist is left out.
+pub fn untestable(announcement: Announcement<'_>) -> &'static str {
+    match announcement {
+        Announcement::Planned(_) => "not tested, since it is planned and may not exist yet",
+        Announcement::Deprecated(_) => "not tested, since it is deprecated and may be gone",
+    }
+}
+
+/// An object without its null and empty members.
+pub fn pruned(mut object: Value) -> Value {
+    if let Some(members) = object.as_object_mut() {
+        members.retain(|_, value| match value {
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(members) => !members.is_empty(),
+            other => !other.is_null(),
+        });
+    }
+    object
+}
+
+/// The team's definition, else the catalog's description.
+pub fn prose<'a>(claims: &'a Claims, description: Option<&'a str>) -> Option<&'a str> {
+    claims.definition.as_deref().or(description).map(str::trim)
+}
+
+/// The claims that a format has no key for, under the model's own keys.
+fn remarks(claims: &Claims, description: Option<&str>, placed: &[Attribute]) -> Map<String, Value> {
+    let displaced = (Attribute::Description, json!(description.filter(|_| claims.definition.is_some())));
+    let all = [displaced].into_iter().chain(claims.values());
+    all.filter(|(key, value)| !value.is_null() && *key != Attribute::Definition && !placed.contains(key))
+        .map(|(key, value)| (key.key().to_owned(), value))
+        .collect()
+}
+
+pub fn table_remarks(dataset: &Dataset, placed: &[Attribute]) -> Map<String, Value> {
+    let carried = dataset.carried_values().into_iter();
+    carried
+        .filter(|(key, value)| !value.is_null() && *key != Attribute::Description && !placed.contains(key))
+        .map(|(key, value)| (key.key().to_owned(), value))
+        .chain(remarks(&dataset.meaning, dataset.description.as_deref(), placed))
+        .collect()
+}
+
+/// No other tool inherits owners, so one that is not the table's is spelled out on each field.
+pub fn field_remarks(field: &Field<'_>, table: &Dataset, placed: &[Attribute]) -> Map<String, Value> {
+    let mut remarks = remarks(field.claims, field.description, placed);
+    if let Some(owner) = field.owner.filter(|owner| Some(*owner) != table.meaning.owner.as_ref()) {
+        remarks.insert(Attribute::Owner.key().to_owned(), json!(owner));
+    }
+    remarks
+}
+
+/// An allowed value as JSON of its field's type; nothing for a number that would lose digits.
+pub fn typed(shape: &Shape, value: &str) -> Option<Value> {
+    match shape {
+        Shape::Single(Primitive::Boolean) => Some(json!(value == "true")),
+        Shape::Single(primitive) if primitive.family() == Some(Family::Number) => {
+            let whole = value.parse::<i64>().ok().map(Number::from);
+            let exact = || value.parse::<f64>().ok().filter(|number| number.to_string() == value);
+            whole.or_else(|| Number::from_f64(exact()?)).map(Value::Number)
+        }
+        _ => Some(json!(value)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn names_that_read_alike_get_distinct_identifiers() {
+        let spaced = identifier(&Name::new("a b"));
+        let names = ["a b", "a.b", "a_b", "a-b", "é", "è", "con", spaced.as_str()];
+        assert!(names.map(|name| identifier(&Name::new(name))).iter().all_unique());
+        assert_eq!(identifier(&Name::new("Stg__Orders")), "stg__orders");
+    }
+}

@@ -1,0 +1,195 @@
+//! dbt sources with data tests, in the layout of dbt 1.10.5 and later.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::athena::{as_text, compares_as_text, literal, quoted};
+use super::common::{
+    GENERATED, TARGET_IN_COLLECTION, TARGET_NOT_EXPORTED, declared, field_remarks, file, identifier,
+    is_in_collection, omission, prose, pruned, table_remarks, untestable,
+};
+use crate::core::attribute::Attribute;
+use crate::core::dataset::Claims;
+use crate::core::hive::Family;
+use crate::core::name::Name;
+use crate::core::publication::{Document, Entry, Field, Format, Omission, Shape, Target};
+use crate::core::subject::Step;
+
+pub static DBT: Format = Format {
+    word: "dbt",
+    never_carries: "what dbt has no key for, such as owner and sensitivity, stands only under `meta`",
+    reads_catalog: false,
+    table,
+    indexes: |_| Vec::new(),
+};
+
+/// dbt evaluates nearly every text as Jinja, once. A `raw` block would end at an `endraw` in the text.
+fn unjinja(text: &str) -> String {
+    let is_live = ["{{", "{%", "{#"].iter().any(|opening| text.contains(opening));
+    if is_live { text.replace('{', "{{ '{' }}") } else { text.to_owned() }
+}
+
+fn inert(value: Value) -> Value {
+    match value {
+        Value::String(text) => unjinja(&text).into(),
+        Value::Array(items) => items.into_iter().map(inert).collect(),
+        Value::Object(members) => members.into_iter().map(|(key, value)| (key, inert(value))).collect(),
+        other => other,
+    }
+}
+
+/// dbt puts quotes around a name, and doubles none inside it.
+fn within_quotes(name: &Name) -> String {
+    unjinja(&name.as_str().replace('"', "\"\""))
+}
+
+/// The SQL for a column, or for a member of its structs.
+fn expression(steps: &[Step]) -> String {
+    steps.iter().filter_map(Step::name).map(quoted).join(".")
+}
+
+fn table(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
+    let (dataset, id) = (entry.dataset, &entry.dataset.id);
+    let key: Vec<_> = entry.columns.iter().filter(|column| column.key_position.is_some()).collect();
+    let obstacle = key.iter().find_map(|part| part.announcement).map(untestable);
+    omissions.extend(obstacle.map(|why| omission(&dataset.subject(), Attribute::PrimaryKey, why)));
+    let key_length = if obstacle.is_some() { 0 } else { key.len() };
+    let (mut columns, mut table_tests) = (Vec::new(), Vec::new());
+    if key_length > 1 {
+        let row = format!("row({})", key.iter().map(|part| expression(part.subject.field().0)).join(", "));
+        table_tests.push(json!({"unique": {"arguments": {"column_name": row}}}));
+    }
+    for field in entry.fields() {
+        let column = field.subject.column().filter(|_| field.subject.inner().is_empty());
+        // A test under a column takes that column's name, which serves only where dbt can quote it.
+        let is_quotable = column.is_some_and(|name| !name.as_str().contains('"'));
+        let mut own_tests = Vec::new();
+        for mut test in tests(field, key_length, omissions) {
+            if test.column.is_none() && is_quotable {
+                own_tests.push(test.into_data());
+            } else {
+                test.column.get_or_insert_with(|| expression(field.subject.field().0));
+                table_tests.push(test.into_data());
+            }
+        }
+        if column.is_none() && *field.claims == Claims::default() {
+            continue;
+        }
+        let meta = field_remarks(field, dataset, &[Attribute::Tags]);
+        let name = column.map_or_else(|| field.subject.field().to_string(), |name| name.as_str().to_owned());
+        let mut data = inert(json!({
+            "name": name,
+            "quote": (!own_tests.is_empty()).then_some(true),
+            "data_type": field.hive_type,
+            "description": prose(field.claims, field.description),
+            "config": pruned(json!({"tags": field.claims.tags, "meta": meta})),
+        }));
+        data["data_tests"] = own_tests.into();
+        columns.push(pruned(data));
+    }
+    let mut meta = table_remarks(dataset, &[Attribute::Tags]);
+    meta.extend((!omissions.is_empty()).then(|| ("not_carried".to_owned(), json!(declared(omissions)))));
+    let table = pruned(json!({
+        "name": identifier(&id.table),
+        "identifier": within_quotes(&id.table),
+        "description": prose(&dataset.meaning, dataset.description.as_deref()).map(unjinja),
+        "config": inert(pruned(json!({"tags": dataset.meaning.tags, "meta": meta}))),
+        "data_tests": table_tests,
+        "columns": columns,
+    }));
+    let source = json!({
+        "name": identifier(&id.database),
+        "schema": within_quotes(&id.database),
+        "quoting": {"schema": true, "identifier": true},
+        "tables": [table],
+    });
+    let yaml = Some(json!({"version": 2, "sources": [source]}));
+    Some(Document { path: file(id, "yml"), text: format!("# {GENERATED}\n"), yaml })
+}
+
+#[derive(Default)]
+struct Test {
+    name: &'static str,
+    /// SQL in place of the column's name; the one argument that dbt does not evaluate.
+    column: Option<String>,
+    arguments: Value,
+    filter: Option<String>,
+}
+
+impl Test {
+    fn into_data(mut self) -> Value {
+        if let Some(column) = self.column {
+            self.arguments["column_name"] = column.into();
+        }
+        let config = self.filter.map(|filter| json!({"where": unjinja(&filter)}));
+        match pruned(json!({"arguments": self.arguments, "config": config})) {
+            body if body == json!({}) => self.name.into(),
+            body => json!({self.name: body}),
+        }
+    }
+}
+
+fn tests(field: &Field<'_>, key_length: usize, omissions: &mut Vec<Omission>) -> Vec<Test> {
+    let subject = &field.subject;
+    let in_collection =
+        is_in_collection(subject).then_some("dbt's tests reach into no array or map; --format sql does");
+    let obstacle = field.announcement.map(untestable).or(in_collection);
+    let mut can_test = |attribute, own_obstacle: Option<&'static str>| {
+        let why = obstacle.or(own_obstacle);
+        omissions.extend(why.map(|why| omission(subject, attribute, why)));
+        why.is_none()
+    };
+    let (mut tests, is_key) = (Vec::new(), key_length > 0 && field.key_position.is_some());
+    if is_key || (field.claims.required == Some(true) && can_test(Attribute::Required, None)) {
+        let holder = subject.field().0.split_last().map(|(_, holder)| holder).filter(|it| !it.is_empty());
+        let filter = holder.map(|holder| format!("{} is not null", expression(holder)));
+        tests.push(Test { name: "not_null", filter, ..Test::default() });
+    }
+    if is_key && key_length == 1 {
+        tests.push(Test { name: "unique", ..Test::default() });
+    }
+    if let Some(values) = field.values.as_ref().filter(|_| can_test(Attribute::AllowedValues, None)) {
+        tests.push(accepted_values(field, values));
+    }
+    if let Some(target) = field.target.as_ref().filter(|it| can_test(Attribute::References, unreachable(it)))
+    {
+        tests.push(relationships(field, target));
+    }
+    tests
+}
+
+fn unreachable(target: &Target<'_>) -> Option<&'static str> {
+    let obstacles = [
+        (!target.is_exported, TARGET_NOT_EXPORTED),
+        (is_in_collection(target.subject), TARGET_IN_COLLECTION),
+        (target.may_be_absent, "not tested, since its target is planned or deprecated"),
+    ];
+    obstacles.into_iter().find_map(|(holds, why)| holds.then_some(why))
+}
+
+fn accepted_values(field: &Field<'_>, values: &[String]) -> Test {
+    // dbt escapes no quote in a value, and calls one that looks like `var(…)`.
+    let is_harmless = |value: &String| !value.contains(|c: char| c.is_control() || "'(".contains(c));
+    let is_text = matches!(field.shape, Shape::Single(primitive) if primitive.family() == Some(Family::Text));
+    let arguments = if is_text && values.iter().all(is_harmless) {
+        json!({"values": values})
+    } else {
+        json!({"values": values.iter().map(|value| literal(&field.shape, value)).collect_vec(), "quote": false})
+    };
+    let column = compares_as_text(&field.shape).then(|| as_text(&expression(field.subject.field().0)));
+    Test { name: "accepted_values", column, arguments: inert(arguments), filter: None }
+}
+
+fn relationships(field: &Field<'_>, target: &Target<'_>) -> Test {
+    let source =
+        format!("source('{}', '{}')", identifier(&target.table.database), identifier(&target.table.table));
+    let far = expression(target.subject.field().0);
+    let far = if target.needs_cast { as_text(&far) } else { far };
+    let column = target.needs_cast.then(|| as_text(&expression(field.subject.field().0)));
+    Test {
+        name: "relationships",
+        column,
+        arguments: json!({"to": source, "field": unjinja(&far)}),
+        filter: None,
+    }
+}

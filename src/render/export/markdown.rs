@@ -1,0 +1,240 @@
+//! A data dictionary. Each page stands alone, since a reader or an agent may be handed just one.
+
+use itertools::Itertools;
+
+use super::common::{self, GENERATED, declared, file};
+use super::markup::{code, link, prose, table};
+use crate::core::dataset::{Claims, Dataset};
+use crate::core::file_name::stem;
+use crate::core::finding::Finding;
+use crate::core::publication::{Contents, Document, Entry, Field, Format, Omission, Sighting, Standing};
+use crate::core::subject::Subject;
+use crate::core::time::to_minute;
+use crate::core::words::{count, grouped, shortened};
+use crate::render::wording::{catalog_version, model_version};
+
+pub static MARKDOWN: Format = Format {
+    word: "markdown",
+    never_carries: "line breaks and markup within texts, which are shown as plain text",
+    reads_catalog: true,
+    table: page,
+    indexes,
+};
+
+const DRIFTED: &str = "**Drifted**";
+const UNCONFIRMED: &str = "**Unconfirmed**";
+const UNPROVEN: &str =
+    "Keys, `required`, allowed values and references are the team's claims; no data was read to prove them.";
+const NO_SNAPSHOT: &str = "**Not checked:** there is no snapshot of the catalog, so drift is not marked.";
+const LONGEST_SUMMARY: usize = 160;
+
+fn document(path: String, blocks: Vec<String>) -> Document {
+    let body = blocks.iter().filter(|block| !block.is_empty()).join("\n\n");
+    Document { path, text: format!("<!-- {GENERATED} -->\n\n{body}\n"), yaml: None }
+}
+
+fn section(title: &str, items: impl IntoIterator<Item = String>) -> String {
+    let list = items.into_iter().map(|item| format!("- {item}")).join("\n");
+    if list.is_empty() { list } else { format!("## {title}\n\n{list}") }
+}
+
+fn page(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
+    let (dataset, claims) = (entry.dataset, &entry.dataset.meaning);
+    let mut facts = meaning(claims, dataset.description.as_deref());
+    let names = |names: &[_]| (!names.is_empty()).then(|| names.iter().map(code).join(", "));
+    let listed = [
+        ("Owner", claims.owner.as_deref().map(prose)),
+        ("Primary key", names(&claims.primary_key)),
+        ("Partitioned by", dataset.partition_keys.as_deref().and_then(names)),
+        ("Kind", dataset.kind.map(|kind| kind.to_string())),
+        ("File format", dataset.classification.as_deref().map(prose)),
+        ("SerDe", dataset.serde.as_ref().map(code)),
+        ("Location", dataset.location.as_ref().map(code)),
+    ];
+    facts.extend(labelled(listed).chain(labels(claims)));
+    let doubts = claims.unconfirmed.iter().map(|why| format!("> {UNCONFIRMED}: {}", prose(why)));
+    // An array's items and a map's values get a row only where something is said of them.
+    let shown = entry.fields().filter(|field| {
+        field.subject.last_name().is_some()
+            || *field.claims != Claims::default()
+            || entry.drift.iter().any(|it| it.subject == field.subject)
+    });
+    let fields = match entry.columns.is_empty() {
+        true => "The model lists no fields.".to_owned(),
+        false => {
+            table(["Field", "Type", "Meaning", "Claims", "Status"], shown.map(|field| row(entry, field)))
+        }
+    };
+    let referrers = entry.referrers.iter().map(|(from, is_exported, to)| {
+        format!("{} refers to {}", subject_link(from, *is_exported), code(to.field()))
+    });
+    let blocks = vec![
+        format!("# {}", code(&dataset.id)),
+        format!("> {}", verdict(entry.standing)),
+        doubts.collect(),
+        facts.iter().map(|fact| format!("- {fact}")).join("\n"),
+        section("Drift", entry.drift.iter().map(drift)),
+        format!("## Fields\n\n{fields}"),
+        UNPROVEN.to_owned(),
+        section("Referred to by", referrers),
+        section("Not carried", declared(omissions).iter().map(|line| prose(line))),
+    ];
+    Some(document(file(&dataset.id, "md"), blocks))
+}
+
+fn verdict(standing: Standing) -> String {
+    let sighting = match standing.sighting {
+        Sighting::NoSnapshot => NO_SNAPSHOT.to_owned(),
+        Sighting::Excluded => "**Not checked:** `exclude` in purport.yaml covers this table.".to_owned(),
+        Sighting::Unseen => "**Not checked:** no snapshot has seen this table.".to_owned(),
+        Sighting::Unreadable => {
+            "**Not checked:** the catalog's schema of this table cannot be read.".to_owned()
+        }
+        Sighting::Stale(at) => format!(
+            "**Stale:** last compared with the catalog of {} UTC, which is older than `max_snapshot_age`.",
+            to_minute(at)
+        ),
+        Sighting::Fresh(at) if standing.drifted => {
+            format!("Compared with the catalog of {} UTC.", to_minute(at))
+        }
+        Sighting::Fresh(at) => format!("No drift was found in the catalog of {} UTC.", to_minute(at)),
+    };
+    if standing.drifted {
+        format!("{DRIFTED}: the catalog differs from this page, as listed under Drift. {sighting}")
+    } else {
+        sighting
+    }
+}
+
+fn drift(finding: &Finding) -> String {
+    let sides = [("Governed", &finding.governed), ("Observed", &finding.observed)];
+    let evidence: String = labelled(sides.map(|(side, text)| (side, text.as_ref().map(code))))
+        .map(|it| format!(" {it}."))
+        .collect();
+    format!("{} ({}): {}.{evidence}", code(&finding.subject), finding.rule.id, prose(&finding.message))
+}
+
+fn labelled<const N: usize>(facts: [(&str, Option<String>); N]) -> impl Iterator<Item = String> {
+    facts.into_iter().filter_map(|(label, text)| Some(format!("{label}: {}", text?)))
+}
+
+fn meaning(claims: &Claims, description: Option<&str>) -> Vec<String> {
+    labelled([
+        ("Definition", claims.definition.as_deref().map(prose)),
+        ("Catalog description", description.map(prose)),
+    ])
+    .collect()
+}
+
+/// What tables and fields have in common.
+fn labels(claims: &Claims) -> impl Iterator<Item = String> {
+    let list = |items: &[_]| (!items.is_empty()).then(|| items.iter().map(code).join(", "));
+    labelled([
+        ("Sensitivity", claims.sensitivity.as_deref().map(prose)),
+        ("Tags", list(&claims.tags)),
+        ("Formerly", list(&claims.formerly)),
+        ("**Planned**", claims.planned.map(|date| date.to_string())),
+        ("**Deprecated**", claims.deprecated.as_deref().map(prose)),
+        ("Meta", claims.meta.as_ref().map(code)),
+    ])
+}
+
+fn subject_link(subject: &Subject, is_exported: bool) -> String {
+    match subject.table().filter(|_| is_exported) {
+        Some(id) => link(&code(subject), &format!("../{}", file(&id, "md"))),
+        None => code(subject),
+    }
+}
+
+fn row(entry: &Entry<'_>, field: &Field<'_>) -> [String; 5] {
+    let claims = field.claims;
+    let flags = [
+        ("Primary key", field.key_position.is_some()),
+        ("Partition key", field.partition_position.is_some()),
+        ("Required", claims.required == Some(true)),
+    ];
+    let is_exported = field.target.as_ref().is_some_and(|target| target.is_exported);
+    let owner = field.owner.filter(|owner| Some(*owner) != entry.dataset.meaning.owner.as_ref());
+    let listed = labelled([
+        ("One of", field.values.as_ref().map(|values| values.iter().map(code).join(", "))),
+        ("Refers to", field.target.as_ref().map(|target| subject_link(target.subject, is_exported))),
+        ("Owner", owner.map(|owner| prose(owner))),
+    ]);
+    let flags = flags.into_iter().filter(|(_, holds)| *holds).map(|(flag, _)| flag.to_owned());
+    let drifts = entry.drift.iter().filter(|finding| {
+        let is_around = finding.engulfs || finding.subject.column().is_some() && finding.governed.is_some();
+        finding.subject == field.subject || (is_around && field.subject.is_within(&finding.subject))
+    });
+    let status = drifts
+        .map(|finding| format!("{DRIFTED}: {}", prose(&finding.message)))
+        .chain(claims.unconfirmed.iter().map(|why| format!("{UNCONFIRMED}: {}", prose(why))));
+    let meaning = match (&claims.definition, field.description) {
+        (Some(definition), None) => prose(definition),
+        _ => meaning(claims, field.description).join("; "),
+    };
+    [
+        code(field.subject.field()),
+        field.hive_type.as_ref().map_or_else(|| "unknown".to_owned(), code),
+        meaning,
+        flags.chain(listed).chain(labels(claims)).join("; "),
+        status.collect_vec().join("; "),
+    ]
+}
+
+/// A database's page has a dot in its name, which no database's folder has.
+fn indexes(contents: &Contents<'_>) -> Vec<Document> {
+    let (mut documents, mut rows) = (Vec::new(), Vec::new());
+    for tables in contents.tables.chunk_by(|(a, _), (b, _)| a.id.database == b.id.database) {
+        let Some(database) = tables.first().map(|(dataset, _)| &dataset.id.database) else { continue };
+        let path = format!("{}.tables.md", stem(database));
+        let number =
+            |holds: fn(&Standing) -> bool| grouped(tables.iter().filter(|(_, it)| holds(it)).count());
+        rows.push([
+            link(&code(database), &path),
+            grouped(tables.len()),
+            number(|standing| standing.drifted),
+            number(|standing| standing.unconfirmed),
+            number(|standing| !matches!(standing.sighting, Sighting::Fresh(_))),
+        ]);
+        let listing = table(["Table", "Meaning", "Owner", "Status"], tables.iter().map(listed));
+        documents.push(document(path, vec![format!("# {}", code(database)), listing]));
+    }
+    let source =
+        format!("{} from {}.", count(contents.tables.len(), "table"), model_version(&contents.model));
+    let compared =
+        contents.catalog.as_ref().map(|version| format!("Compared with {}.", catalog_version(version)));
+    let legend = [
+        format!("{DRIFTED}: the catalog contradicts the claim. Queries see what the catalog says."),
+        format!("{UNCONFIRMED}: the structure changed under the claim, and nobody has looked since."),
+        "**Not checked**, **Stale**: the table was not compared with the catalog, or not lately.".to_owned(),
+        "**Planned**, **Deprecated**: it may not exist yet, or any more.".to_owned(),
+        UNPROVEN.to_owned(),
+    ];
+    let blocks = vec![
+        "# Data dictionary".to_owned(),
+        format!("{source} {}", compared.as_deref().unwrap_or(NO_SNAPSHOT)),
+        table(["Database", "Tables", "Drifted", "Unconfirmed", "Not checked or stale"], rows),
+        section("Reading the pages", legend),
+    ];
+    documents.push(document("index.md".to_owned(), blocks));
+    documents
+}
+
+fn listed((dataset, standing): &(&Dataset, Standing)) -> [String; 4] {
+    let claims = &dataset.meaning;
+    let marks = [
+        (DRIFTED, standing.drifted),
+        (UNCONFIRMED, standing.unconfirmed),
+        ("**Stale**", matches!(standing.sighting, Sighting::Stale(_))),
+        ("**Not checked**", !matches!(standing.sighting, Sighting::Stale(_) | Sighting::Fresh(_))),
+        ("**Planned**", claims.planned.is_some()),
+        ("**Deprecated**", claims.deprecated.is_some()),
+    ];
+    let summary = common::prose(claims, dataset.description.as_deref()).unwrap_or_default();
+    [
+        link(&code(&dataset.id.table), &file(&dataset.id, "md")),
+        prose(&shortened(summary, LONGEST_SUMMARY)),
+        claims.owner.as_deref().map(prose).unwrap_or_default(),
+        marks.iter().filter(|(_, holds)| *holds).map(|(mark, _)| mark).join(", "),
+    ]
+}

@@ -1,0 +1,18 @@
+//! The model in other tools' formats. Each returns documents, and says what it could not carry.
+
+mod athena;
+mod common;
+mod dbt;
+mod json_schema;
+mod markdown;
+mod markup;
+mod odcs;
+mod sql;
+mod summary;
+
+pub use self::dbt::DBT;
+pub use self::json_schema::JSON_SCHEMA;
+pub use self::markdown::MARKDOWN;
+pub use self::odcs::ODCS;
+pub use self::sql::SQL;
+pub use self::summary::summary;

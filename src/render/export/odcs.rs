@@ -1,0 +1,172 @@
+//! One data contract for each table, in the Open Data Contract Standard 3.2.
+
+use serde_json::{Map, Value, json};
+
+use super::common::{
+    GENERATED, NO_TYPE, TARGET_IN_COLLECTION, TARGET_NOT_EXPORTED, declared, field_remarks, identifier,
+    is_in_collection, omission, prose, pruned, table_remarks, typed,
+};
+use crate::core::attribute::Attribute;
+use crate::core::dataset::Announcement;
+use crate::core::hive::{HiveType, Primitive};
+use crate::core::name::TableId;
+use crate::core::publication::{Document, Entry, Field, Format, Omission, Shape};
+use crate::core::subject::Step;
+
+pub static ODCS: Format = Format {
+    word: "odcs",
+    never_carries: "what ODCS has no key for, such as location and formerly, stands only under `customProperties`",
+    reads_catalog: false,
+    table: contract,
+    indexes: |_| Vec::new(),
+};
+
+/// The standard demands a version, and the model has none.
+const NO_VERSION: &str = "0.0.0";
+
+/// A reference cannot name a file with `%` in its name.
+fn file(id: &TableId) -> String {
+    format!("{}/{}.odcs.yaml", identifier(&id.database), identifier(&id.table))
+}
+
+fn custom(remarks: Map<String, Value>) -> Vec<Value> {
+    remarks.into_iter().map(|(key, value)| json!({"property": key, "value": value})).collect()
+}
+
+/// Whether a text holds `${`, for which the standard has no escape.
+fn has_variable(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains("${"),
+        Value::Array(items) => items.iter().any(has_variable),
+        Value::Object(members) => members.values().any(has_variable),
+        _ => false,
+    }
+}
+
+fn contract(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
+    let (dataset, id, claims) = (entry.dataset, &entry.dataset.id, &entry.dataset.meaning);
+    let properties: Vec<_> = entry.columns.iter().map(|column| property(entry, column, omissions)).collect();
+    let placed =
+        [Attribute::Kind, Attribute::PartitionKeys, Attribute::Owner, Attribute::Tags, Attribute::PrimaryKey];
+    let object = pruned(json!({
+        "id": identifier(&id.table),
+        "name": id.table,
+        "logicalType": "object",
+        "physicalType": dataset.kind.map(|kind| kind.to_string()),
+        "description": prose(claims, dataset.description.as_deref()),
+        "deprecated": claims.deprecated.as_ref().map(|_| true),
+        "tags": claims.tags,
+        "customProperties": custom(table_remarks(dataset, &placed)),
+        "properties": properties,
+    }));
+    if has_variable(&object) {
+        let why = "a text in it holds `${`, which ODCS tools may read as a variable";
+        omissions.push(omission(&dataset.subject(), Attribute::Type, why));
+    }
+    let status = match entry.announcement {
+        None => "active",
+        Some(Announcement::Planned(_)) => "proposed",
+        Some(Announcement::Deprecated(_)) => "deprecated",
+    };
+    let not_carried = (!omissions.is_empty()).then(|| ("not_carried".to_owned(), json!(declared(omissions))));
+    let contract = pruned(json!({
+        "apiVersion": "v3.2.0",
+        "kind": "DataContract",
+        "id": format!("{}.{}", identifier(&id.database), identifier(&id.table)),
+        "name": id.to_string(),
+        "version": NO_VERSION,
+        "status": status,
+        "domain": id.database,
+        "team": claims.owner.as_ref().map(|owner| json!({"name": owner})),
+        "schema": [object],
+        "customProperties": custom(not_carried.into_iter().collect()),
+    }));
+    Some(Document { path: file(id), text: format!("# {GENERATED}\n"), yaml: Some(contract) })
+}
+
+fn logical_type(primitive: Primitive) -> Option<&'static str> {
+    Some(match primitive {
+        Primitive::Integer { .. } => "integer",
+        Primitive::Float | Primitive::Double | Primitive::Decimal { .. } => "number",
+        Primitive::String | Primitive::Varchar(_) | Primitive::Char(_) | Primitive::Other("uuid") => "string",
+        Primitive::Boolean => "boolean",
+        Primitive::Date => "date",
+        Primitive::Temporal("time") => "time",
+        Primitive::Temporal(_) => "timestamp",
+        Primitive::Binary | Primitive::Other(_) => return None,
+    })
+}
+
+fn property(entry: &Entry<'_>, field: &Field<'_>, omissions: &mut Vec<Omission>) -> Value {
+    let (logical_type, length) = match field.shape {
+        Shape::Single(Primitive::Varchar(length) | Primitive::Char(length)) => (Some("string"), length),
+        Shape::Single(primitive) => (logical_type(primitive), None),
+        Shape::Array => (Some("array"), None),
+        Shape::Map(_) => (Some("map"), None),
+        Shape::Struct => (Some("object"), None),
+        Shape::Unknown => (None, None),
+    };
+    omissions.extend(logical_type.is_none().then(|| omission(&field.subject, Attribute::HiveType, NO_TYPE)));
+    let relationship = relationship(entry, field, omissions);
+    let mut placed = vec![Attribute::Sensitivity, Attribute::Tags, Attribute::Required];
+    placed.extend(field.values.as_ref().map(|_| Attribute::AllowedValues));
+    placed.extend(relationship.as_ref().map(|_| Attribute::References));
+    let values = field.values.iter().flatten().map(|value| {
+        // YAML 1.1 reads `1e-7` as text anyway, so such a number keeps its digits.
+        let exact = typed(&field.shape, value).filter(|it| !it.is_f64() || !it.to_string().contains('e'));
+        json!({"value": exact.unwrap_or_else(|| json!(value))})
+    });
+    let name = field.subject.last_name();
+    let mut data = pruned(json!({
+        "id": name.map(identifier),
+        "name": name,
+        "logicalType": logical_type,
+        "logicalTypeOptions": length.map(|length| json!({"maxLength": length})),
+        "physicalType": field.hive_type,
+        "description": prose(field.claims, field.description),
+        "required": field.claims.required,
+        "primaryKey": field.key_position.map(|_| true),
+        "primaryKeyPosition": field.key_position,
+        "unique": (field.key_position.is_some() && entry.key.len() == 1).then_some(true),
+        "partitioned": field.partition_position.map(|_| true),
+        "partitionKeyPosition": field.partition_position,
+        "classification": field.claims.sensitivity,
+        "deprecated": field.claims.deprecated.as_ref().map(|_| true),
+        "tags": field.claims.tags,
+        "enum": values.collect::<Vec<_>>(),
+        "relationships": Vec::from_iter(relationship),
+        "customProperties": custom(field_remarks(field, entry.dataset, &placed)),
+    }));
+    let mut inner = field.inner.iter().map(|inner| property(entry, inner, omissions));
+    match &field.shape {
+        Shape::Struct => data["properties"] = inner.collect(),
+        Shape::Array => data["items"] = json!(inner.next()),
+        Shape::Map(keys) => data["map"] = json!({"key": map_key(keys.as_ref()), "value": inner.next()}),
+        Shape::Single(_) | Shape::Unknown => {}
+    }
+    data
+}
+
+fn map_key(keys: Option<&HiveType>) -> Value {
+    let logical_type = keys.and_then(HiveType::primitive).and_then(logical_type);
+    pruned(json!({"logicalType": logical_type, "physicalType": keys.map(HiveType::to_string)}))
+}
+
+fn relationship(entry: &Entry<'_>, field: &Field<'_>, omissions: &mut Vec<Omission>) -> Option<Value> {
+    let target = field.target.as_ref()?;
+    if !target.is_exported || is_in_collection(target.subject) {
+        let why = if target.is_exported { TARGET_IN_COLLECTION } else { TARGET_NOT_EXPORTED };
+        omissions.push(omission(&field.subject, Attribute::References, why));
+        return None;
+    }
+    let contract = if *target.table == entry.dataset.id {
+        String::new()
+    } else {
+        format!("../{}#/", file(target.table))
+    };
+    let names = target.subject.field().0.iter().filter_map(Step::name);
+    let path: String = names.map(|name| format!("/properties/{}", identifier(name))).collect();
+    Some(
+        json!({"type": "foreignKey", "to": format!("{contract}schema/{}{path}", identifier(&target.table.table))}),
+    )
+}
