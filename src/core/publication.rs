@@ -122,7 +122,7 @@ pub struct Entry<'a> {
     pub dataset: &'a Dataset,
     pub announcement: Option<Announcement<'a>>,
     pub columns: Vec<Field<'a>>,
-    /// Empty unless every part of it is an element.
+    /// Empty unless its parts are distinct elements.
     pub key: &'a [Name],
     /// Each field that refers into this table, whether it is exported too, and its target.
     pub referrers: Vec<(Subject, bool, &'a Subject)>,
@@ -176,7 +176,7 @@ pub struct Publication<'a> {
 impl<'a> Publication<'a> {
     pub fn entry(&self, dataset: &'a Dataset) -> Result<Entry<'a>> {
         let key = Some(dataset.meaning.primary_key.as_slice())
-            .filter(|key| key.iter().all(|name| dataset.element(name).is_some()))
+            .filter(|key| key.iter().all_unique() && key.iter().all(|name| dataset.element(name).is_some()))
             .unwrap_or_default();
         let position = |names: &[Name], name| Some(names.iter().position(|other| other == name)? + 1);
         let columns = dataset.elements().iter().map(|element| {

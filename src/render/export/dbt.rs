@@ -1,4 +1,4 @@
-//! dbt sources with data tests, in the layout of dbt 1.10.5 and later.
+//! dbt sources with data tests, in the layout of dbt 1.10.8 and later.
 
 use itertools::Itertools;
 use serde_json::{Value, json};

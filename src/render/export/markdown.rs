@@ -40,9 +40,10 @@ fn section(title: &str, items: impl IntoIterator<Item = String>) -> String {
 
 fn page(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
     let (dataset, claims) = (entry.dataset, &entry.dataset.meaning);
-    let mut facts = meaning(claims, dataset.description.as_deref());
     let names = |names: &[_]| (!names.is_empty()).then(|| names.iter().map(code).join(", "));
     let listed = [
+        ("Definition", claims.definition.as_deref().map(prose)),
+        ("Catalog description", dataset.description.as_deref().map(prose)),
         ("Owner", claims.owner.as_deref().map(prose)),
         ("Primary key", names(&claims.primary_key)),
         ("Partitioned by", dataset.partition_keys.as_deref().and_then(names)),
@@ -51,7 +52,7 @@ fn page(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
         ("SerDe", dataset.serde.as_ref().map(code)),
         ("Location", dataset.location.as_ref().map(code)),
     ];
-    facts.extend(labelled(listed).chain(labels(claims)));
+    let facts = labelled(listed).chain(labels(claims));
     let doubts = claims.unconfirmed.iter().map(|why| format!("> {UNCONFIRMED}: {}", prose(why)));
     // An array's items and a map's values get a row only where something is said of them.
     let shown = entry.fields().filter(|field| {
@@ -72,7 +73,7 @@ fn page(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
         format!("# {}", code(&dataset.id)),
         format!("> {}", verdict(entry.standing)),
         doubts.collect(),
-        facts.iter().map(|fact| format!("- {fact}")).join("\n"),
+        facts.map(|fact| format!("- {fact}")).join("\n"),
         section("Drift", entry.drift.iter().map(drift)),
         format!("## Fields\n\n{fields}"),
         UNPROVEN.to_owned(),
@@ -118,14 +119,6 @@ fn labelled<const N: usize>(facts: [(&str, Option<String>); N]) -> impl Iterator
     facts.into_iter().filter_map(|(label, text)| Some(format!("{label}: {}", text?)))
 }
 
-fn meaning(claims: &Claims, description: Option<&str>) -> Vec<String> {
-    labelled([
-        ("Definition", claims.definition.as_deref().map(prose)),
-        ("Catalog description", description.map(prose)),
-    ])
-    .collect()
-}
-
 /// What tables and fields have in common.
 fn labels(claims: &Claims) -> impl Iterator<Item = String> {
     let list = |items: &[_]| (!items.is_empty()).then(|| items.iter().map(code).join(", "));
@@ -168,10 +161,8 @@ fn row(entry: &Entry<'_>, field: &Field<'_>) -> [String; 5] {
     let status = drifts
         .map(|finding| format!("{DRIFTED}: {}", prose(&finding.message)))
         .chain(claims.unconfirmed.iter().map(|why| format!("{UNCONFIRMED}: {}", prose(why))));
-    let meaning = match (&claims.definition, field.description) {
-        (Some(definition), None) => prose(definition),
-        _ => meaning(claims, field.description).join("; "),
-    };
+    let described = field.description.map(|text| format!("(Catalog: {})", prose(text)));
+    let meaning = claims.definition.as_deref().map(prose).into_iter().chain(described).join(" ");
     [
         code(field.subject.field()),
         field.hive_type.as_ref().map_or_else(|| "unknown".to_owned(), code),

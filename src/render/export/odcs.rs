@@ -46,8 +46,12 @@ fn has_variable(value: &Value) -> bool {
 fn contract(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
     let (dataset, id, claims) = (entry.dataset, &entry.dataset.id, &entry.dataset.meaning);
     let properties: Vec<_> = entry.columns.iter().map(|column| property(entry, column, omissions)).collect();
-    let placed =
-        [Attribute::Kind, Attribute::PartitionKeys, Attribute::Owner, Attribute::Tags, Attribute::PrimaryKey];
+    let mut placed = vec![Attribute::Kind, Attribute::Owner, Attribute::Tags];
+    // A key can be marked only on columns that are listed.
+    let partitions = entry.columns.iter().filter(|column| column.partition_position.is_some()).count();
+    let are_marked = dataset.partition_keys.as_ref().is_some_and(|keys| keys.len() == partitions);
+    placed.extend(are_marked.then_some(Attribute::PartitionKeys));
+    placed.extend((!entry.key.is_empty()).then_some(Attribute::PrimaryKey));
     let object = pruned(json!({
         "id": identifier(&id.table),
         "name": id.table,
