@@ -47,7 +47,7 @@ pub fn literal(shape: &Shape, value: &str) -> String {
             let zone = if name.ends_with("zone") { " UTC" } else { "" };
             format!("TIMESTAMP {}", text(&(timestamp(value) + zone)))
         }
-        Primitive::Binary => format!("to_utf8({})", text(value)),
+        Primitive::Binary => format!("CAST({} AS varbinary)", text(value)),
         Primitive::String | Primitive::Varchar(_) | Primitive::Char(_) | Primitive::Other(_) => text(value),
     }
 }

@@ -11,7 +11,6 @@ use super::common::{
 use crate::core::attribute::Attribute;
 use crate::core::dataset::Claims;
 use crate::core::hive::Family;
-use crate::core::name::Name;
 use crate::core::publication::{Document, Entry, Field, Format, Omission, Shape, Target};
 use crate::core::subject::Step;
 
@@ -36,11 +35,6 @@ fn inert(value: Value) -> Value {
         Value::Object(members) => members.into_iter().map(|(key, value)| (key, inert(value))).collect(),
         other => other,
     }
-}
-
-/// dbt puts quotes around a name, and doubles none inside it.
-fn within_quotes(name: &Name) -> String {
-    unjinja(&name.as_str().replace('"', "\"\""))
 }
 
 /// The SQL for a column, or for a member of its structs.
@@ -91,7 +85,7 @@ fn table(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
     meta.extend((!omissions.is_empty()).then(|| ("not_carried".to_owned(), json!(declared(omissions)))));
     let table = pruned(json!({
         "name": identifier(&id.table),
-        "identifier": within_quotes(&id.table),
+        "identifier": unjinja(id.table.as_str()),
         "description": prose(&dataset.meaning, dataset.description.as_deref()).map(unjinja),
         "config": inert(pruned(json!({"tags": dataset.meaning.tags, "meta": meta}))),
         "data_tests": table_tests,
@@ -99,7 +93,7 @@ fn table(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
     }));
     let source = json!({
         "name": identifier(&id.database),
-        "schema": within_quotes(&id.database),
+        "schema": unjinja(id.database.as_str()),
         "quoting": {"schema": true, "identifier": true},
         "tables": [table],
     });

@@ -17,7 +17,7 @@ pub static MARKDOWN: Format = Format {
     word: "markdown",
     never_carries: "line breaks and markup within texts, which are shown as plain text",
     reads_catalog: true,
-    table: page,
+    table: |entry, omissions| Some(page(entry, omissions)),
     indexes,
 };
 
@@ -38,7 +38,7 @@ fn section(title: &str, items: impl IntoIterator<Item = String>) -> String {
     if list.is_empty() { list } else { format!("## {title}\n\n{list}") }
 }
 
-fn page(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
+fn page(entry: &Entry<'_>, omissions: &[Omission]) -> Document {
     let (dataset, claims) = (entry.dataset, &entry.dataset.meaning);
     let names = |names: &[_]| (!names.is_empty()).then(|| names.iter().map(code).join(", "));
     let listed = [
@@ -80,7 +80,7 @@ fn page(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
         section("Referred to by", referrers),
         section("Not carried", declared(omissions).iter().map(|line| prose(line))),
     ];
-    Some(document(file(&dataset.id, "md"), blocks))
+    document(file(&dataset.id, "md"), blocks)
 }
 
 fn verdict(standing: Standing) -> String {
