@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Each export, of the demo and of an awkward model, in the tool that it is meant for.
+set -euo pipefail
+source .ci/python.sh
+
+scratch="$(mktemp -d)"
+trap 'rm -rf "$scratch"' EXIT
+export DO_NOT_TRACK=1 DBT_SEND_ANONYMOUS_USAGE_STATS=false
+
+# Shows a command's output only if it fails.
+quietly() {
+  "$@" >"$scratch/log" 2>&1 || { cat "$scratch/log"; echo "failed: $*"; return 1; }
+}
+
+quietly "$PURPORT" demo "$scratch/repositories/demo"
+quietly "$PURPORT" init "$scratch/repositories/awkward"
+mkdir -p "$scratch/repositories/awkward/model"
+cp .ci/export/awkward/*.yaml "$scratch/repositories/awkward/model/"
+for model in demo awkward; do
+  for format in odcs json-schema sql markdown; do
+    quietly "$PURPORT" -C "$scratch/repositories/$model" export --format "$format" --output "$scratch/$model/$format"
+  done
+  quietly "$PURPORT" -C "$scratch/repositories/$model" export --format dbt --output "$scratch/$model/dbt/models"
+done
+
+# The three sets of tools pin their dependencies differently, so each has an environment.
+use_python_tools export sqlglot==30.41.0 duckdb==1.5.6 jsonschema==4.26.0 markdown-it-py==4.4.0 PyYAML==6.0.3 \
+  mypy==2.5.0 types-jsonschema==4.26.0.20261006 types-PyYAML==6.0.12.20261223
+mypy --strict --cache-dir "$scratch/mypy" .ci/export/*.py
+python .ci/export/verify.py plant "$scratch"
+
+(
+  use_python_tools export-odcs datacontract-cli==1.2.8
+  for contract in "$scratch"/*/odcs/*/*.odcs.yaml; do
+    quietly datacontract lint --no-inline-references "$contract"
+  done
+)
+
+(
+  use_python_tools export-dbt --only-binary=:all: dbt-core==1.11.16 dbt-duckdb==1.11.1 duckdb==1.5.6
+  for model in demo awkward; do
+    cd "$scratch/$model/dbt"
+    echo "{name: lake, profile: lake}" >dbt_project.yml
+    echo "lake: {target: ci, outputs: {ci: {type: duckdb, path: '$scratch/lake.duckdb'}}}" >profiles.yml
+    quietly dbt --warn-error parse
+  done
+  # The planted violations fail these tests, which is status 1; verify.py compares the counts.
+  cd "$scratch/awkward/dbt"
+  dbt test >"$scratch/log" 2>&1 || [ $? = 1 ] || { cat "$scratch/log"; exit 1; }
+)
+
+python .ci/export/verify.py check "$scratch"
+echo "every export passed"

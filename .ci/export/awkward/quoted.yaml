@@ -1,0 +1,4 @@
+type: "odd-db.`it's \"x\"`"
+primary_key: ["{{ id }}"]
+elements:
+  "{{ id }}": {hive_type: string}
