@@ -1,5 +1,6 @@
 //! The work tree and the inputs on disk.
 
+pub mod export_folder;
 mod input;
 mod read;
 mod write;

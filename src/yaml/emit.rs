@@ -86,6 +86,17 @@ pub fn inline(value: &Value, context: Context) -> String {
             "{{{}}}",
             itertools::join(members.iter().map(|(key, value)| flow_entry(key, value)), ", ")
         ),
+        // YAML 1.1 reads a float only with a point, and an exponent only with a sign.
+        Value::Number(number) => match number.to_string().split_once('e') {
+            Some((digits, exponent)) => {
+                let (point, sign) = (
+                    if digits.contains('.') { "" } else { ".0" },
+                    if exponent.starts_with(['-', '+']) { "" } else { "+" },
+                );
+                format!("{digits}{point}e{sign}{exponent}")
+            }
+            None => number.to_string(),
+        },
         other => other.to_string(),
     }
 }
@@ -176,6 +187,7 @@ mod tests {
         ] {
             assert_eq!(scalar(text), format!("\"{text}\""));
         }
+        assert_eq!(inline(&serde_json::json!([1e-7, 1.5e300, 2]), Context::Block), "[1.0e-7, 1.5e+300, 2]");
         assert_eq!(scalar("struct<a:decimal(9,2)>"), "struct<a:decimal(9,2)>");
     }
 

@@ -1,7 +1,7 @@
 //! `adopt --update`, `adopt --nested` and `rename` on hand-written files.
 
 use crate::common::{Lake, table, with};
-use crate::exports::iceberg;
+use crate::import::iceberg;
 
 const ORDERS: &str = "model/sales/orders.yaml";
 const BY_HAND: &str = "# Größe

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::common::{Lake, drift_in, rows, table, with};
-use crate::exports::iceberg;
+use crate::import::iceberg;
 
 const ORDERS: &str = "model/sales/orders.yaml";
 
