@@ -81,6 +81,8 @@ impl Site {
             }
         }
         self.commit(0);
+        // As `git commit` would have; left undone, it would be charged to the next import.
+        bench.shell("git maintenance run --auto --quiet");
         cost
     }
 

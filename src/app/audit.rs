@@ -11,7 +11,7 @@ use crate::core::finding::Finding;
 use crate::core::model::Model;
 use crate::core::observe::Observer;
 use crate::core::outcome::{Audited, CatalogVersion};
-use crate::core::review::only_in;
+
 use crate::core::selector::Scope;
 use crate::core::time::Time;
 
@@ -106,7 +106,7 @@ impl Workspace<'_> {
     pub fn audit(&self, sides: &Sides<'_>, new_since: Option<&Point>, shown: Shown<'_>) -> Result<Audited> {
         let mut report = audit::audit(&sides.inputs(), self.context.console)?;
         if let Some(point) = new_since {
-            report.keep_only(only_in(&report.findings, &self.report_then(sides, point)?.findings));
+            report.drop_those_in(&self.report_then(sides, point)?);
         }
         sides.source.locate(&sides.model, pick(&mut report.findings, shown));
         if let Err(error) = self.date_drift(sides, pick(&mut report.findings, shown)) {
@@ -142,7 +142,7 @@ impl Workspace<'_> {
     pub fn check(&self, shown: Shown<'_>) -> Result<Audited> {
         let source = self.current_source()?;
         let model = source.load_all(self.context.console)?;
-        let mut report = audit::check(&model, &Scope::default(), self.context.now().date_naive());
+        let mut report = audit::check(&model, self.context.now().date_naive());
         source.locate(&model, pick(&mut report.findings, shown));
         self.audited(report, &source, &model, None)
     }

@@ -37,6 +37,7 @@ impl fmt::Display for Point {
     }
 }
 
+#[derive(Default)]
 pub struct CatalogAt {
     pub catalog: Catalog,
     pub version: CatalogVersion,

@@ -3,17 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::compare::ModelPair;
-use super::model_source::ModelSource;
+use super::model_source::Known;
 use super::points::CatalogAt;
-use super::{Point, Workspace};
-use crate::core::audit::{Inputs, Report, audit, check};
+use super::{Context, Point, Workspace};
+use crate::core::audit::{Inputs, compare};
 use crate::core::error::{Error, Result};
-use crate::core::finding::Finding;
 use crate::core::model::Model;
-use crate::core::name::ObjectId;
+use crate::core::name::{ObjectId, TableId};
+use crate::core::policy::Policy;
 use crate::core::policy_diff::diff_policy;
-use crate::core::review::{Review, approvers, only_in, resolved, untouched_meaning};
-use crate::core::rules::Family;
+use crate::core::review::{Review, approvers, untouched_meaning};
 use crate::core::selector::Scope;
 use crate::core::words::shell_word;
 
@@ -30,53 +29,53 @@ impl Workspace<'_> {
         let (base_tip, fork) = self.base_of(head, base)?;
         let (base_source, fork_source) = (self.source_of(Some(base_tip))?, self.source_of(Some(fork))?);
         let (policy, waivers) = (base_source.policy()?, base_source.waivers()?);
-        // A proposal must not pick its own evidence either.
-        let context = super::Context {
-            catalog_branch: self.context.catalog_branch.clone().or(Some(policy.catalog_branch.clone())),
-            ..self.context.clone()
-        };
-        let judge = Workspace::open(context)?;
-        let catalog = match judge.catalog_branch()?.tip() {
-            Some(_) => Some(judge.catalog_at(None)?),
-            None if repo.remotes().is_empty() => None,
-            None => return Err(judge.no_snapshot()),
-        };
-        if catalog.is_none() {
-            console.warn(&format!("{}, so only the model's own rules are judged", judge.no_snapshot()));
-        }
+        let CatalogAt { catalog, version, .. } = self.catalog_by(&policy)?;
         let pair = ModelPair::load(&fork_source, &proposal, console)?;
         let (changes, policy_changes) = (pair.changes(), diff_policy(&pair.before, &pair.after));
         let mut sides = [pair.before, pair.after];
         let referrers = sides.iter().flat_map(|model| pair.ids.iter().flat_map(|id| model.referrers(id)));
-        let scope = Scope::of_tables(&referrers.chain(&pair.ids).cloned().collect::<BTreeSet<_>>());
+        let concerned: BTreeSet<_> = referrers.chain(&pair.ids).cloned().collect();
         let (owners, untouched_meaning) =
-            (approvers(&changes, [&sides[0], &sides[1]]), untouched_meaning(&changes, &sides[0]));
-        let judged = |sides: &mut [Model; 2], scope: &Scope| -> Result<[Report; 2]> {
+            (approvers(&changes, sides.each_ref()), untouched_meaning(&changes, &sides[0]));
+        let (tables, now) = (self.tables(), self.context.now());
+        let judge = |sides: &mut [Model; 2], ids: BTreeSet<TableId>, are_all: bool| {
             sides
                 .iter_mut()
                 .for_each(|model| (model.policy, model.waivers) = (policy.clone(), waivers.clone()));
-            Ok([
-                self.judge_side(&sides[0], catalog.as_ref(), scope)?,
-                self.judge_side(&sides[1], catalog.as_ref(), scope)?,
-            ])
+            let scope = if are_all { Scope::default() } else { Scope::of_tables(&ids) };
+            let inputs = sides.each_ref().map(|model| Inputs {
+                model,
+                catalog: &catalog,
+                tables: &tables,
+                scope: &scope,
+                now,
+            });
+            compare(inputs.each_ref(), &Vec::from_iter(ids), are_all, console)
         };
-        let mut reports = judged(&mut sides, &scope)?;
+        let mut comparison = judge(&mut sides, concerned, false)?;
         // A minimum is about the whole catalog, so moving the coverage is the one thing that needs all of it.
-        if !policy.min_coverage.is_empty() && reports[0].coverage != reports[1].coverage {
-            sides = [fork_source.load_all(console)?, proposal.load_all(console)?];
-            reports = judged(&mut sides, &Scope::default())?;
+        if comparison.moves_coverage && !policy.min_coverage.is_empty() {
+            let (mut known, everything) = (Known::new(), Scope::default());
+            sides = [
+                fork_source.load_sharing(&everything, console, &mut known)?,
+                proposal.load_sharing(&everything, console, &mut known)?,
+            ];
+            let all = sides
+                .iter()
+                .flat_map(Model::ids)
+                .cloned()
+                .chain(catalog.tables().map(|(id, _)| id))
+                .collect();
+            comparison = judge(&mut sides, all, true)?;
         }
-        let [before, after] = reports.map(|report| report.findings);
-        let located = |mut findings: Vec<Finding>, side: usize, source: &ModelSource<'_>| {
-            source.locate(&sides[side], &mut findings);
-            findings
-        };
+        fork_source.locate(&sides[0], &mut comparison.resolved);
+        proposal.locate(&sides[1], &mut comparison.introduced);
         Ok(Review {
             base: fork,
             proposal: self.version_of(&proposal)?,
-            catalog: catalog.map(|at| at.version),
-            resolved: located(resolved(&before, &after), 0, &fork_source),
-            introduced: located(only_in(&after, &before), 1, &proposal),
+            catalog: version.commit.map(|_| version),
+            resolved: comparison.resolved,
+            introduced: comparison.introduced,
             policy,
             changes,
             policy_changes,
@@ -86,20 +85,18 @@ impl Workspace<'_> {
         })
     }
 
-    /// The audit's findings and those of `check` together.
-    fn judge_side(&self, model: &Model, catalog: Option<&CatalogAt>, scope: &Scope) -> Result<Report> {
-        let now = self.context.now();
-        let checked = check(model, scope, now.date_naive());
-        let Some(CatalogAt { catalog, .. }) = catalog else { return Ok(checked) };
-        let mut report =
-            audit(&Inputs { model, catalog, tables: &self.tables(), scope, now }, self.context.console)?;
-        // The waivers here are the base's, and what the proposal does to them is listed by itself.
-        report.findings.retain(|finding| finding.rule.can_be_waived());
-        report
-            .findings
-            .extend(checked.findings.into_iter().filter(|finding| finding.rule.family == Family::Model));
-        report.findings.sort_by(Finding::report_order);
-        Ok(report)
+    /// The catalog on the branch that the base names, since a proposal must not pick its own evidence.
+    fn catalog_by(&self, base: &Policy) -> Result<CatalogAt> {
+        let catalog_branch = self.context.catalog_branch.clone().or(Some(base.catalog_branch.clone()));
+        let judge = Workspace::open(Context { catalog_branch, ..self.context.clone() })?;
+        // With a remote, a missing branch is more likely not fetched than not begun.
+        if judge.catalog_branch()?.tip().is_some() || !self.repo()?.remotes().is_empty() {
+            return judge.catalog_at(None);
+        }
+        self.context
+            .console
+            .warn(&format!("{}, so only the model's own rules are judged", judge.no_snapshot()));
+        Ok(CatalogAt::default())
     }
 
     /// The base's tip, and its merge base with `head`.

@@ -44,7 +44,7 @@ impl Workspace<'_> {
         let source = ModelSource::WorkTree(self.root()?);
         let (model, mut findings) = if rule.family == Family::Model {
             let model = source.load_all(self.context.console)?;
-            let findings = check(&model, &Scope::default(), self.context.now().date_naive()).findings;
+            let findings = check(&model, self.context.now().date_naive()).findings;
             (model, findings)
         } else {
             let sides = self.sides_to_waive(Scope::default())?;

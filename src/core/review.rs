@@ -43,22 +43,6 @@ impl Review {
     }
 }
 
-/// Those of `findings` that are not among `others`. A note that became an error is another finding.
-pub fn only_in(findings: &[Finding], others: &[Finding]) -> Vec<Finding> {
-    let identity = |finding: &Finding| (finding.fingerprint(), finding.severity, finding.waived.is_some());
-    let known: HashSet<_> = others.iter().map(identity).collect();
-    findings.iter().filter(|finding| !known.contains(&identity(finding))).cloned().collect()
-}
-
-/// A drift that stands with other evidence is not resolved; one that became a note is.
-pub fn resolved(before: &[Finding], after: &[Finding]) -> Vec<Finding> {
-    fn identity(finding: &Finding) -> (&str, &Subject, bool) {
-        (finding.rule.id, &finding.subject, finding.announced)
-    }
-    let standing: HashSet<_> = after.iter().map(identity).collect();
-    before.iter().filter(|finding| !standing.contains(&identity(finding))).cloned().collect()
-}
-
 /// Owners on both sides count, so a change of owner needs the old one's word too.
 pub fn approvers(changes: &[Change], sides: [&Model; 2]) -> BTreeMap<Text, BTreeSet<String>> {
     let mut owners: BTreeMap<Text, BTreeSet<String>> = BTreeMap::new();

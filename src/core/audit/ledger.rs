@@ -94,6 +94,11 @@ impl Ledger {
             .filter(|finding| self.lens.admits(finding))
     }
 
+    /// Hands the findings over for good. The totals stay.
+    pub(super) fn take_findings(&mut self) -> impl Iterator<Item = Finding> + use<> {
+        std::mem::take(&mut self.entries).into_values().flat_map(|entry| entry.verdict.findings)
+    }
+
     pub fn is_unreadable(&self, id: &TableId) -> bool {
         self.unreadable.contains(id)
     }
@@ -197,10 +202,10 @@ impl Ledger {
             }
     }
 
-    pub fn into_report(self, inputs: &Inputs<'_>) -> Report {
+    pub fn into_report(mut self, inputs: &Inputs<'_>) -> Report {
         let Overall { mut findings, summary, coverage } = self.overall(inputs);
         findings.reserve_exact(summary.error + summary.warning + summary.info + summary.waived);
-        findings.extend(self.entries.into_values().flat_map(|entry| entry.verdict.findings));
+        findings.extend(self.take_findings());
         findings.iter_mut().for_each(|finding| breakage::note_what_breaks(finding, inputs.model));
         // Ties are settled by fingerprint, so that the sort needs no copy of the findings.
         findings.par_sort_unstable_by(|a, b| {

@@ -1,15 +1,18 @@
 //! From a model and a catalog to a `Report`: changes, then rules, then policy.
 
 mod breakage;
+mod compare;
 mod ledger;
 mod verdict;
 
 use std::collections::BTreeSet;
 
+pub use self::compare::{compare, only_in};
 pub use self::ledger::{Ledger, Lens};
 pub use self::verdict::{Verdict, is_error, judge};
 use super::catalog::Catalog;
 use super::coverage::Coverage;
+use super::dataset::Dataset;
 use super::error::{Error, Result};
 use super::finding::{Finding, Severity};
 use super::model::Model;
@@ -75,8 +78,8 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn keep_only(&mut self, findings: Vec<Finding>) {
-        self.findings = findings;
+    pub fn drop_those_in(&mut self, other: &Report) {
+        self.findings = only_in(std::mem::take(&mut self.findings), &other.findings);
         let Summary { unchecked, unverified, .. } = self.summary;
         self.summary = Summary { unchecked, unverified, ..Summary::default() }.counting(&self.findings);
     }
@@ -88,21 +91,21 @@ pub fn audit(inputs: &Inputs<'_>, progress: &dyn Progress) -> Result<Report> {
     Ok(ledger.into_report(inputs))
 }
 
+/// The rules that need no catalog, on one type. Policy is applied; waivers are not.
+fn check_type(model: &Model, dataset: &Dataset) -> Vec<Finding> {
+    let case = TypeCase { dataset, model };
+    let checks = RULES.iter().flat_map(|rule| rule.checks).filter(|_| !model.policy.excludes(&dataset.id));
+    let found =
+        checks.flat_map(|check| if let Check::Type(check) = check { check(&case) } else { Vec::new() });
+    found.filter_map(|finding| apply_policy(finding, model)).collect()
+}
+
 /// The model alone, without a catalog.
-pub fn check(model: &Model, scope: &Scope, today: Date) -> Report {
+pub fn check(model: &Model, today: Date) -> Report {
     let mut report = Report::default();
-    for dataset in model
-        .datasets()
-        .filter(|dataset| scope.reaches_table(&dataset.id) && !model.policy.excludes(&dataset.id))
-    {
-        let case = TypeCase { dataset, model };
-        let found = RULES.iter().flat_map(|rule| rule.checks).flat_map(|check| match check {
-            Check::Type(check) => check(&case),
-            _ => Vec::new(),
-        });
-        let selected = found.filter(|finding| scope.covers(&finding.subject));
-        report.findings.extend(selected.filter_map(|finding| apply_policy(finding, model)));
-        report.summary.unchecked += verdict::unprovable_claims(dataset, scope);
+    for dataset in model.datasets().filter(|dataset| !model.policy.excludes(&dataset.id)) {
+        report.findings.extend(check_type(model, dataset));
+        report.summary.unchecked += verdict::unprovable_claims(dataset, &Scope::default());
     }
     for finding in &mut report.findings {
         apply_waivers(finding, model, today);
