@@ -26,12 +26,14 @@ mod tables;
 pub mod waive;
 mod workspace;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use self::points::Point;
 pub use self::workspace::Workspace;
+use crate::core::error::Result;
 use crate::core::progress::Progress;
 use crate::core::time::Time;
+use crate::files;
 
 /// Whoever ran the command.
 pub trait Console: Progress {
@@ -50,6 +52,12 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// Where `--output` leads; nothing for standard output.
+    pub fn output_file(&self, given: Option<&Path>) -> Result<Option<PathBuf>> {
+        let file = given.filter(|file| file.as_os_str() != "-").map(|file| self.folder.join(file));
+        file.as_deref().map_or(Ok(()), files::require_free_for_output).map(|()| file)
+    }
+
     pub fn now(&self) -> Time {
         self.pinned_now.unwrap_or_else(self.clock)
     }

@@ -28,6 +28,9 @@ pub fn stem(name: &Name) -> String {
 
 /// The name behind a stem, unless it was shortened.
 pub fn name_of(stem: &str) -> Option<Name> {
+    if !stem.bytes().any(|byte| byte == b'%' || byte == SHORTENED as u8) {
+        return Some(Name::lower(stem));
+    }
     if stem.contains(SHORTENED) {
         return None;
     }

@@ -286,7 +286,9 @@ impl<'a> Publication<'a> {
             finding.rule.family != Family::Drift
                 && target.is_none_or(|target| self.target(target, None).is_none())
         };
-        verdict.findings.retain(|finding| finding.rule.has_episodes() && !dangles(finding));
+        verdict
+            .findings
+            .retain(|finding| finding.rule.has_episodes() && !finding.announced && !dangles(finding));
         verdict.findings.sort_by(Finding::report_order);
         Ok((sighting, verdict.findings))
     }

@@ -63,10 +63,10 @@ pub fn approvers(changes: &[Change], sides: [&Model; 2]) -> BTreeMap<Text, BTree
             ask(&holder, subject.to_string());
         }
         for (field, target) in dataset.references().filter(|(field, _)| field.is_within(subject)) {
-            ask(target, format!("{target}, which {field} refers to"));
+            ask(target, format!("{target} (the target of {field})"));
         }
         for (field, target) in model.references_into(subject) {
-            ask(&field, format!("{field}, which refers to {target}"));
+            ask(&field, format!("{field} (refers to {target})"));
         }
     }
     owners

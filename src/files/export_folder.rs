@@ -65,7 +65,7 @@ pub struct Folder {
 }
 
 /// Where `path` leads, though its end may not exist yet.
-fn resolved(path: &Path) -> PathBuf {
+pub(super) fn resolved(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut so_far, part| {
         if part == Component::ParentDir {
             so_far.pop();
@@ -74,6 +74,10 @@ fn resolved(path: &Path) -> PathBuf {
         }
         so_far.canonicalize().unwrap_or(so_far)
     })
+}
+
+pub(super) fn is_in_git(path: &Path) -> bool {
+    path.iter().any(|part| part.eq_ignore_ascii_case(".git"))
 }
 
 fn lower(path: &Path) -> PathBuf {
@@ -111,6 +115,9 @@ impl Folder {
         let refuse = |why: &str| Err(Error::new(why).at(path.display()).next("choose another --output"));
         if self.model.as_ref().is_some_and(|model| lower(&path).starts_with(model)) {
             return refuse("would be inside the model, which an export never writes to");
+        }
+        if is_in_git(&path) {
+            return refuse("would be among git's own files");
         }
         if path.ancestors().take_while(|part| *part != self.path).any(Path::is_symlink) {
             return refuse("is behind a symbolic link, and purport writes through none");

@@ -42,6 +42,14 @@ pub fn doubts(summary: &Summary) -> impl Iterator<Item = String> {
         .map(|(number, noun, what)| format!("{} {what}", count(number, noun)))
 }
 
+/// Two texts less most of a long common start, so that cutting them short still shows a difference.
+pub fn near_difference(texts: [&str; 2]) -> [String; 2] {
+    const CONTEXT: usize = 60;
+    let shared = texts[0].chars().zip(texts[1].chars()).take_while(|(a, b)| a == b).count();
+    let skipped = if shared > 2 * CONTEXT { shared - CONTEXT } else { 0 };
+    texts.map(|text| (skipped > 0).then_some('…').into_iter().chain(text.chars().skip(skipped)).collect())
+}
+
 /// What a finding says beyond its message, as labels and texts.
 pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
     let (family, context, mut rows) = (finding.rule.family, finding.context(), Vec::new());
@@ -50,8 +58,12 @@ pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
         let shown = |value: &str| {
             if value.is_empty() { "no type".to_owned() } else { shortened(value, LONGEST_VALUE) }
         };
-        let values = [("governed", &finding.governed), ("observed", &finding.observed)];
-        rows.extend(values.into_iter().filter_map(|(side, value)| Some((side, shown(value.as_ref()?)))));
+        let values = [&finding.governed, &finding.observed];
+        let texts = near_difference(values.map(|value| value.as_deref().unwrap_or_default()));
+        let sides = itertools::izip!(["governed", "observed"], values, texts);
+        rows.extend(
+            sides.filter(|(_, value, _)| value.is_some()).map(|(side, _, text)| (side, shown(&text))),
+        );
     }
     rows.extend(context.since.as_ref().map(|it| ("since", since(it))));
     rows.extend(context.breaks.iter().take(MOST_BREAKS).map(|it| ("breaks", breakage(it))));

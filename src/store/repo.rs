@@ -11,6 +11,9 @@ use crate::core::error::{Error, Result};
 use crate::core::name::ObjectId;
 use crate::core::time::Time;
 
+/// Shared out among the threads.
+const DELTA_CACHE_BYTES: usize = 96 << 20;
+
 pub struct Repo {
     shared: gix::ThreadSafeRepository,
     handles: ThreadLocal<gix::Repository>,
@@ -90,7 +93,15 @@ impl Repo {
     }
 
     pub(super) fn git(&self) -> &gix::Repository {
-        self.handles.get_or(|| self.shared.to_thread_local())
+        self.handles.get_or(|| {
+            let mut handle = self.shared.to_thread_local();
+            // With our features gix sets up no cache, and would undo a whole chain of deltas for each object.
+            let share = DELTA_CACHE_BYTES / rayon::current_num_threads().max(1);
+            handle
+                .objects
+                .set_pack_cache(move || Box::new(gix_pack::cache::lru::MemoryCappedHashmap::new(share)));
+            handle
+        })
     }
 
     /// Nothing for a bare repository.

@@ -302,3 +302,25 @@ fn deprecating_a_column_does_not_excuse_shifting_the_others() {
     lake.import(&[csv("a int; c int")], "");
     assert_eq!(lake.drift(), ["field-order-drift sales.orders error", "field-removed sales.orders.b info"]);
 }
+
+#[test]
+fn no_output_replaces_the_model_or_gits_files() {
+    let lake = drifted();
+    for arguments in
+        ["audit -o model/sales/orders.yaml", "report -o model/../purport.yaml", "fields -o .git/HEAD"]
+    {
+        lake.refuses(arguments, &["no output may replace"]);
+    }
+    lake.refuses("export --format sql -o .git/refs/heads", &["git's own files"]);
+    lake.refuses("report -o no/such/report.html", &["does not exist"]);
+}
+
+#[test]
+fn long_texts_are_cut_where_they_still_show_their_difference() {
+    let described = |end: &str| [with(orders("id int"), "/Description", "Gross. ".repeat(100) + end)];
+    let lake = Lake::governing(&described("With tax."));
+    lake.import(&described("Without tax."), "");
+    lake.ok("audit -v").prints("With tax.").prints("Without tax.");
+    lake.ok("adopt --update");
+    lake.ok("review --format markdown").prints("With tax.").prints("Without tax.");
+}

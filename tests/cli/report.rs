@@ -162,7 +162,7 @@ fn a_refusal_leaves_the_last_report_alone() {
     lake.write("report.html", "earlier");
     lake.refuses("report --model nonsense", &["`nonsense` is not a revision"]);
     lake.refuses("report --catalog 2020-01-01", &["before the first snapshot"]);
-    lake.refuses("report --output missing/report.html", &["missing/report.html", "check the path"]);
+    lake.refuses("report --output missing/report.html", &["missing/report.html", "does not exist"]);
     lake.append(ORDERS, "[");
     lake.refuses("report", &[ORDERS]);
     assert_eq!(lake.read("report.html"), "earlier");

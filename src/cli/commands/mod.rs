@@ -12,14 +12,14 @@ mod setup;
 mod share;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Subcommand;
 
 use super::Status;
 use super::terminal::Terminal;
 use crate::app::{Context, Workspace};
-use crate::core::error::{Error, Result};
+use crate::core::error::Result;
 use crate::render::Out;
 
 macro_rules! commands {
@@ -80,21 +80,13 @@ impl Session<'_> {
         file: &Option<PathBuf>,
         render: impl FnOnce(Out<'_>) -> io::Result<()>,
     ) -> Result<Status> {
-        let file =
-            file.as_ref().filter(|file| file.as_os_str() != "-").map(|file| self.context.folder.join(file));
+        let file = self.context.output_file(file.as_deref())?;
         self.terminal.print(file.as_deref(), render).map(|()| Status::Clean)
     }
 
     /// For commands that change something, which must not fail over their report afterwards.
     fn require_writable(&self, file: &Option<PathBuf>) -> Result<()> {
-        let Some(file) = file else { return Ok(()) };
-        let path = self.context.folder.join(file);
-        if path.parent().is_some_and(Path::is_dir) && !path.is_dir() {
-            return Ok(());
-        }
-        Err(Error::new("is a folder, or is in one that does not exist")
-            .at(file.display())
-            .next("check the path after --output"))
+        self.context.output_file(file.as_deref()).map(drop)
     }
 
     fn confirm(&self, render: impl FnOnce(Out<'_>) -> io::Result<()>) -> Result<Status> {

@@ -85,7 +85,10 @@ impl Comment {
         }
         if !left_out.is_empty() {
             let (what, command) = (left_out.join(", "), self.command);
-            writeln!(out, "**Left out:** {what}. `purport {command} --verbose` lists everything.\n")?;
+            writeln!(
+                out,
+                "**Left out:** {what}. `purport {command} --verbose --format text` lists everything.\n"
+            )?;
         }
         writeln!(out, "{}", self.foot)
     }

@@ -100,7 +100,8 @@ pub fn report(command: &'static str, audited: &Audited, options: Options) -> Com
 fn change(change: &Change, review: &Review) -> String {
     let what = match change.rewording().zip(change.attribute()) {
         Some(((before, after), attribute)) => {
-            format!("{attribute} reworded\n  - was {}\n  - now {}", code(before.trim()), code(after.trim()))
+            let [before, after] = wording::near_difference([before.trim(), after.trim()]).map(code);
+            format!("{attribute} reworded\n  - was {before}\n  - now {after}")
         }
         None => code(change.describe(&review.policy)),
     };

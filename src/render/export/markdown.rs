@@ -8,6 +8,7 @@ use crate::core::dataset::{Claims, Dataset};
 use crate::core::file_name::stem;
 use crate::core::finding::Finding;
 use crate::core::publication::{Contents, Document, Entry, Field, Format, Omission, Sighting, Standing};
+use crate::core::rules::Family;
 use crate::core::subject::Subject;
 use crate::core::time::to_minute;
 use crate::core::words::{count, grouped, shortened};
@@ -108,10 +109,13 @@ fn verdict(standing: Standing) -> String {
 }
 
 fn drift(finding: &Finding) -> String {
+    // A reference finding's message holds both ends already.
+    let is_drift = finding.rule.family == Family::Drift;
     let sides = [("Governed", &finding.governed), ("Observed", &finding.observed)];
-    let evidence: String = labelled(sides.map(|(side, text)| (side, text.as_ref().map(code))))
-        .map(|it| format!(" {it}."))
-        .collect();
+    let evidence: String =
+        labelled(sides.map(|(side, text)| (side, text.as_ref().filter(|_| is_drift).map(code))))
+            .map(|it| format!(" {it}."))
+            .collect();
     format!("{} ({}): {}.{evidence}", code(&finding.subject), finding.rule.id, prose(&finding.message))
 }
 
@@ -161,7 +165,7 @@ fn row(entry: &Entry<'_>, field: &Field<'_>) -> [String; 5] {
     let status = drifts
         .map(|finding| format!("{DRIFTED}: {}", prose(&finding.message)))
         .chain(claims.unconfirmed.iter().map(|why| format!("{UNCONFIRMED}: {}", prose(why))));
-    let described = field.description.map(|text| format!("(Catalog: {})", prose(text)));
+    let described = field.description.map(|text| format!("(Description: {})", prose(text)));
     let meaning = claims.definition.as_deref().map(prose).into_iter().chain(described).join(" ");
     [
         code(field.subject.field()),
