@@ -1,4 +1,4 @@
-//! `cargo bench -- [SECTION…]` measures purport beside its baselines. See docs/performance.md.
+//! `cargo bench -- [SECTION…] [--keep]` measures purport beside its baselines. See docs/performance.md.
 
 mod jobs;
 mod lake;

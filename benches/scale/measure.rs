@@ -30,7 +30,12 @@ pub struct Bench {
 
 impl Bench {
     pub fn new() -> Self {
-        let scratch = tempfile::Builder::new().prefix("purport-bench-").tempdir().expect("a scratch folder");
+        let keep = std::env::args().any(|argument| argument == "--keep");
+        let scratch = tempfile::Builder::new().prefix("purport-bench-").disable_cleanup(keep).tempdir();
+        let scratch = scratch.expect("a scratch folder");
+        if keep {
+            eprintln!("keeping {}", scratch.path().display());
+        }
         let root = scratch.path().join("repository");
         std::fs::create_dir(&root).expect("a scratch folder");
         // Maintenance stays in the foreground, so that it is measured and ends with its command.

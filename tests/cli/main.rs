@@ -15,6 +15,7 @@ mod import;
 mod meaning;
 mod merge;
 mod model_files;
+mod released;
 mod report;
 mod review;
 mod scope;

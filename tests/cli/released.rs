@@ -1,0 +1,66 @@
+//! A repository that the first release wrote must open whole, answer the same, and go on working.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::common::{Lake, table};
+
+const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
+/// Members that are for people, whose wording may change.
+const WORDING: [&str; 2] = ["message", "hint"];
+
+fn fixture(name: &str) -> String {
+    fs::read_to_string(format!("{FIXTURE}/{name}")).unwrap()
+}
+
+fn released() -> Lake {
+    let lake = Lake::empty();
+    lake.git(&format!("clone -q '{FIXTURE}/repository.bundle' ."));
+    lake
+}
+
+/// Where `today` lacks something that was `promised`. It may have more members.
+fn breaks(promised: &Value, today: Option<&Value>, path: &str) -> Vec<String> {
+    match (promised, today) {
+        (Value::Object(members), Some(Value::Object(today))) => members
+            .iter()
+            .filter(|(key, _)| !(WORDING.contains(&key.as_str()) && today.contains_key(*key)))
+            .flat_map(|(key, value)| breaks(value, today.get(key), &format!("{path}/{key}")))
+            .collect(),
+        (Value::Array(items), Some(Value::Array(today))) if items.len() == today.len() => (items.iter())
+            .enumerate()
+            .flat_map(|(place, item)| breaks(item, today.get(place), &format!("{path}/{place}")))
+            .collect(),
+        _ if today == Some(promised) => Vec::new(),
+        _ => vec![format!("{path} was {promised}, and is {today:?}")],
+    }
+}
+
+#[test]
+fn it_gives_the_answers_that_it_gave_then() {
+    let (lake, questions) = (released(), fixture("questions.txt"));
+    let mut broken = Vec::new();
+    for (name, arguments) in questions.lines().map(|line| line.split_once(':').unwrap()) {
+        let promised = serde_json::from_str(&fixture(&format!("{name}.json"))).unwrap();
+        broken.extend(breaks(&promised, Some(&lake.json(arguments)), name));
+    }
+    assert_eq!((questions.lines().count(), broken), (7, Vec::new()));
+}
+
+#[test]
+fn its_snapshots_proposal_and_types_can_be_continued() {
+    let lake = released();
+    let orders =
+        "id bigint; customer_id bigint; status string; lines array<struct<sku:string,qty:int>> | dt string";
+    let (tip, earlier) = (lake.git("rev-parse origin/catalog"), lake.json("history")["points"].clone());
+    lake.import(&[table("sales.orders", orders)], "--partial --source production")
+        .prints("retyped from string to bigint");
+    lake.git(&format!("merge-base --is-ancestor {tip} catalog"));
+    let points = lake.json("history")["points"].clone();
+    assert_eq!(points.as_array().unwrap().split_last().unwrap().1, earlier.as_array().unwrap());
+    // Only a commit that is recognised as the tool's own is taken back.
+    assert_eq!(lake.json("propose sales.orders --branch proposal")["withdrawn"][0], "sales.orders.note");
+    lake.ok("adopt --update sales.orders");
+    assert_eq!(lake.git("diff --numstat"), "2\t2\tmodel/sales/orders.yaml");
+}
