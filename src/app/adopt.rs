@@ -1,15 +1,17 @@
 //! `adopt`: new types for ungoverned tables, and drift accepted into existing ones.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
 use super::audit::{Question, Sides};
+use super::carried::{Descriptions, never_in_catalog};
 use super::edits::{FreePaths, edits_of};
 use super::model_source::ModelSource;
 use super::{Point, Workspace};
 use crate::core::catalog::Presence;
-use crate::core::diff::{Change, Side, diff};
+use crate::core::diff::{Change, Difference, Side, diff};
 use crate::core::draft::{Acceptance, Draft, adopted, list_inner_fields};
 use crate::core::error::Result;
 use crate::core::finding::Finding;
@@ -18,8 +20,9 @@ use crate::core::name::TableId;
 use crate::core::outcome::{Adopted, FileEdit};
 use crate::core::progress::Progress;
 use crate::core::rules::schema_approximated::approximations;
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 use crate::core::subject::Subject;
+use crate::store::CatalogBranch;
 use crate::yaml;
 
 #[derive(Debug, Clone, Default)]
@@ -35,6 +38,7 @@ pub struct Adopt {
 /// One round of adopting; `propose` makes its own choices of what to take.
 pub(super) struct Adoption<'a> {
     pub sides: &'a Sides<'a>,
+    pub branch: &'a CatalogBranch<'a>,
     pub options: &'a Adopt,
     pub takes_table: &'a (dyn Fn(&TableId) -> bool + Sync),
     pub takes_change: &'a (dyn Fn(&Change) -> bool + Sync),
@@ -81,8 +85,12 @@ impl Adoption<'_> {
             .par_iter()
             .filter(|_| self.options.update)
             .filter_map(|id| self.if_drifted(id).transpose());
-        for id in drifted.collect::<Result<Vec<_>>>()? {
-            self.update(&mut draft, id, &mut result)?;
+        let drifted = drifted.collect::<Result<Vec<_>>>()?;
+        let ids: Vec<_> = drifted.iter().map(|(id, _)| *id).collect();
+        let only_copies = never_in_catalog(self.branch, &self.sides.tables, drifted)?;
+        self.progress.stage("Accepting drift", Some(ids.len()));
+        for id in ids {
+            self.update(&mut draft, id, &only_copies, &mut result)?;
         }
         for id in governed.iter().filter(|_| self.options.nested) {
             draft.edit(id, |dataset, _| {
@@ -113,19 +121,35 @@ impl Adoption<'_> {
         Ok(Some(NewType { id: id.clone(), text, approximations: approximations(&table), inner_fields }))
     }
 
-    fn if_drifted<'i>(&self, id: &'i TableId) -> Result<Option<&'i TableId>> {
+    /// A drifted table comes with the descriptions that accepting its drift would delete.
+    fn if_drifted<'i>(&self, id: &'i TableId) -> Result<Option<(&'i TableId, Descriptions<'_>)>> {
         self.progress.step();
         let inputs = self.sides.inputs();
-        let is_drifted = match (inputs.catalog.presence(id), inputs.model.dataset(id)) {
-            (Presence::Present(content), Some(dataset)) => {
-                !diff(Side::Governed(dataset), Side::Observed(&*inputs.tables.read(id, content)?)).is_empty()
+        let Some(dataset) = inputs.model.dataset(id) else { return Ok(None) };
+        let changes = match inputs.catalog.presence(id) {
+            Presence::Present(content) => {
+                diff(Side::Governed(dataset), Side::Observed(&*inputs.tables.read(id, content)?))
             }
-            (presence, _) => presence == Presence::Absent,
+            Presence::Absent => vec![Change::table_removed(id)],
+            Presence::Unseen => Vec::new(),
         };
-        Ok(is_drifted.then_some(id))
+        let is_removed = |subject: &Subject| {
+            let mut removals = changes.iter().filter(|it| matches!(it.what, Difference::Removed { .. }));
+            removals.any(|removal| subject.is_within(&removal.subject))
+        };
+        let at_stake =
+            dataset.descriptions().filter(|(subject, _)| !self.options.prune && is_removed(subject));
+        Ok((!changes.is_empty()).then(|| (id, at_stake.collect())))
     }
 
-    fn update(&self, draft: &mut Draft, id: &TableId, result: &mut Adopted) -> Result<()> {
+    fn update(
+        &self,
+        draft: &mut Draft,
+        id: &TableId,
+        only_copies: &BTreeSet<Subject>,
+        result: &mut Adopted,
+    ) -> Result<()> {
+        self.progress.step();
         let inputs = self.sides.inputs();
         let table = inputs.catalog.content(id).map(|content| inputs.tables.read(id, content)).transpose()?;
         let text = inputs
@@ -143,6 +167,7 @@ impl Adoption<'_> {
             today: inputs.today(),
             selects: self.takes_change,
             has_comment: &has_comment,
+            only_copies,
         };
         result.decisions.extend(draft.accept(id, table.as_deref(), &terms)?);
         Ok(())
@@ -161,6 +186,7 @@ impl Workspace<'_> {
         sides.now = self.context.now();
         let adoption = Adoption {
             sides: &sides,
+            branch: &self.catalog_branch()?,
             options,
             takes_table: &|_| true,
             takes_change: &|change| options.scope.covers(&change.subject),
@@ -169,6 +195,8 @@ impl Workspace<'_> {
         };
         let mut paths = FreePaths::new(&sides.source)?;
         let (mut adopted, draft) = adoption.run(&mut paths)?;
+        // With every table drifted, the old types take as much room as the edited texts need.
+        drop(sides.model);
         adopted.edits.extend(edits_of(&draft, &sides.source, &mut paths)?);
         if !options.dry_run {
             self.write(&adopted.edits)?;

@@ -12,7 +12,7 @@ use crate::core::model::Model;
 use crate::core::observe::Observer;
 use crate::core::outcome::{Audited, CatalogVersion};
 
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 use crate::core::time::Time;
 
 /// Which model to hold against which catalog.
@@ -84,7 +84,7 @@ impl Workspace<'_> {
 
     /// A table that was asked for by name and then passed over needs a word.
     fn warn_of_exclusions(&self, sides: &Sides<'_>) {
-        let named = sides.scope.0.iter().filter_map(|selector| selector.exact()?.table());
+        let named = sides.scope.selectors().iter().filter_map(|selector| selector.exact()?.table());
         for id in named.filter(|id| sides.model.policy.excludes(id)) {
             self.context.console.warn(&format!("{id} is passed over: `exclude` in purport.yaml covers it"));
         }

@@ -9,13 +9,14 @@ use super::model_source::{Loaded, changed_model_files, text_in_commit};
 use crate::core::error::{Error, Result};
 use crate::core::history::{Blame, TypeVersion, catalog_changes_by_table};
 use crate::core::name::ObjectId;
-use crate::core::selector::{Scope, Selector};
+use crate::core::scope::Scope;
+use crate::core::selector::Selector;
 use crate::core::time::Age;
 
 impl Workspace<'_> {
     pub fn blame(&self, selector: &Selector, older_than: Option<Age>) -> Result<Blame> {
         let (timeline, line) = (self.catalog_branch()?.timeline()?, self.governed_line()?);
-        let (scope, branch) = (Scope(vec![selector.clone()]), &self.policy.governed_branch);
+        let (scope, branch) = (Scope::from(selector.clone()), &self.policy.governed_branch);
         self.warn_if_cut(&timeline, &line);
         let past = self.past(&scope, &timeline, &line)?;
         if let Some(fault) = past.fault {

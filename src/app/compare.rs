@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::model_source::{Known, Loaded, ModelSource};
 use super::{Point, Workspace};
-use crate::core::diff::{Change, diff_tables, diff_types};
+use crate::core::diff::{Change, changed_otherwise, diff_tables, diff_types};
 use crate::core::error::Result;
 use crate::core::file_name::stem;
 use crate::core::model::{Model, is_type_file};
@@ -13,7 +13,7 @@ use crate::core::name::TableId;
 use crate::core::outcome::{Compared, FileEdit};
 use crate::core::policy_diff::diff_policy;
 use crate::core::progress::Progress;
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 
 /// Two models, loaded only as far as their differences reach.
 pub(super) struct ModelPair {
@@ -47,7 +47,7 @@ impl ModelPair {
                     .map(|loaded| loaded.id().clone()),
             );
         }
-        let (scope, mut known) = (Scope::of_tables(&ids), Known::new());
+        let (scope, mut known) = (Scope::Tables(ids.clone()), Known::new());
         let earlier =
             before.load_sharing(&scope, progress, &mut known).map_err(|error| match before.commit() {
                 Some(commit) => error.at(format!("in {}", commit.short())),
@@ -80,6 +80,7 @@ impl Workspace<'_> {
         };
         Ok(Compared {
             changes: pair.changes(),
+            changed_otherwise: Vec::new(),
             policy_changes: diff_policy(&pair.before, &pair.after),
             patch: pair.files.iter().filter(|_| with_patch).map(edit).collect::<Result<_>>()?,
             policy: pair.after.policy,
@@ -96,10 +97,12 @@ impl Workspace<'_> {
             let path = format!("databases/{}/{}.json", stem(&id.database), stem(&id.table));
             Ok(FileEdit { path, before: before?, after: after?, encoding: Default::default() })
         };
+        let changes = breaking_first(diff_tables(&before, &after, &ids, &tables)?);
         Ok(Compared {
-            changes: breaking_first(diff_tables(&before, &after, &ids, &tables)?),
-            policy_changes: Vec::new(),
             patch: ids.iter().filter(|_| with_patch).map(edit).collect::<Result<_>>()?,
+            changed_otherwise: changed_otherwise(&after, ids, &changes),
+            changes,
+            policy_changes: Vec::new(),
             policy: self.policy.clone(),
         })
     }

@@ -34,22 +34,22 @@ impl FreePaths {
 
 /// Fails, naming each file and why, unless every edit is safe.
 pub fn edits_of(draft: &Draft, source: &ModelSource<'_>, paths: &mut FreePaths) -> Result<Vec<FileEdit>> {
-    let edit_one = |(id, Touched { original, renames }): (&TableId, &Touched)| {
-        let (before, encoding) = source.read(&original.file)?.unwrap_or_default();
+    let edit_one = |(id, Touched { file, renames, .. }): (&TableId, &Touched)| {
+        let (before, encoding) = source.read(file)?.unwrap_or_default();
         let after = draft
             .model
             .dataset(id)
-            .map(|after| yaml::edit_type(&original.file, &before, after, renames))
+            .map(|after| yaml::edit_type(file, &before, after, renames))
             .transpose()?;
-        Ok(FileEdit { path: original.file.clone(), before: Some(before), after, encoding })
+        Ok(FileEdit { path: file.clone(), before: Some(before), after, encoding })
     };
     let results: Vec<Result<FileEdit>> = draft.touched.par_iter().map(edit_one).collect();
     Error::all(results.iter().filter_map(|result| result.as_ref().err().cloned()))?;
     let mut edits = Vec::new();
-    for ((id, Touched { original, .. }), mut edit) in draft.touched.iter().zip(results.into_iter().flatten())
+    for ((id, Touched { former_id, .. }), mut edit) in draft.touched.iter().zip(results.into_iter().flatten())
     {
         // A renamed table's file follows it, unless the team had put that file somewhere of their own.
-        if *id != original.dataset.id && edit.path == usual_file(&original.dataset.id) {
+        if id != former_id && edit.path == usual_file(former_id) {
             edits.push(FileEdit {
                 path: paths.claim(id),
                 before: None,

@@ -13,7 +13,8 @@ use crate::core::error::{Error, Result};
 use crate::core::model::Model;
 use crate::core::progress::Unwatched;
 use crate::core::publication::{Contents, Document, Exported, Format, Publication};
-use crate::core::selector::{Scope, Selector};
+use crate::core::scope::Scope;
+use crate::core::selector::Selector;
 use crate::core::words::did_you_mean;
 use crate::files::export_folder::{File, Folder, Plan};
 use crate::yaml;
@@ -100,7 +101,7 @@ fn selected<'m>(model: &'m Model, scope: &Scope, source: &ModelSource<'_>) -> Re
                 || dataset.subjects().iter().any(|subject| selector.covers(subject)))
     };
     if let Some(idle) =
-        scope.0.iter().find(|selector| !model.datasets().any(|dataset| selects(selector, dataset)))
+        scope.selectors().iter().find(|selector| !model.datasets().any(|dataset| selects(selector, dataset)))
     {
         let whole = source.load_all(&Unwatched)?;
         let names = whole.ids().flat_map(|id| [id.database.to_string(), id.to_string()]);
@@ -111,7 +112,7 @@ fn selected<'m>(model: &'m Model, scope: &Scope, source: &ModelSource<'_>) -> Re
         ));
     }
     let is_wanted =
-        |dataset: &&Dataset| scope.is_everything() || scope.0.iter().any(|it| selects(it, dataset));
+        |dataset: &&Dataset| scope.is_everything() || scope.selectors().iter().any(|it| selects(it, dataset));
     let tables: Vec<_> = model.datasets().filter(is_wanted).collect();
     if tables.is_empty() {
         return Err(Error::new("the model has no types to export").next("`purport adopt` writes them"));

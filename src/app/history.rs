@@ -8,10 +8,11 @@ use crate::core::error::{Error, Result};
 use crate::core::history::{Chronicle, History, Moment, Period, Source, Window};
 use crate::core::model::Model;
 use crate::core::name::ObjectId;
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
+use crate::core::selector::Selector;
 use crate::core::time::{Time, rfc3339};
 use crate::core::words::did_you_mean;
-use crate::store::{Commit, DEEPEN, Timeline, Wanted};
+use crate::store::{Commit, DEEPEN, Timeline};
 
 #[derive(Debug, Clone, Default)]
 pub struct HistoryQuery {
@@ -34,7 +35,7 @@ struct Walk<'a> {
     is_cut: bool,
     inputs: Inputs<'a>,
     /// The selectors that have matched nothing so far, and the complaint about them.
-    unmatched: Scope,
+    unmatched: Vec<Selector>,
     complaint: Option<Error>,
 }
 
@@ -42,7 +43,10 @@ impl Walk<'_> {
     /// Whether the commit changed the model.
     fn advance(&mut self, commit: &Commit) -> Result<bool> {
         self.model_commit = Some(commit.id);
-        Ok(self.tracker.advance(commit)?.map(|change| self.chronicle.model_changed(change)).is_some())
+        let change = self.tracker.advance(commit)?;
+        // History compares no types, so the earlier ones need not stay in memory.
+        self.tracker.take_earlier();
+        Ok(change.map(|change| self.chronicle.model_changed(change)).is_some())
     }
 
     fn point(
@@ -67,8 +71,8 @@ impl Walk<'_> {
             now: at,
             ..self.inputs
         };
-        self.unmatched.0.retain(|selector| {
-            let scope = Scope(vec![selector.clone()]);
+        self.unmatched.retain(|selector| {
+            let scope = Scope::from(selector.clone());
             Inputs { scope: &scope, ..inputs }
                 .require_matches()
                 .map_err(|error| self.complaint = Some(error))
@@ -120,12 +124,12 @@ impl Workspace<'_> {
                 scope: &query.scope,
                 now: Time::default(),
             },
-            unmatched: query.scope.clone(),
+            unmatched: query.scope.selectors().to_vec(),
             complaint: None,
         };
         console.stage("Replaying history", Some(timeline.snapshots().len()));
         let (mut commits, mut current) = (line.iter().peekable(), None);
-        for state in timeline.replay(Wanted::All).map(|state| state.map(Some)).chain([Ok(None)]) {
+        for state in timeline.replay(&everything).map(|state| state.map(Some)).chain([Ok(None)]) {
             let state = state?;
             let next = state.as_ref().map(|(snapshot, _)| snapshot.stamp.at);
             while let Some(commit) = commits.next_if(|commit| next.is_none_or(|next| commit.time < next)) {
@@ -137,7 +141,7 @@ impl Workspace<'_> {
             walk.point(snapshot.stamp.at, Source::Catalog, current.insert((snapshot.commit, catalog)))?;
             console.step();
         }
-        if let Some(complaint) = walk.complaint.filter(|_| !walk.unmatched.0.is_empty()) {
+        if let Some(complaint) = walk.complaint.filter(|_| !walk.unmatched.is_empty()) {
             return Err(complaint);
         }
         let mut history = walk.chronicle.finish(walk.is_cut, self.context.now());

@@ -2,7 +2,7 @@
 
 use super::{Exports, Workspace};
 use crate::core::catalog::{Catalog, Stamp};
-use crate::core::diff::diff_tables;
+use crate::core::diff::{changed_otherwise, diff_tables};
 use crate::core::error::{Error, Result};
 use crate::core::name::{ObjectId, Text};
 use crate::core::observe::Observer;
@@ -134,8 +134,10 @@ fn summarise(
         tables: database.tables.len(),
         is_whole: database.whole.is_some(),
         is_new: !before.databases.contains_key(name),
+        held: database.held.as_ref().map_or(0, |held| held.tables.len()),
     });
-    Ok(Observed { at: stamp.at, is_late, databases: databases.collect(), changes })
+    let changed_otherwise = changed_otherwise(after, changed, &changes);
+    Ok(Observed { at: stamp.at, is_late, databases: databases.collect(), changes, changed_otherwise })
 }
 
 fn message(observed: &Observed, policy: &Policy) -> String {

@@ -5,7 +5,8 @@ use super::audit::{Question, everything};
 use crate::core::error::{Error, Result};
 use crate::core::inventory::{self, Inventory, Portrait};
 use crate::core::likeness::Like;
-use crate::core::selector::{Scope, Selector};
+use crate::core::scope::Scope;
+use crate::core::selector::Selector;
 use crate::core::subject::Subject;
 use crate::core::words::shell_word;
 
@@ -15,7 +16,7 @@ impl Workspace<'_> {
     }
 
     pub fn show(&self, subject: &Subject, question: Question) -> Result<Portrait> {
-        let sides = self.sides(&Question { scope: Scope(vec![Selector::literal(subject)]), ..question })?;
+        let sides = self.sides(&Question { scope: Scope::from(Selector::literal(subject)), ..question })?;
         let id = subject.table().ok_or_else(|| {
             Error::new(format!("{subject} is a database, and `show` takes a table or a field"))
                 .next(format!("`purport fields {}` lists what it holds", shell_word(&subject.to_string())))

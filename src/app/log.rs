@@ -11,9 +11,10 @@ use crate::core::diff::{diff_tables, diff_types};
 use crate::core::error::Result;
 use crate::core::history::{Event, Source, TypeVersion, Window, follow_renames};
 use crate::core::name::TableId;
-use crate::core::selector::{Scope, Selector};
+use crate::core::scope::Scope;
+use crate::core::selector::Selector;
 use crate::core::subject::Subject;
-use crate::store::{Commit, Timeline, Wanted};
+use crate::store::{Commit, Timeline};
 
 /// What happened to the tables that a scope reaches, under any of their names.
 #[derive(Default)]
@@ -46,7 +47,7 @@ impl Workspace<'_> {
         let is_mentioned = |selector: &Selector| {
             events.iter().flat_map(|event| &event.changes).any(|change| selector.covers(&change.subject))
         };
-        if !scope.0.iter().all(is_mentioned) {
+        if !scope.selectors().iter().all(is_mentioned) {
             // What never changed may still exist; what does not exist either is a mistake.
             self.sides(&Question { scope: scope.clone(), ..Question::default() })?;
         }
@@ -65,7 +66,7 @@ impl Workspace<'_> {
             let past = self.model_past(&reach, line)?;
             let followed = follow_renames(&reach, &past.renames);
             if followed
-                .0
+                .selectors()
                 .iter()
                 .filter_map(|selector| selector.exact()?.table())
                 .all(|id| reach.reaches_table(&id))
@@ -85,7 +86,7 @@ impl Workspace<'_> {
         let (console, tables, mut events, mut before) =
             (self.context.console, self.tables(), Vec::new(), Catalog::default());
         console.stage("Reading snapshots", Some(timeline.snapshots().len()));
-        for state in timeline.replay(Wanted::Reached(scope)) {
+        for state in timeline.replay(scope) {
             let (snapshot, catalog) = state?;
             // What a shallow clone's first snapshot holds was not added by it.
             if !snapshot.is_boundary {

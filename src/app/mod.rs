@@ -3,6 +3,7 @@
 pub mod adopt;
 pub mod audit;
 pub mod blame;
+mod carried;
 mod compare;
 pub mod demo;
 mod edits;

@@ -12,7 +12,7 @@ use crate::core::history::ModelChange;
 use crate::core::model::{Model, POLICY_FILE, Type, WAIVERS_FILE};
 use crate::core::name::{ObjectId, TableId};
 use crate::core::policy::Policy;
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 use crate::core::waiver::Waivers;
 use crate::store::{Commit, Repo, TreeFile};
 use crate::yaml;
@@ -42,7 +42,8 @@ pub struct ModelTracker<'a> {
     scope: &'a Scope,
     root: Option<ObjectId>,
     files: BTreeMap<String, Loaded>,
-    holders: BTreeMap<TableId, BTreeSet<String>>,
+    /// The files that have each `type`: one, unless the model is at fault.
+    holders: BTreeSet<(TableId, String)>,
     duplicated: BTreeSet<TableId>,
     broken: BTreeMap<String, Error>,
     /// The types of broken files are missing from it.
@@ -126,12 +127,12 @@ impl<'a> ModelTracker<'a> {
     ) {
         self.broken.remove(&path);
         if let Some(old) = self.files.remove(&path) {
-            self.holders.entry(old.id().clone()).or_default().remove(&path);
+            self.holders.remove(&(old.id().clone(), path.clone()));
             touched.insert(old.id().clone());
         }
         match loaded {
             Some(Ok(new)) => {
-                self.holders.entry(new.id().clone()).or_default().insert(path.clone());
+                self.holders.insert((new.id().clone(), path.clone()));
                 touched.insert(new.id().clone());
                 self.files.insert(path, new);
             }
@@ -140,16 +141,21 @@ impl<'a> ModelTracker<'a> {
         }
     }
 
+    fn files_of<'s>(&'s self, id: &'s TableId) -> impl Iterator<Item = &'s String> {
+        let from_here = self.holders.range((id.clone(), String::new())..);
+        from_here.take_while(move |(held, _)| held == id).map(|(_, path)| path)
+    }
+
     fn refresh(&mut self, id: &TableId) {
-        let paths = self.holders.get(id).into_iter().flatten();
-        if paths.clone().count() > 1 {
+        if self.files_of(id).count() > 1 {
             self.duplicated.insert(id.clone())
         } else {
             self.duplicated.remove(id)
         };
         let old = self.model.remove(id);
         self.earlier.entry(id.clone()).or_insert(old);
-        if let Some(Loaded::Whole(governed)) = paths.into_iter().find_map(|path| self.files.get(path)) {
+        let first = self.files_of(id).next().and_then(|path| self.files.get(path));
+        if let Some(Loaded::Whole(governed)) = first {
             self.model.insert(governed.clone());
         }
     }
@@ -158,7 +164,7 @@ impl<'a> ModelTracker<'a> {
     pub fn fault(&self) -> Option<String> {
         let duplicate = || {
             let id = self.duplicated.first()?;
-            let mut paths = self.holders.get(id)?.iter();
+            let mut paths = self.files_of(id);
             Some(two_files(id, paths.next()?, paths.next()?))
         };
         self.broken.values().next().cloned().or_else(duplicate).map(|error| error.to_string())

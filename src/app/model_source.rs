@@ -1,6 +1,6 @@
 //! The model's files, in the work tree or in a commit, and loading them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::core::model::{self, Model, POLICY_FILE, Type, WAIVERS_FILE};
 use crate::core::name::{ObjectId, TableId};
 use crate::core::policy::Policy;
 use crate::core::progress::Progress;
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 use crate::core::waiver::Waivers;
 use crate::store::{Repo, TreeFile};
 use crate::{files, yaml};
@@ -86,19 +86,23 @@ pub fn two_files(id: &TableId, first: &str, second: &str) -> Error {
         .next("keep one of the two files, or correct its `type`")
 }
 
-/// Whether a type file that the scope does not reach could still refer to a table that it does.
-fn could_refer_into(text: &str, scope: &Scope) -> bool {
-    let mut lines = text.lines().skip_while(|line| !line.contains("references")).peekable();
-    lines.peek().is_some() && {
-        let rest = lines.collect::<String>().to_lowercase();
-        scope.0.iter().any(|selector| {
-            let name = selector.exact().and_then(|subject| subject.table()).map(|id| id.table);
-            let is_plain =
-                |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-            name.is_none_or(|name| !is_plain(name.as_str()) || rest.contains(name.as_str()))
-                || text.contains('*')
-        })
-    }
+fn is_word(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "_-".contains(letter)
+}
+
+/// The names of a scope's tables, if each of them stands as one word wherever a file refers to it.
+fn words_for(scope: &Scope) -> Option<HashSet<String>> {
+    let names = scope.tables()?.into_iter().map(|id| id.table.as_str().to_owned());
+    names.map(|name| (!name.is_empty() && name.chars().all(is_word)).then_some(name)).collect()
+}
+
+/// Whether a type file could refer to a table that has one of these `names`, or any if there is no list.
+fn could_refer_to(text: &str, names: Option<&HashSet<String>>) -> bool {
+    let Some((_, rest)) = text.split_once("references") else { return false };
+    let spells_one =
+        |names: &HashSet<_>| rest.to_lowercase().split(|c| !is_word(c)).any(|it| names.contains(it));
+    // An alias or an escape can stand for any name.
+    text.contains(['*', '\\']) || names.is_none_or(spells_one)
 }
 
 impl<'w> ModelSource<'w> {
@@ -164,7 +168,7 @@ impl<'w> ModelSource<'w> {
         let content = |path: &str| {
             if let Self::Commit { files, .. } = self { files.get(path).map(|file| file.id) } else { None }
         };
-        let paths = self.type_files()?;
+        let (paths, names) = (self.type_files()?, words_for(scope));
         progress.stage("Reading the model", Some(paths.len()));
         let load_one = |path: &str, needed: &dyn Fn(&TableId, &str) -> bool| {
             let text = self.text(path)?.unwrap_or_default();
@@ -177,7 +181,9 @@ impl<'w> ModelSource<'w> {
                     Ok(Loaded::Whole(governed.clone()))
                 }
                 Some(Loaded::Skipped(id)) => Ok(Loaded::Skipped(id.clone())),
-                _ => load_one(path, &|id, text| scope.reaches_table(id) || could_refer_into(text, scope)),
+                _ => load_one(path, &|id, text| {
+                    scope.reaches_table(id) || could_refer_to(text, names.as_ref())
+                }),
             }
         };
         let loaded: Vec<_> = paths.par_iter().map(load_in_scope).collect();

@@ -14,7 +14,7 @@ use crate::core::catalog::Stamp;
 use crate::core::dossier::{self, Dossier, Sheet, Timelines, Trend};
 use crate::core::error::Result;
 use crate::core::history::Source;
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 use crate::core::time::Time;
 use crate::store::Commit;
 

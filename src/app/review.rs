@@ -13,7 +13,7 @@ use crate::core::name::{ObjectId, TableId};
 use crate::core::policy::Policy;
 use crate::core::policy_diff::diff_policy;
 use crate::core::review::{Review, approvers, untouched_meaning};
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 use crate::core::words::shell_word;
 
 impl Workspace<'_> {
@@ -42,7 +42,7 @@ impl Workspace<'_> {
             sides
                 .iter_mut()
                 .for_each(|model| (model.policy, model.waivers) = (policy.clone(), waivers.clone()));
-            let scope = if are_all { Scope::default() } else { Scope::of_tables(&ids) };
+            let scope = if are_all { Scope::default() } else { Scope::Tables(ids.clone()) };
             let inputs = sides.each_ref().map(|model| Inputs {
                 model,
                 catalog: &catalog,

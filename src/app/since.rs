@@ -1,6 +1,6 @@
 //! Since when each drift has stood, found by walking back through that table's snapshots alone.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
@@ -12,7 +12,7 @@ use crate::core::error::Result;
 use crate::core::finding::{Finding, Since};
 use crate::core::name::TableId;
 use crate::core::rules::Family;
-use crate::store::Wanted;
+use crate::core::scope::Scope;
 
 /// One table's findings whose start has not been reached yet.
 struct Trail<'f> {
@@ -87,21 +87,21 @@ impl Workspace<'_> {
             trail.open.iter_mut().for_each(|finding| finding.context_mut().since.clone_from(&since));
             Ok(())
         })?;
-        let (mut observation_of, mut wanted) =
-            (timeline.observations(), trails.keys().cloned().collect::<BTreeSet<_>>());
+        let drifted = Scope::Tables(trails.keys().cloned().collect());
+        let mut observation_of = timeline.observations(&drifted);
         for snapshot in timeline
             .snapshots()
             .iter()
             .rev()
             .skip_while(|snapshot| Some(snapshot.stamp) > inputs.catalog.newest())
         {
-            let observation = observation_of(snapshot, Wanted::Tables(&wanted))?;
+            let observation = observation_of(snapshot)?;
             let then = Inputs { catalog: &observation, ..inputs };
             trails.par_iter_mut().try_for_each(|(id, trail)| match observation.last_seen(id) {
                 Some(seen) => trail.step_back(&then, id, seen, timeline.is_cut()),
                 None => Ok(()),
             })?;
-            trails.retain(|id, trail| !trail.open.is_empty() || !wanted.remove(id));
+            trails.retain(|_, trail| !trail.open.is_empty());
             if trails.is_empty() {
                 break;
             }

@@ -10,7 +10,8 @@ use crate::core::finding::{Anchor, Finding, Severity};
 use crate::core::model::Model;
 use crate::core::outcome::Waived;
 use crate::core::rules::{Family, Rule};
-use crate::core::selector::{Scope, Selector};
+use crate::core::scope::Scope;
+use crate::core::selector::Selector;
 use crate::core::words::{count, shell_word};
 
 impl Workspace<'_> {

@@ -8,7 +8,8 @@ use super::commands::Command;
 use crate::app::Point;
 use crate::app::audit::Question;
 use crate::core::finding::Severity;
-use crate::core::selector::{Scope, Selector};
+use crate::core::scope::Scope;
+use crate::core::selector::Selector;
 use crate::core::time::{Time, parse_end};
 use crate::render::text::edits::Manner;
 
@@ -59,7 +60,7 @@ pub struct Selection {
 
 impl Selection {
     pub fn scope(&self) -> Scope {
-        Scope(self.selectors.clone())
+        Scope::Selected(self.selectors.clone())
     }
 }
 
@@ -111,6 +112,7 @@ pub enum Tabular {
 pub enum FailOn {
     Error,
     Warning,
+    #[value(alias = "note")]
     Info,
     Never,
 }

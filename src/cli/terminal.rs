@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -27,8 +26,19 @@ pub struct Terminal {
     quiet: bool,
     /// Nothing where nobody is watching.
     bar: Option<ProgressBar>,
-    /// When the bar is due, until it is shown.
-    due: Mutex<Option<Instant>>,
+}
+
+/// Appears by the clock, since one step can be most of a command.
+fn delayed_bar() -> ProgressBar {
+    let bar = ProgressBar::hidden();
+    bar.finish_and_clear();
+    let later = bar.downgrade();
+    // Without a thread there is no progress, and nothing else is lost.
+    let _ = std::thread::Builder::new().spawn(move || {
+        std::thread::sleep(PATIENCE);
+        later.upgrade().inspect(|bar| bar.set_draw_target(ProgressDrawTarget::stderr()));
+    });
+    bar
 }
 
 impl Terminal {
@@ -38,18 +48,12 @@ impl Terminal {
             clap::ColorChoice::Always => ColorChoice::Always,
             clap::ColorChoice::Never => ColorChoice::Never,
         };
-        let bar = (!quiet && io::stderr().is_terminal()).then(ProgressBar::hidden);
-        Self { colour, quiet, bar, due: Mutex::new(Some(Instant::now() + PATIENCE)) }
+        let bar = (!quiet && io::stderr().is_terminal()).then(delayed_bar);
+        Self { colour, quiet, bar }
     }
 
     fn clear_progress(&self) {
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
-    }
-
-    fn show_progress_if_due(&self, bar: &ProgressBar) {
-        if self.due.lock().is_ok_and(|mut due| due.take_if(|due| *due <= Instant::now()).is_some()) {
-            bar.set_draw_target(ProgressDrawTarget::stderr());
-        }
     }
 
     /// Writes a result. A reader that closes the pipe has seen enough, which is no failure.
@@ -124,14 +128,10 @@ impl Progress for Terminal {
         bar.set_length(total.unwrap_or(0) as u64);
         bar.set_message(label);
         bar.enable_steady_tick(Duration::from_millis(120));
-        self.show_progress_if_due(bar);
     }
 
     fn step(&self) {
-        if let Some(bar) = &self.bar {
-            bar.inc(1);
-            self.show_progress_if_due(bar);
-        }
+        self.bar.iter().for_each(|bar| bar.inc(1));
     }
 }
 

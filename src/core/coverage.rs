@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{AddAssign, SubAssign};
 
 use super::dataset::{Dataset, Element, Meaning};
-use super::selector::Scope;
+use super::scope::Scope;
 use super::subject::Step;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -6,6 +6,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
 use serde_json::Value;
+use thin_vec::ThinVec;
 
 use super::hive::HiveType;
 use super::name::{Name, TableId, Text};
@@ -96,15 +97,15 @@ pub struct InnerField {
     pub meaning: Meaning,
 }
 
-/// A column or a partition key.
+/// A column or a partition key. Its size is most of a large model's, so what is rare is kept thin.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Element {
     pub name: Name,
     /// Verbatim; empty where the catalog gives none.
     pub hive_type: Option<Text>,
-    pub description: Option<Text>,
+    pub description: Option<Box<str>>,
     pub meaning: Meaning,
-    pub fields: Vec<InnerField>,
+    pub fields: ThinVec<InnerField>,
 }
 
 impl Element {
@@ -249,6 +250,14 @@ impl Dataset {
             );
         }
         pairs
+    }
+
+    /// Of the table and of its elements.
+    pub fn descriptions(&self) -> impl Iterator<Item = (Subject, &str)> {
+        let of_elements = self.elements().iter().filter_map(|element| {
+            element.description.as_deref().map(|text| (self.field_subject(&element.name, &[]), text))
+        });
+        self.description.as_deref().map(|text| (self.subject(), text)).into_iter().chain(of_elements)
     }
 
     /// Every place that carries meaning.

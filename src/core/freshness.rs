@@ -6,7 +6,7 @@ use super::catalog::Database;
 use super::dataset::Dataset;
 use super::model::Model;
 use super::name::{Name, TableId};
-use super::selector::Scope;
+use super::scope::Scope;
 use super::time::{Age, Time};
 
 pub struct Stale<'a> {

@@ -28,6 +28,7 @@ pub mod proposal;
 pub mod publication;
 pub mod review;
 pub mod rules;
+pub mod scope;
 pub mod selector;
 pub mod subject;
 pub mod table;

@@ -76,6 +76,9 @@ impl AsRef<str> for Name {
 impl Ord for Name {
     fn cmp(&self, other: &Self) -> Ordering {
         let (own, other) = (self.as_str(), other.as_str());
+        if own == other {
+            return Ordering::Equal;
+        }
         // Full case folding is slow, so it starts where the names first differ, and only if it must.
         let shared =
             own.bytes().zip(other.bytes()).take_while(|(a, b)| a == b || a.eq_ignore_ascii_case(b)).count();

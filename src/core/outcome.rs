@@ -77,6 +77,7 @@ pub struct Observed {
     pub databases: Vec<ObservedDatabase>,
     /// Since the catalog before it; a database seen for the first time has none.
     pub changes: Vec<Change>,
+    pub changed_otherwise: Vec<TableId>,
 }
 
 pub struct ObservedDatabase {
@@ -84,6 +85,8 @@ pub struct ObservedDatabase {
     pub tables: usize,
     pub is_whole: bool,
     pub is_new: bool,
+    /// How many tables were kept as they were, because the export lost too many.
+    pub held: usize,
 }
 
 /// A file as it is and as it is to be; nothing where it does not exist.
@@ -122,7 +125,8 @@ impl Observed {
             0 if self.databases.iter().all(|database| database.is_new) => {
                 "seen for the first time".to_owned()
             }
-            0 => "no change".to_owned(),
+            0 if self.changed_otherwise.is_empty() => "no change".to_owned(),
+            0 => "no change of schema".to_owned(),
             changes => count(changes, "change"),
         }
     }
@@ -156,6 +160,7 @@ pub struct Initialised {
 /// Two models, or two snapshots.
 pub struct Compared {
     pub changes: Vec<Change>,
+    pub changed_otherwise: Vec<TableId>,
     pub policy_changes: Vec<PolicyChange>,
     pub patch: Vec<FileEdit>,
     pub policy: Policy,

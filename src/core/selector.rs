@@ -1,6 +1,5 @@
 //! Selectors: a subject, a prefix of one, or a glob in which only `*` is special.
 
-use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 use std::str::FromStr;
 
@@ -165,50 +164,6 @@ impl PartialEq for Selector {
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
-    }
-}
-
-/// What a command was asked about. No selector means everything.
-#[derive(Debug, Clone, Default)]
-pub struct Scope(pub Vec<Selector>);
-
-impl Scope {
-    /// These tables and no others. So many that matching would cost more than it saves are everything.
-    pub fn of_tables(ids: &BTreeSet<TableId>) -> Self {
-        const MOST_SELECTORS: usize = 200;
-        // No table has an empty name, and an empty list would mean all of them.
-        let nothing = ids.is_empty().then(TableId::default);
-        let listed = ids.iter().chain(&nothing).filter(|_| ids.len() <= MOST_SELECTORS);
-        Self(listed.map(|id| Selector::literal(&Subject::of_table(id))).collect())
-    }
-
-    pub fn is_everything(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    fn any(&self, holds: impl Fn(&Selector) -> bool) -> bool {
-        self.0.is_empty() || self.0.iter().any(holds)
-    }
-
-    pub fn covers(&self, subject: &Subject) -> bool {
-        self.any(|selector| selector.covers(subject))
-    }
-
-    /// Whether news about `subject` matters here: a dropped table concerns each of its columns.
-    pub fn concerns(&self, subject: &Subject) -> bool {
-        self.any(|selector| selector.covers(subject) || selector.spelling.is_within(subject))
-    }
-
-    pub fn covers_table(&self, id: &TableId) -> bool {
-        self.is_everything() || self.covers(&Subject::of_table(id))
-    }
-
-    pub fn reaches_table(&self, id: &TableId) -> bool {
-        self.any(|selector| selector.reaches_table(id))
-    }
-
-    pub fn reaches_database(&self, database: &Name) -> bool {
-        self.any(|selector| selector.reaches_database(database))
     }
 }
 

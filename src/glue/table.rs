@@ -186,7 +186,7 @@ fn columns_of(list: &Json<'_>, field_ids: &mut Vec<FieldId>) -> Result<Vec<Eleme
             columns.push(Element {
                 name,
                 hive_type,
-                description: prose(column.get("Comment")),
+                description: prose(column.get("Comment")).map(Into::into),
                 ..Element::default()
             });
         }

@@ -2,11 +2,12 @@
 
 use super::manifest::{self, FORMAT, Manifest, Retraction, Unreadable};
 use super::repo::{Commit, Repo};
-use super::snapshot_tree::{Lister, Wanted};
+use super::snapshot_tree::Lister;
 use super::timeline::Timeline;
 use crate::core::catalog::Catalog;
 use crate::core::error::{Error, Result};
 use crate::core::name::ObjectId;
+use crate::core::scope::Scope;
 
 pub struct CatalogBranch<'r> {
     pub(super) repo: &'r Repo,
@@ -76,7 +77,7 @@ impl<'r> CatalogBranch<'r> {
     fn state_of(&self, id: ObjectId) -> Result<State> {
         let commit = self.repo.commit(id)?;
         let manifest = self.manifest(&commit)?;
-        let catalog = Lister::new(self.repo).fill(manifest.catalog(id), commit.tree, Wanted::All)?;
+        let catalog = Lister::new(self.repo, &Scope::default()).fill(manifest.catalog(id), commit.tree)?;
         Ok(State { catalog, order: manifest.order, retracted: manifest.retracted })
     }
 

@@ -3,6 +3,7 @@
 mod batch;
 mod catalog_branch;
 mod commit;
+mod folder;
 mod manifest;
 mod program;
 mod recorder;
@@ -18,7 +19,6 @@ pub use self::commit::NewCommit;
 pub use self::program::{Push, merge_lines};
 pub use self::recorder::Recorder;
 pub use self::repo::{Commit, Repo};
-pub use self::snapshot_tree::Wanted;
 pub use self::tables::Blobs;
 pub use self::timeline::{DEEPEN, Timeline};
 pub use self::trees::TreeFile;

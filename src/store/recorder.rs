@@ -12,7 +12,7 @@ use super::timeline::{Snapshot, Timeline};
 use crate::core::catalog::{Catalog, Stamp};
 use crate::core::error::{Error, Result};
 use crate::core::name::ObjectId;
-use crate::core::time::Time;
+use crate::core::time::{Time, rfc3339};
 
 pub struct Recorder<'r> {
     lock: WriteLock<'r>,
@@ -145,14 +145,17 @@ impl<'r> Recorder<'r> {
             .find(|found| found.commit == snapshot)
             .map(|found| found.stamp.at)
             .ok_or_else(|| {
-                let late = repo.commit(snapshot).ok().and_then(|commit| commit.parents.get(1).copied());
+                let sides = repo.commit(snapshot).map(|commit| commit.parents).unwrap_or_default();
+                let newest_in = |side: &ObjectId| {
+                    let found = timeline.snapshots().iter().rfind(|it| repo.is_ancestor(it.commit, *side))?;
+                    Some(format!("{} of {}", found.commit.short(), rfc3339(found.stamp.at)))
+                };
                 Error::new(format!("the commit {name} is not a snapshot on the branch {}", self.branch.name))
-                    .next(match late {
-                        Some(late) => format!(
-                            "it is a merge, which observes nothing; what it merged is {}",
-                            late.short()
+                    .next(match Vec::from_iter(sides.iter().filter_map(newest_in)).as_slice() {
+                        [own, merged] => format!(
+                            "it is a merge, which observes nothing; it joined the snapshot {merged} to {own}"
                         ),
-                        None => "`purport history` lists the snapshots".to_owned(),
+                        _ => "`purport history` lists the snapshots".to_owned(),
                     })
             })?;
         self.state.retracted.push(Retraction { snapshot, reason: reason.to_owned() });

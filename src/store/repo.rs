@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use gix::bstr::{BStr, ByteSlice};
-use gix::objs::tree::EntryMode;
+use gix::bstr::ByteSlice;
 use thread_local::ThreadLocal;
 
 use crate::core::error::{Error, Result};
@@ -12,7 +11,7 @@ use crate::core::name::ObjectId;
 use crate::core::time::Time;
 
 /// Shared out among the threads.
-const DELTA_CACHE_BYTES: usize = 96 << 20;
+const DELTA_CACHE_BYTES: usize = 32 << 20;
 
 pub struct Repo {
     shared: gix::ThreadSafeRepository,
@@ -140,21 +139,13 @@ impl Repo {
         })
     }
 
-    pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
-        // The buffer is gix's own and may be far larger than the blob.
-        Ok(self.object(id, gix::objs::Kind::Blob)?.data.clone())
+    pub(super) fn bytes(&self, id: ObjectId, kind: gix::objs::Kind) -> Result<Vec<u8>> {
+        // The buffer is gix's own and may be far larger than the object.
+        Ok(self.object(id, kind)?.data.clone())
     }
 
-    pub(super) fn each_entry(
-        &self,
-        tree: ObjectId,
-        mut visit: impl FnMut(&BStr, EntryMode, ObjectId) -> Result<()>,
-    ) -> Result<()> {
-        let tree = self.object(tree, gix::objs::Kind::Tree)?.into_tree();
-        tree.iter().try_for_each(|entry| {
-            let entry = entry.doing("read a tree")?;
-            visit(entry.filename(), entry.mode(), own(entry.oid()))
-        })
+    pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
+        self.bytes(id, gix::objs::Kind::Blob)
     }
 
     pub fn commit(&self, id: ObjectId) -> Result<Commit> {

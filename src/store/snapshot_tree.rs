@@ -1,11 +1,13 @@
 //! The tree of a snapshot: `manifest.json` and `databases/<database>/<table>.json`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use gix::objs::tree::EntryKind;
+use itertools::{EitherOrBoth, Itertools};
 
 use super::batch::Batch;
+use super::folder::{Folder, Item};
 use super::manifest::{self, Manifest};
 use super::repo::Repo;
 use super::trees::entry;
@@ -13,45 +15,17 @@ use crate::core::catalog::{Catalog, Listing};
 use crate::core::error::{Error, Result};
 use crate::core::file_name;
 use crate::core::name::{Name, ObjectId, TableId};
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 
 const DATABASES: &str = "databases";
 const EXTENSION: &str = ".json";
 
-/// Which tables to list; the others are left out as if never seen.
-#[derive(Clone, Copy)]
-pub enum Wanted<'a> {
-    All,
-    Reached(&'a Scope),
-    Tables(&'a BTreeSet<TableId>),
-}
-
-impl Wanted<'_> {
-    fn database(self, name: &Name) -> bool {
-        match self {
-            Self::All => true,
-            Self::Reached(scope) => scope.reaches_database(name),
-            Self::Tables(ids) => ids
-                .range(TableId::new(name, &Name::default())..)
-                .next()
-                .is_some_and(|id| id.database == *name),
-        }
-    }
-
-    fn table(self, database: &Name, table: &Name) -> bool {
-        let id = || TableId { database: database.clone(), table: table.clone() };
-        match self {
-            Self::All => true,
-            Self::Reached(scope) => scope.reaches_table(&id()),
-            Self::Tables(ids) => ids.contains(&id()),
-        }
-    }
-}
-
-/// Lists the tables of snapshots, and reads a database's folder only when it differs from the last one.
+/// Lists the tables of snapshots, each database from what differs since it was last listed.
 pub struct Lister<'a> {
     repo: &'a Repo,
-    last: HashMap<Name, (ObjectId, Arc<Listing>)>,
+    /// The tables that it does not reach are left out as if never seen.
+    scope: &'a Scope,
+    last: HashMap<Name, (ObjectId, Folder, Arc<Listing>)>,
 }
 
 /// The name inside a table's file, for files whose own name was shortened.
@@ -62,20 +36,20 @@ struct Named {
 }
 
 impl<'a> Lister<'a> {
-    pub fn new(repo: &'a Repo) -> Self {
-        Self { repo, last: HashMap::new() }
+    pub fn new(repo: &'a Repo, scope: &'a Scope) -> Self {
+        Self { repo, scope, last: HashMap::new() }
     }
 
     /// Gives `outline`, which came from the manifest in `tree`, its tables.
-    pub fn fill(&mut self, mut outline: Catalog, tree: ObjectId, wanted: Wanted<'_>) -> Result<Catalog> {
-        outline.databases.retain(|name, _| wanted.database(name));
+    pub fn fill(&mut self, mut outline: Catalog, tree: ObjectId) -> Result<Catalog> {
+        outline.databases.retain(|name, _| self.scope.reaches_database(name));
         if outline.databases.is_empty() {
             return Ok(outline);
         }
         let folders = self.repo.entries(self.repo.find(tree, DATABASES)?)?;
         for (name, database) in &mut outline.databases {
             let Some((_, folder)) = folders.get(file_name::stem(name).as_bytes()) else { continue };
-            let listing = self.listing(name, *folder, wanted)?;
+            let listing = self.listing(name, *folder)?;
             database.tables = match database.whole {
                 Some(_) => listing,
                 None => Arc::new(
@@ -90,21 +64,38 @@ impl<'a> Lister<'a> {
         Ok(outline)
     }
 
-    fn listing(&mut self, database: &Name, folder: ObjectId, wanted: Wanted<'_>) -> Result<Arc<Listing>> {
-        if let Some((_, listing)) = self.last.get(database).filter(|(last, _)| *last == folder) {
+    fn listing(&mut self, database: &Name, tree: ObjectId) -> Result<Arc<Listing>> {
+        if let Some((.., listing)) = self.last.get(database).filter(|(last, ..)| *last == tree) {
             return Ok(listing.clone());
         }
-        let mut tables = Vec::new();
-        self.repo.each_entry(folder, |file, _, content| {
-            let Some(stem) = str::from_utf8(file).ok().and_then(|file| file.strip_suffix(EXTENSION)) else {
-                return Ok(());
-            };
-            let name = file_name::name_of(stem).map_or_else(|| self.name_inside(content), Ok)?;
-            tables.extend(wanted.table(database, &name).then_some((name, content)));
-            Ok(())
-        })?;
-        let listing = Arc::new(Listing::from_iter(tables));
-        self.last.insert(database.clone(), (folder, listing.clone()));
+        let (last, folder) = (self.last.remove(database), self.repo.folder(Some(tree))?);
+        let table_in = |file: Item<'_>| -> Result<_> {
+            let stem = str::from_utf8(file.name).ok().and_then(|name| name.strip_suffix(EXTENSION));
+            let name =
+                stem.map(|stem| file_name::name_of(stem).map_or_else(|| self.name_inside(file.id), Ok));
+            let is_wanted = |name: &Name| self.scope.reaches_table(&TableId::new(database, name));
+            Ok(name
+                .transpose()?
+                .filter(|name| self.scope.is_everything() || is_wanted(name))
+                .map(|name| (name, file.id)))
+        };
+        let listing = match last {
+            Some((_, earlier, mut listing)) => {
+                let mut arrived = Vec::new();
+                for (old, new) in earlier.differences(&folder)?.map(EitherOrBoth::left_and_right) {
+                    if let Some((name, _)) = old.map_or(Ok(None), table_in)? {
+                        Arc::make_mut(&mut listing).remove(&name);
+                    }
+                    arrived.extend(new.map_or(Ok(None), table_in)?);
+                }
+                if !arrived.is_empty() {
+                    Arc::make_mut(&mut listing).extend(arrived);
+                }
+                listing
+            }
+            None => Arc::new(folder.items()?.filter_map(|file| table_in(file).transpose()).try_collect()?),
+        };
+        self.last.insert(database.clone(), (tree, folder, listing.clone()));
         Ok(listing)
     }
 

@@ -1,12 +1,15 @@
 //! Snapshots in the order of their observations, which is not the order of the commit graph.
 
+use std::collections::HashMap;
+
 use super::catalog_branch::CatalogBranch;
 use super::manifest::Retraction;
 use super::repo::{Commit, Repo};
-use super::snapshot_tree::{Lister, Wanted};
+use super::snapshot_tree::Lister;
 use crate::core::catalog::{Catalog, Stamp};
 use crate::core::error::{Error, Result};
 use crate::core::name::ObjectId;
+use crate::core::scope::Scope;
 use crate::core::time::Time;
 
 pub const DEEPEN: &str = "fetch the rest with `git fetch --unshallow`";
@@ -55,6 +58,8 @@ impl<'r> Timeline<'r> {
     ) -> Result<Self> {
         let repo = branch.repo;
         let commits = repo.ancestors(heads)?;
+        let file_of = |commit: &Commit| Ok((commit.id, repo.find(commit.tree, super::manifest::FILE)?));
+        let files = commits.iter().map(file_of).collect::<Result<HashMap<_, _>>>()?;
         let is_retracted =
             |list: &[Retraction], id: ObjectId| list.iter().any(|retraction| retraction.snapshot == id);
         let is_within_reach = |id: ObjectId| commits.iter().any(|commit| commit.id == id && !commit.is_cut);
@@ -67,11 +72,8 @@ impl<'r> Timeline<'r> {
                 timeline.snapshots.extend(Snapshot::boundary(commit, manifest.catalog(commit.id)));
             } else if let Some((stamp, outline)) = manifest.observation(commit.id) {
                 // A commit made by hand repeats its parent's manifest and observes nothing.
-                let file_of = |commit: &Commit| repo.find(commit.tree, super::manifest::FILE);
-                let mut is_repeat = false;
-                for parent in &commit.parents {
-                    is_repeat |= file_of(&repo.commit(*parent)?)? == file_of(commit)?;
-                }
+                let is_repeat =
+                    commit.parents.iter().any(|parent| files.get(parent) == files.get(&commit.id));
                 let counts = !is_repeat && !is_retracted(retracted, commit.id);
                 timeline.snapshots.extend(counts.then(|| Snapshot::new(commit, stamp, outline, false)));
             }
@@ -127,7 +129,8 @@ impl<'r> Timeline<'r> {
 
     /// The catalog at a time, or after the last snapshot.
     pub fn catalog_at(&self, time: Option<Time>) -> Result<Catalog> {
-        let (mut catalog, mut lister) = (Catalog::default(), Lister::new(self.repo));
+        let everything = Scope::default();
+        let (mut catalog, mut lister) = (Catalog::default(), Lister::new(self.repo, &everything));
         // Newest first, so that a database is left alone once a whole observation has settled it.
         for snapshot in
             self.snapshots.iter().rev().filter(|snapshot| time.is_none_or(|time| snapshot.stamp.at <= time))
@@ -136,17 +139,17 @@ impl<'r> Timeline<'r> {
             outline.databases.retain(|name, _| {
                 catalog.databases.get(name).is_none_or(|known| known.whole < Some(snapshot.stamp))
             });
-            catalog.absorb(lister.fill(outline, snapshot.tree, Wanted::All)?);
+            catalog.absorb(lister.fill(outline, snapshot.tree)?);
         }
         Ok(catalog)
     }
 
     /// Each snapshot with the catalog after it, oldest first.
-    pub fn replay<'a>(&'a self, wanted: Wanted<'a>) -> impl Iterator<Item = Result<(&'a Snapshot, Catalog)>> {
+    pub fn replay<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = Result<(&'a Snapshot, Catalog)>> {
         let (mut catalog, mut lister, first_known) =
-            (Catalog::default(), Lister::new(self.repo), self.first_known());
+            (Catalog::default(), Lister::new(self.repo, scope), self.first_known());
         let states = self.snapshots.iter().map(move |snapshot| {
-            catalog.absorb(lister.fill(snapshot.outline.clone(), snapshot.tree, wanted)?);
+            catalog.absorb(lister.fill(snapshot.outline.clone(), snapshot.tree)?);
             Ok((snapshot, catalog.clone()))
         });
         states
@@ -156,8 +159,8 @@ impl<'r> Timeline<'r> {
     }
 
     /// Reads what single snapshots observed, in any order.
-    pub fn observations(&self) -> impl FnMut(&Snapshot, Wanted<'_>) -> Result<Catalog> {
-        let mut lister = Lister::new(self.repo);
-        move |snapshot, wanted| lister.fill(snapshot.outline.clone(), snapshot.tree, wanted)
+    pub fn observations<'a>(&'a self, scope: &'a Scope) -> impl FnMut(&Snapshot) -> Result<Catalog> {
+        let mut lister = Lister::new(self.repo, scope);
+        move |snapshot| lister.fill(snapshot.outline.clone(), snapshot.tree)
     }
 }

@@ -6,6 +6,7 @@ use gix::bstr::BString;
 use gix::objs::tree::{Entry, EntryKind, EntryMode};
 
 use super::batch::Batch;
+use super::folder::Item;
 use super::repo::{Repo, theirs};
 use crate::core::error::Result;
 use crate::core::name::ObjectId;
@@ -24,14 +25,7 @@ pub(super) fn entry(name: impl Into<BString>, mode: impl Into<EntryMode>, id: Ob
 
 impl Repo {
     pub(super) fn entries(&self, tree: Option<ObjectId>) -> Result<Entries> {
-        let mut entries = Entries::new();
-        if let Some(tree) = tree {
-            self.each_entry(tree, |name, mode, id| {
-                entries.insert(name.into(), (mode, id));
-                Ok(())
-            })?;
-        }
-        Ok(entries)
+        Ok(self.folder(tree)?.items()?.map(|item| (item.name.into(), (item.mode, item.id))).collect())
     }
 
     /// The file or folder at `path`; an empty path is `tree` itself.
@@ -39,7 +33,8 @@ impl Repo {
         let mut found = Some((EntryMode::from(EntryKind::Tree), tree));
         for part in path.split('/').filter(|part| !part.is_empty()) {
             let folder = found.filter(|(mode, _)| mode.is_tree()).map(|(_, id)| id);
-            found = self.entries(folder)?.remove(part.as_bytes());
+            found =
+                self.folder(folder)?.items()?.find(|item| item.name == part).map(|item| (item.mode, item.id));
         }
         Ok(found.map(|(_, id)| id))
     }
@@ -71,23 +66,24 @@ impl Repo {
     ) -> Result<Vec<(String, Option<TreeFile>)>> {
         let (mut changed, mut pending) = (Vec::new(), vec![(String::new(), old, new)]);
         while let Some((folder, old, new)) = pending.pop() {
-            let (old, new) = (self.entries(old)?, self.entries(new)?);
-            for name in itertools::Itertools::dedup(itertools::merge(old.keys(), new.keys())) {
-                let sides = [&old, &new].map(|side| side.get(name));
+            let (old, new) = (self.folder(old)?, self.folder(new)?);
+            for pair in old.differences(&new)? {
+                let Item { name, mode, .. } = *pair.as_ref().into_right();
                 let path = format!("{folder}{name}");
-                if sides[0] == sides[1] || !wanted(&path) {
+                if !wanted(&path) {
                     continue;
                 }
-                let [old_tree, new_tree] =
-                    sides.map(|side| side.filter(|(mode, _)| mode.is_tree()).map(|(_, id)| *id));
-                if old_tree.or(new_tree).is_some() {
-                    pending.push((format!("{path}/"), old_tree, new_tree));
+                // Becoming executable changes nothing that is read here.
+                let is_same = pair
+                    .as_ref()
+                    .both()
+                    .is_some_and(|(old, new)| old.id == new.id && old.mode.is_blob() == new.mode.is_blob());
+                let (old, new) = pair.map_any(|old| old.id, |new| new.id).left_and_right();
+                if mode.is_tree() {
+                    pending.push((path + "/", old, new));
+                } else if !is_same {
+                    changed.push((path, new.map(|id| TreeFile { id, is_link: !mode.is_blob() })));
                 }
-                let [old_file, new_file] = sides.map(|side| {
-                    side.filter(|(mode, _)| !mode.is_tree())
-                        .map(|(mode, id)| TreeFile { id: *id, is_link: !mode.is_blob() })
-                });
-                changed.extend((old_file != new_file).then_some((path, new_file)));
             }
         }
         Ok(changed)

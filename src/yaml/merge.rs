@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use super::emit::Style;
-use super::layout::{chunks, comments, next_line, style_of};
+use super::layout::{Chunk, chunks, comments, next_line, style_of};
 use super::outline::{self, Node, Shape, same_key};
 use super::{edit_type, merge_text, read_type};
 use crate::core::attribute::Attribute;
@@ -128,9 +128,9 @@ fn comment_set(text: &str) -> BTreeSet<&str> {
     comments(text, outline::root(text).as_deref()).into_iter().map(|comment| &text[comment]).collect()
 }
 
-/// The lines of the entry at `path`, or of the deepest entry above it that has lines of its own; its
-/// column; and how many keys of the path that took.
-fn lines_at(text: &str, root: &Node, path: &[String]) -> Option<(std::ops::Range<usize>, usize, usize)> {
+/// The lines of the entry at `path`, or of the deepest entry above it that has lines of its own, and
+/// how many keys of the path that took.
+fn lines_at(text: &str, root: &Node, path: &[String]) -> Option<(Chunk, usize)> {
     let (mut node, mut floor, mut found) = (root, 0, None);
     for (depth, key) in path.iter().enumerate() {
         if !matches!(node.shape, Shape::Map { flow: false, .. }) {
@@ -141,7 +141,7 @@ fn lines_at(text: &str, root: &Node, path: &[String]) -> Option<(std::ops::Range
             .iter()
             .position(|entry| same_key(entry.name(), key) || same_key(&entry.path_name(), key))?;
         let (chunk, entry) = (chunks(text, node, floor).swap_remove(place), &node.entries()[place]);
-        found = Some((chunk.body, chunk.column, depth + 1));
+        found = Some((chunk, depth + 1));
         (node, floor) = (&entry.value, next_line(text, entry.key.span.end));
     }
     found
@@ -160,16 +160,22 @@ fn mark_conflicts(
         let depths = [text, ours, theirs]
             .map(|side| lines_at(side, &*outline::root(side)?, path).map(|(.., depth)| depth));
         let path = &path[..depths.into_iter().flatten().min()?];
-        let (range, column, _) = lines_at(text, &root, path)?;
-        let side = |side: &str| {
-            let found = outline::root(side).and_then(|root| lines_at(side, &root, path));
-            found
-                .map(|(own, own_column, _)| merge_text::shifted(&side[own], own_column, column))
-                .unwrap_or_default()
-        };
+        let (merged, _) = lines_at(text, &root, path)?;
+        let sides = [ours, theirs].map(|side| Some((side, lines_at(side, &*outline::root(side)?, path)?.0)));
+        // Where one side deleted the entry, the comment above it shares its fate, unless that side kept it.
+        let lead = &text[merged.lead..merged.body.start];
+        let is_kept = |side: &str| lead.lines().any(|line| side.lines().any(|own| own.trim() == line.trim()));
+        let lost_both = |(side, found): (&String, &Option<_>)| found.is_none() && !is_kept(side);
+        let lead = if [ours, theirs].into_iter().zip(&sides).any(lost_both) { lead } else { "" };
+        let [ours, theirs] = sides.map(|side| {
+            side.map(|(side, own)| {
+                lead.to_owned() + &merge_text::shifted(&side[own.body], own.column, merged.column)
+            })
+            .unwrap_or_default()
+        });
         let [open, middle, close] = ["<", "=", ">"].map(|mark| mark.repeat(marker_size));
-        places
-            .push((range, format!("{open} ours\n{}{middle}\n{}{close} theirs\n", side(ours), side(theirs))));
+        let range = merged.body.start - lead.len()..merged.body.end;
+        places.push((range, format!("{open} ours\n{ours}{middle}\n{theirs}{close} theirs\n")));
     }
     places.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
     places.dedup_by(|inner, outer| inner.0.start < outer.0.end);

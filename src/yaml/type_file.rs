@@ -162,7 +162,7 @@ fn element((name, entry): (Name, Option<Box<ElementEntry>>)) -> Element {
         name,
         meaning: entry.take_field_claims().into(),
         hive_type: one(entry.hive_type),
-        description: prose(entry.description),
+        description: prose(entry.description).map(Into::into),
         fields: entry.fields.map(|fields| fields.0.into_iter().map(field).collect()).unwrap_or_default(),
     }
 }

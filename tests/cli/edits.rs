@@ -181,3 +181,34 @@ fn meaning_that_a_retype_strands_is_kept_and_flagged() {
     lake.ok("adopt --update").prints("sales.orders.s.a is now unconfirmed");
     assert!(lake.read(ORDERS).contains("a: {sensitivity: personal, unconfirmed: \"s changed from"));
 }
+
+#[test]
+fn a_description_that_a_person_wrote_outlives_its_column_and_a_carried_one_does_not() {
+    let commented = |text| {
+        with(table("sales.orders", "id int; a int; b int"), "/StorageDescriptor/Columns/1/Comment", text)
+    };
+    let (carried, written) = (table("sales.carried", "id int"), table("sales.written", "id int"));
+    let lake = Lake::governing(&[commented("Crawled"), carried, written]);
+    lake.append("model/sales/orders.yaml", "    description: Asked the shop team\n");
+    lake.edit("model/sales/written.yaml", "A table", "Asked the finance team");
+    lake.import(&[commented("Crawled again")], "--partial --at 2026-03-02");
+    lake.import(&[table("sales.orders", "id int")], "");
+    lake.ok("adopt --update").prints("kept: the type has the only copy of a description");
+    assert_eq!(lake.drift(), ["dataset-removed sales.written error", "field-removed sales.orders.b error"]);
+    lake.ok("adopt --update --prune");
+    assert_eq!(lake.drift(), [""; 0]);
+}
+
+#[test]
+fn a_rename_that_leads_the_catalog_does_not_bring_the_old_name_back() {
+    let lake = Lake::governing(&[table("sales.orders", "email string; to struct<zip:int>")]);
+    lake.ok("rename sales.orders.email mail");
+    lake.ok("rename sales.orders.to.zip postcode");
+    lake.commit("Rename");
+    assert!(lake.json("propose --branch drift")["commit"].is_null());
+    lake.ok("adopt --update").prints("Nothing to change");
+    // Once the catalog has caught up, the old name is free for a new column.
+    lake.import(&[table("sales.orders", "mail string; to struct<postcode:int>; email int")], "");
+    lake.ok("adopt --update").prints("added (int)");
+    assert_eq!(lake.drift(), [""; 0]);
+}

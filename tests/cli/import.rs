@@ -258,3 +258,26 @@ fn views_links_and_odd_tables_stand_beside_sound_ones() {
         .prints("Trino view");
     assert!(lake.read("model/s/link.yaml").contains("kind: link"));
 }
+
+#[test]
+fn an_iceberg_name_that_went_to_another_field_is_not_called_safe() {
+    let lake = Lake::governing(&[iceberg(&[("buyer", "int", 1, true), ("seller", "int", 2, true)])]);
+    lake.import(&[iceberg(&[("buyer", "int", 3, true), ("seller", "int", 2, true)])], "");
+    let members = ["subject", "attribute", "before", "after", "impact/queries"];
+    let changes = rows(&lake.json("diff --snapshots catalog~")["changes"], &members);
+    assert_eq!(changes, ["sales.events.buyer field_id 1 3 unknown"]);
+}
+
+#[test]
+fn a_change_that_no_type_holds_is_not_passed_off_as_none() {
+    let split = |id, by: &str| {
+        with(table(id, "id int"), "/StorageDescriptor/SerdeInfo/Parameters", json!({"field.delim": by}))
+    };
+    let lake = Lake::governing(&[split("raw.a", ","), split("raw.b", ",")]);
+    lake.import(&[split("raw.a", "|"), split("raw.b", ",")], "")
+        .prints("no change of schema")
+        .prints("1 table changed only in what no type holds");
+    let compared = lake.json("diff --snapshots catalog~");
+    assert_eq!((&compared["changes"], &compared["changed_otherwise"]), (&json!([]), &json!(["raw.a"])));
+    lake.ok("diff --snapshots catalog~ --patch").prints("field.delim");
+}

@@ -115,3 +115,11 @@ fn a_new_comment_on_a_deleted_element_is_a_conflict_and_not_the_next_elements() 
     run.exits(1);
     assert!(text.contains("=======\n  # legal hold\n  flow:"), "{text}");
 }
+
+#[test]
+fn a_new_comment_on_what_the_other_side_deleted_stays_inside_the_conflict() {
+    let annotated = "  # in cents\n  last:\n    hive_type: int\n    definition: The total.\n";
+    let (run, text) = merge(&[(LAST, "")], &[(LAST, annotated)]);
+    assert_eq!(run.status, 1);
+    assert!(text.ends_with(&format!("int}}\n<<<<<<< ours\n=======\n{annotated}>>>>>>> theirs\n")), "{text}");
+}

@@ -18,7 +18,7 @@ use crate::core::error::{Error, Result};
 use crate::core::model::POLICY_FILE;
 use crate::core::progress::Unwatched;
 use crate::core::rules::field_type_drift;
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 use crate::core::time::Time;
 use crate::store::Repo;
 use crate::{files, yaml};
@@ -120,7 +120,10 @@ impl Deed {
     fn carry_out(&self, workspace: &Workspace<'_>) -> Result<()> {
         let adopt = |selector: &str, options: Adopt| {
             workspace
-                .adopt(&Adopt { scope: Scope(vec![selector.parse().map_err(Error::new)?]), ..options })
+                .adopt(&Adopt {
+                    scope: Scope::Selected(vec![selector.parse().map_err(Error::new)?]),
+                    ..options
+                })
                 .map(drop)
         };
         match self {

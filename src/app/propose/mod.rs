@@ -88,6 +88,7 @@ impl Workspace<'_> {
             Chooser::new(Inputs { model: &on_governed, ..sides.inputs() }, &earlier, options.breaking);
         let adoption = Adoption {
             sides: &sides,
+            branch: &self.catalog_branch()?,
             options: &options.adopt,
             takes_table: &|id| chooser.takes_table(id),
             takes_change: &|change| chooser.takes(change),
@@ -99,6 +100,8 @@ impl Workspace<'_> {
         let mut paths = FreePaths::new(&sides.source)?;
         let (mut adopted, mut draft) = adoption.run(&mut paths)?;
         let (left_out, mut withdrawn) = chooser.into_left_out_and_withdrawn(&adopted.decisions);
+        // With every table drifted, the old types take as much room as the edited texts need.
+        drop((on_governed, sides.model));
         adopted.decisions.retain(|(change, _)| withdrawn.binary_search(&change.subject).is_err());
         withdrawn.iter().for_each(|subject| earlier.restore(&mut draft, subject, &at_fork));
         adopted.edits.extend(edits_of(&draft, &sides.source, &mut paths)?);

@@ -8,7 +8,8 @@ use crate::cli::args::{Editing, Selection, not_blank};
 use crate::core::draft::Terms;
 use crate::core::error::{Error, Result};
 use crate::core::rules::Rule;
-use crate::core::selector::{Scope, Selector};
+use crate::core::scope::Scope;
+use crate::core::selector::Selector;
 use crate::core::subject::Subject;
 use crate::core::time::{Date, parse_date};
 use crate::render::text;
@@ -119,7 +120,7 @@ impl Waive {
         let done = match self.what.as_slice() {
             _ if self.prune => workspace.prune_waivers(dry_run),
             words if self.baseline => workspace.waive_baseline(
-                Scope(words.iter().map(selector).collect::<Result<_>>()?),
+                Scope::Selected(words.iter().map(selector).collect::<Result<_>>()?),
                 &terms,
                 dry_run,
             ),

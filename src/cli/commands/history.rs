@@ -77,6 +77,10 @@ pub struct History {
 
 impl History {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        if self.episodes && self.output.format != Tabular::Csv {
+            return Err(Error::new("--episodes chooses between the two tables of --format csv")
+                .next("add --format csv; text and JSON hold the episodes already"));
+        }
         let history = session.workspace()?.history(&HistoryQuery {
             scope: self.selection.scope(),
             model: self.model,

@@ -6,7 +6,7 @@ use super::{Session, Status};
 use crate::cli::args::{Output, Points, Selection, Tabular, TextOrJson};
 use crate::core::error::Result;
 use crate::core::likeness::Like;
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 use crate::core::subject::Subject;
 use crate::render::{csv, json, text};
 

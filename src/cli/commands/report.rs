@@ -10,7 +10,7 @@ use crate::app::Workspace;
 use crate::app::audit::Question;
 use crate::cli::args::Points;
 use crate::core::error::{Error, Result};
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 use crate::render::html;
 
 pub const USUAL_FILE: &str = "report.html";

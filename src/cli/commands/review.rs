@@ -56,6 +56,7 @@ impl Diff {
 enum FailOn {
     Error,
     Warning,
+    #[value(alias = "note")]
     Info,
     Breaking,
     Never,

@@ -19,7 +19,8 @@ use super::model::Model;
 use super::name::TableId;
 use super::progress::Progress;
 use super::rules::{Check, RULES, TypeCase};
-use super::selector::{Scope, Selector};
+use super::scope::Scope;
+use super::selector::Selector;
 use super::subject::Subject;
 use super::table::TableSource;
 use super::time::{Date, Time};
@@ -156,7 +157,9 @@ impl Inputs<'_> {
             return Ok(());
         }
         let ids = self.table_ids();
-        Error::all(self.scope.0.iter().filter_map(|selector| self.require_match(selector, &ids).err()))
+        Error::all(
+            self.scope.selectors().iter().filter_map(|selector| self.require_match(selector, &ids).err()),
+        )
     }
 
     fn require_match(&self, selector: &Selector, ids: &[TableId]) -> Result<()> {

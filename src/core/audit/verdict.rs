@@ -10,7 +10,7 @@ use crate::core::error::Result;
 use crate::core::finding::{Finding, Severity};
 use crate::core::name::TableId;
 use crate::core::rules::{Check, Family, RULES, TableCase, TypeCase};
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 use crate::core::table::Table;
 
 #[derive(Debug, Default)]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Impact;
 use crate::core::attribute::Attribute;
 use crate::core::hive::HiveType;
-use crate::core::name::Name;
+use crate::core::name::{Name, Text};
 use crate::core::subject::Subject;
 
 /// Subjects go by the names of the earlier side, also where something was renamed.
@@ -44,6 +44,11 @@ pub enum Difference {
         before: Value,
         after: Value,
     },
+    /// Between two snapshots, a column's name went to another of Iceberg's field ids.
+    FieldId {
+        before: Text,
+        after: Text,
+    },
     /// An inner field came into or left a type's `fields`.
     Listed(bool),
     /// A crawler set or cleared its mark on a table whose data is gone.
@@ -68,7 +73,10 @@ impl Change {
             Difference::Reordered { .. } | Difference::SchemaReadable(_) => Some(Attribute::Elements),
             Difference::Listed(_) => Some(Attribute::Fields),
             Difference::CrawlerMark(_) => Some(Attribute::Deprecated),
-            Difference::Added { .. } | Difference::Removed { .. } | Difference::Renamed { .. } => None,
+            Difference::Added { .. }
+            | Difference::Removed { .. }
+            | Difference::Renamed { .. }
+            | Difference::FieldId { .. } => None,
         }
     }
 
@@ -84,6 +92,14 @@ impl Change {
             }
             Difference::Reordered { before, after } => ("changed", json!(before), json!(after)),
             Difference::Set { before, after, .. } => ("changed", before.clone(), after.clone()),
+            Difference::FieldId { before, after } => {
+                return Flat {
+                    change: "changed",
+                    attribute: Some("field_id"),
+                    before: json!(before),
+                    after: json!(after),
+                };
+            }
             Difference::Listed(now) | Difference::CrawlerMark(now) => ("changed", json!(!now), json!(now)),
             Difference::SchemaReadable(now) => ("changed", known(!now), known(*now)),
         };

@@ -44,6 +44,11 @@ impl Change {
                 format!("the order is now {}", shortened(&joined(after), LONGEST_VALUE))
             }
             Difference::Set { attribute, before, after } => describe_value(*attribute, before, after, policy),
+            Difference::FieldId { before, after } => {
+                format!(
+                    "now Iceberg field {after}, was {before}: another column has this name, or the table was rebuilt"
+                )
+            }
             Difference::Listed(true) => "now listed".to_owned(),
             Difference::Listed(false) => "no longer listed".to_owned(),
             Difference::CrawlerMark(true) => "a crawler marked it deprecated: its data is gone".to_owned(),

@@ -94,7 +94,19 @@ impl<'a> Differ<'a> {
         }
     }
 
+    /// A rebuilt table numbers its columns anew, so under one name another id proves no rename.
+    fn field_id(&mut self, old: &Name, new: &Name) {
+        let Some((was, is)) = self.before.facts().zip(self.after.facts()) else { return };
+        if let Some((before, after)) = was.id_of(old).zip(is.id_of(new)).filter(|(was, is)| was != is) {
+            self.push(
+                self.field(old, &[]),
+                Difference::FieldId { before: before.clone(), after: after.clone() },
+            );
+        }
+    }
+
     fn element(&mut self, before: &Element, after: &Element) {
+        self.field_id(&before.name, &after.name);
         let renamed = before.name != after.name;
         let same_meaning =
             !self.between_types() || (before.meaning == after.meaning && before.fields == after.fields);

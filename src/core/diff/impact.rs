@@ -66,7 +66,7 @@ impl Impact {
                 of_attribute(*attribute, !before.is_null() && !after.is_null())
             }
             Difference::CrawlerMark(true) => (Breaking, Unknown),
-            Difference::SchemaReadable(_) => (Unknown, Unknown),
+            Difference::SchemaReadable(_) | Difference::FieldId { .. } => (Unknown, Unknown),
             Difference::Listed(_) | Difference::CrawlerMark(false) => (Safe, Safe),
         };
         Self { queries, files }

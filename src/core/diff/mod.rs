@@ -11,7 +11,7 @@ use serde_json::Value;
 
 pub use self::change::{Change, Difference, Flat};
 pub use self::impact::{Effect, Impact};
-pub use self::whole::{diff_tables, diff_types};
+pub use self::whole::{changed_otherwise, diff_tables, diff_types};
 use super::attribute::{Attribute, Values};
 use super::dataset::{Dataset, Meaning};
 use super::subject::Subject;

@@ -1,6 +1,6 @@
 //! The diff over whole catalogs and models, where tables also come, go and are renamed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
@@ -43,6 +43,13 @@ pub fn diff_tables(
         })
     };
     Ok(ids.par_iter().map(of_one).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Those of the tables `ids` that differ only in what no type holds, such as a view's SQL.
+pub fn changed_otherwise(after: &Catalog, mut ids: Vec<TableId>, changes: &[Change]) -> Vec<TableId> {
+    let explained: BTreeSet<_> = changes.iter().filter_map(|change| change.subject.table()).collect();
+    ids.retain(|id| after.content(id).is_some() && !explained.contains(id));
+    ids
 }
 
 /// The changes to the types `ids` between two models; `before` gives the earlier type of each.

@@ -1,5 +1,7 @@
 //! Decides which drift a type takes, and keeps what people wrote unless told to prune.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::Draft;
@@ -58,6 +60,8 @@ pub struct Acceptance<'a> {
     pub today: Date,
     pub selects: &'a dyn Fn(&Change) -> bool,
     pub has_comment: &'a dyn Fn(&Subject) -> bool,
+    /// The subjects whose description was never in the catalog.
+    pub only_copies: &'a BTreeSet<Subject>,
 }
 
 impl Draft {
@@ -95,12 +99,16 @@ impl Draft {
         if !decided.is_empty() {
             changes = drift(self);
         }
-        let mut outcomes: Vec<_> = changes
-            .iter()
-            .map(|change| {
-                self.decide(change, terms).filter(|_| matters(change, table) && (terms.selects)(change))
-            })
-            .collect();
+        // Where a person's rename leads the catalog, the old name is no new field.
+        let formers = self.model.dataset(id).map(Dataset::former_subjects).unwrap_or_default();
+        let lags = |change: &Change| {
+            let is_awaited = |new: &Subject| !terms.prune && !table.dataset.has(new);
+            matches!(change.what, Difference::Added { .. })
+                && formers.iter().any(|(old, new)| *old == change.subject && is_awaited(new))
+        };
+        let is_taken = |change: &Change| matters(change, table) && !lags(change) && (terms.selects)(change);
+        let mut outcomes: Vec<_> =
+            changes.iter().map(|change| self.decide(change, terms).filter(|_| is_taken(change))).collect();
         self.edit(id, |dataset, _| {
             Update { dataset, table, prune: terms.prune }.apply(&changes, &mut outcomes)
         });
@@ -150,6 +158,8 @@ impl Draft {
             Some("it is part of the primary key")
         } else if !self.model.references_into(subject).is_empty() {
             Some("a reference points at it")
+        } else if terms.only_copies.range(subject..).next().is_some_and(|next| next.is_within(subject)) {
+            Some("the type has the only copy of a description")
         } else {
             let mut within = dataset.subjects().into_iter().filter(|inner| inner.is_within(subject));
             within.any(|inner| (terms.has_comment)(&inner)).then_some("it has a comment")

@@ -37,9 +37,17 @@ impl KeyRename {
     }
 }
 
+/// Where an edited type came from.
 pub struct Touched {
-    pub original: Arc<Type>,
+    pub former_id: TableId,
+    pub file: String,
     pub renames: Vec<KeyRename>,
+}
+
+impl Touched {
+    fn of(original: &Type) -> Self {
+        Self { former_id: original.dataset.id.clone(), file: original.file.clone(), renames: Vec::new() }
+    }
 }
 
 pub struct Draft {
@@ -63,8 +71,7 @@ impl Draft {
         if after.dataset == before.dataset {
             return;
         }
-        let mut touched =
-            self.touched.remove(id).unwrap_or(Touched { original: before, renames: Vec::new() });
+        let mut touched = self.touched.remove(id).unwrap_or_else(|| Touched::of(&before));
         touched.renames.extend(renames);
         self.touched.insert(after.dataset.id.clone(), touched);
         self.model.remove(id);
@@ -73,7 +80,7 @@ impl Draft {
 
     pub fn delete(&mut self, id: &TableId) {
         if let Some(original) = self.model.remove(id) {
-            self.touched.entry(id.clone()).or_insert(Touched { original, renames: Vec::new() });
+            self.touched.entry(id.clone()).or_insert_with(|| Touched::of(&original));
         }
     }
 }

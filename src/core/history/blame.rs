@@ -10,7 +10,7 @@ use crate::core::attribute::Attribute;
 use crate::core::diff::{Change, Difference, Side, diff};
 use crate::core::model::Type;
 use crate::core::name::{ObjectId, TableId};
-use crate::core::selector::Scope;
+use crate::core::scope::Scope;
 use crate::core::subject::Subject;
 use crate::core::time::{Age, Time};
 

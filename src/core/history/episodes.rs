@@ -117,6 +117,7 @@ impl Episodes {
                     .map(|place| state.open.swap_remove(place));
                 let was_clean =
                     state.was_checked && !state.muted.contains(&(finding.rule, finding.subject.clone()));
+                state.open.reserve_exact(1);
                 state.open.push(step.episode(id, finding, known, was_clean));
             }
             state.muted = muted.iter().map(|finding| (finding.rule, finding.subject.clone())).collect();

@@ -3,7 +3,8 @@
 use super::Source;
 use crate::core::diff::{Change, Difference};
 use crate::core::name::ObjectId;
-use crate::core::selector::{Scope, Selector};
+use crate::core::scope::Scope;
+use crate::core::selector::Selector;
 use crate::core::subject::Subject;
 use crate::core::time::Time;
 
@@ -39,20 +40,22 @@ impl Event {
 
 /// `scope` with every earlier and later name of what it selects, given pairs of old and new subjects.
 pub fn follow_renames(scope: &Scope, renames: &[(Subject, Subject)]) -> Scope {
-    let mut followed = scope.clone();
+    let mut followed = scope.selectors().to_vec();
     let mut next = 0;
-    while let Some(selector) = followed.0.get(next).cloned() {
+    while let Some(selector) = followed.get(next).cloned() {
         next += 1;
         for (from, to) in renames.iter().flat_map(|(old, new)| [(new, old), (old, new)]) {
             let other =
                 selector.moved(from, to).or_else(|| selector.covers(from).then(|| Selector::literal(to)));
             let is_known = |other: &Selector| {
-                followed.0.contains(other) || other.exact().is_some_and(|it| followed.covers(it))
+                followed
+                    .iter()
+                    .any(|known| known == other || other.exact().is_some_and(|it| known.covers(it)))
             };
             if let Some(other) = other.filter(|other| !is_known(other)) {
-                followed.0.push(other);
+                followed.push(other);
             }
         }
     }
-    followed
+    Scope::Selected(followed)
 }

@@ -6,14 +6,13 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::audit::{CatalogOut, ModelOut, findings};
-use super::document;
 use super::snapshots::{ChangeOut, changes};
+use super::{document, subjects};
 use crate::core::draft::Decision;
 use crate::core::outcome::{Compared, Proposed};
 use crate::core::policy::Policy;
 use crate::core::policy_diff::PolicyChange;
 use crate::core::review::Review;
-use crate::core::subject::Subject;
 use crate::render::Out;
 
 fn policy_changes(changes: &[PolicyChange]) -> Value {
@@ -21,20 +20,18 @@ fn policy_changes(changes: &[PolicyChange]) -> Value {
     changes.iter().map(change).collect()
 }
 
-fn subjects(subjects: &[Subject]) -> Value {
-    subjects.iter().map(Subject::to_string).collect()
-}
-
 pub fn compared(out: Out<'_>, compared: &Compared) -> io::Result<()> {
     #[derive(Serialize)]
     struct Body<C> {
         changes: C,
+        changed_otherwise: Value,
         policy_changes: Value,
     }
     document(
         out,
         Body {
             changes: changes(&compared.changes, &compared.policy),
+            changed_otherwise: subjects(&compared.changed_otherwise),
             policy_changes: policy_changes(&compared.policy_changes),
         },
     )

@@ -67,3 +67,7 @@ impl Write for EscapeControls<'_> {
         self.0.flush()
     }
 }
+
+fn subjects(subjects: &[impl ToString]) -> serde_json::Value {
+    subjects.iter().map(ToString::to_string).collect()
+}

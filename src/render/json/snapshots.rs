@@ -5,7 +5,7 @@ use std::io;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Each, document};
+use super::{Each, document, subjects};
 use crate::core::diff::{Change, Flat};
 use crate::core::outcome::Imported;
 use crate::core::policy::Policy;
@@ -50,16 +50,16 @@ pub fn changes(changes: &[Change], policy: &Policy) -> impl Serialize {
 
 pub fn imported(out: Out<'_>, snapshots: &[Imported], policy: &Policy) -> io::Result<()> {
     let snapshot = |Imported { commit, observed }: &Imported| {
-        let databases = observed
-            .databases
-            .iter()
-            .map(|it| (it.name.as_str().to_owned(), json!({"tables": it.tables, "whole": it.is_whole})));
+        let databases = observed.databases.iter().map(|it| {
+            (it.name.as_str().to_owned(), json!({"tables": it.tables, "whole": it.is_whole, "held": it.held}))
+        });
         json!({
             "commit": commit,
             "observed_at": observed.at,
             "late": observed.is_late,
             "databases": databases.collect::<serde_json::Map<_, _>>(),
             "changes": changes(&observed.changes, policy),
+            "changed_otherwise": subjects(&observed.changed_otherwise),
         })
     };
     document(out, json!({"snapshots": snapshots.iter().map(snapshot).collect::<Vec<_>>()}))

@@ -9,7 +9,7 @@ use super::edits::{self, Manner};
 use super::line::{
     BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW, blank, heading, indented, line, styled, table, table_of_some,
 };
-use super::snapshots::{MOST_ROWS, change_row, effect};
+use super::snapshots::{MOST_ROWS, change_row, changed_otherwise, effect};
 use crate::core::audit::Summary;
 use crate::core::diff::{Change, Effect};
 use crate::core::outcome::{Compared, Proposed, Synced};
@@ -79,8 +79,11 @@ fn tally(changes: &[Change]) -> String {
 pub fn compared(out: Out<'_>, compared: &Compared) -> io::Result<()> {
     changes(out, &compared.changes, &compared.policy)?;
     policy_changes(out, "Policy", &compared.policy_changes)?;
-    let is_same = compared.changes.is_empty() && compared.policy_changes.is_empty();
+    let is_same = compared.changes.is_empty()
+        && compared.policy_changes.is_empty()
+        && compared.changed_otherwise.is_empty();
     styled(BOLD, if is_same { "No change.".to_owned() } else { tally(&compared.changes) }).write(out)?;
+    changed_otherwise(out, &compared.changed_otherwise, "--patch", MOST_ROWS)?;
     if compared.patch.is_empty() {
         Ok(())
     } else {

@@ -4,6 +4,7 @@ use std::io;
 
 use super::line::{BOLD, DIM, Line, RED, YELLOW, line, styled, table_of_some};
 use crate::core::diff::{Change, Effect};
+use crate::core::name::TableId;
 use crate::core::outcome::{Imported, ObservedDatabase};
 use crate::core::policy::Policy;
 use crate::core::time::to_minute;
@@ -22,6 +23,19 @@ pub fn effect(effect: Effect) -> Line {
 
 pub fn change_row(change: &Change, policy: &Policy) -> Vec<Line> {
     vec![effect(change.impact.worst()), line(&change.subject), line(change.describe(policy))]
+}
+
+/// `shows` is how to see the difference.
+pub fn changed_otherwise(out: Out<'_>, ids: &[TableId], shows: &str, most: usize) -> io::Result<()> {
+    if ids.is_empty() {
+        return Ok(());
+    }
+    let tables = count(ids.len(), "table");
+    line(format!(
+        "{tables} changed only in what no type holds, such as parameters or a view's SQL; {shows} shows how"
+    ))
+    .write(out)?;
+    table_of_some(out, most, ids.iter().map(|id| vec![line(id)]))
 }
 
 fn database_row(database: &ObservedDatabase) -> Vec<Line> {
@@ -62,6 +76,7 @@ pub fn imported(
             }
         }
         table_of_some(out, most, observed.changes.iter().map(|change| change_row(change, policy)))?;
+        changed_otherwise(out, &observed.changed_otherwise, "`purport diff --snapshots --patch`", most)?;
     }
     if snapshots.iter().any(|snapshot| snapshot.observed.is_late) {
         line("A late snapshot adds to history; whatever was observed after it stays as it is.").write(out)?;

@@ -1,29 +1,21 @@
-//! Which drift a proposal takes, leaves to a person, or takes back; and what its commit says.
+//! Which drift a proposal takes, leaves to a person, or takes back.
+
+mod message;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use itertools::Itertools;
-use sha2::{Digest, Sha256};
 
+pub use self::message::{FILES_TRAILER, TRAILER, digest_of_files, message};
 use super::attribute::Attribute;
 use super::audit::{Inputs, is_error};
 use super::catalog::{Catalog, Presence};
 use super::diff::{Change, Difference, Side, diff};
 use super::draft::{Decision, Draft};
 use super::model::Model;
-use super::name::{ObjectId, TableId};
-use super::outcome::Proposed;
-use super::policy::Policy;
+use super::name::TableId;
 use super::subject::Subject;
-use super::time::rfc3339;
-use super::words::{count, grouped, printable, some_of};
-
-/// Marks the commits that `propose` made, and names their snapshot.
-pub const TRAILER: &str = "Purport-Snapshot: ";
-/// Sums up the files that such a commit wrote, which shows whether a person has amended it.
-pub const FILES_TRAILER: &str = "Purport-Files: ";
-const MOST_LINES: usize = 100;
 
 /// The changes already on a proposal's branch, by table.
 #[derive(Default)]
@@ -33,15 +25,6 @@ pub struct Earlier {
     by_people: BTreeMap<TableId, Vec<Change>>,
     /// The catalogs behind amended commits. What such a commit lacks, a person took out.
     pub amended: Vec<Catalog>,
-}
-
-/// Each file's path from the root, and its content unless it is deleted.
-pub fn digest_of_files(files: impl IntoIterator<Item = (String, Option<ObjectId>)>) -> String {
-    let lines = files
-        .into_iter()
-        .sorted()
-        .map(|(path, id)| format!("{path}\0{}\n", id.map(|id| id.to_string()).unwrap_or_default()));
-    hex::encode(&Sha256::digest(lines.collect::<String>())[..16])
 }
 
 /// Whether two changes are about the same thing, so that one could undo the other.
@@ -224,61 +207,4 @@ impl<'a> Chooser<'a> {
 fn is_same_news(governed: &Change, change: &Change) -> bool {
     (governed.subject == change.subject && governed.attribute() == change.attribute())
         || (governed.what == change.what && governed.subject.inner() == change.subject.inner())
-}
-
-pub fn message(proposed: &Proposed, files_digest: &str, policy: &Policy) -> String {
-    let Proposed { adopted, withdrawn, left_out, snapshot, .. } = proposed;
-    let line = |change: &Change| format!("{}: {}", change.subject, change.describe(policy));
-    let (mut accepted, mut kept, mut tables) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for (change, decision) in &adopted.decisions {
-        match decision {
-            Decision::Kept(why) => kept.push(format!("{} ({why})", line(change))),
-
-            Decision::Unconfirmed(subject) => accepted.push(format!(
-                "{} (check the meaning of {subject}, then delete `unconfirmed`)",
-                line(change)
-            )),
-            Decision::Accepted => accepted.push(line(change)),
-        }
-        tables.extend(change.subject.table().filter(|_| !matches!(decision, Decision::Kept(_))));
-    }
-    let tables = Vec::from_iter(tables);
-    let deeds = [
-        (!accepted.is_empty())
-            .then(|| format!("accept {} in {}", count(accepted.len(), "change"), some_of(&tables, 1))),
-        (!adopted.new_types.is_empty()).then(|| format!("adopt {}", count(adopted.new_types.len(), "table"))),
-        (!withdrawn.is_empty()).then(|| format!("withdraw {}", count(withdrawn.len(), "change"))),
-        (adopted.inner_fields_listed > 0)
-            .then(|| format!("list {}", count(adopted.inner_fields_listed, "inner field"))),
-    ];
-    let mut title = itertools::join(deeds.into_iter().flatten(), ", ");
-    title.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-    let commit = snapshot.commit.map(|commit| commit.to_string()).unwrap_or_default();
-    let mut lines = vec![
-        title,
-        String::new(),
-        format!("From the snapshot {commit}"),
-        format!("of {}.", snapshot.observed_at().map(rfc3339).unwrap_or_default()),
-    ];
-    for (heading, items) in [
-        ("Accepted:", accepted),
-        (
-            "Adopted, with no owner or definition yet:",
-            adopted.new_types.iter().map(|(id, _)| id.to_string()).collect(),
-        ),
-        (
-            "Withdrawn, since the catalog and the governed branch agree again:",
-            withdrawn.iter().map(Subject::to_string).collect(),
-        ),
-        ("Gone from the catalog and kept in the model:", kept),
-        ("Left out, since these are errors:", left_out.iter().map(line).collect()),
-    ] {
-        lines.extend([String::new(), heading.to_owned()].into_iter().filter(|_| !items.is_empty()));
-        lines.extend(items.iter().take(MOST_LINES).map(|item| format!("- {item}")));
-        lines.extend(
-            (items.len() > MOST_LINES).then(|| format!("- and {} more", grouped(items.len() - MOST_LINES))),
-        );
-    }
-    lines.extend([String::new(), format!("{TRAILER}{commit}"), format!("{FILES_TRAILER}{files_digest}")]);
-    lines.iter().map(|line| printable(line) + "\n").collect()
 }
