@@ -163,7 +163,7 @@ impl<'w> ModelSource<'w> {
         self.load_sharing(scope, progress, &mut Known::new())
     }
 
-    /// Files that an earlier load with the same scope put into `known` are not even read.
+    /// The first load fills `known`; a second one with the same scope does not even read those files.
     pub fn load_sharing(&self, scope: &Scope, progress: &dyn Progress, known: &mut Known) -> Result<Model> {
         let content = |path: &str| {
             if let Self::Commit { files, .. } = self { files.get(path).map(|file| file.id) } else { None }
@@ -186,7 +186,7 @@ impl<'w> ModelSource<'w> {
                 }),
             }
         };
-        let loaded: Vec<_> = paths.par_iter().map(load_in_scope).collect();
+        let (loaded, is_first) = (paths.par_iter().map(load_in_scope).collect::<Vec<_>>(), known.is_empty());
         let (mut model, mut faults, mut files) = (Model::default(), Vec::new(), BTreeMap::new());
         match (self.policy(), self.waivers()) {
             (Ok(policy), Ok(waivers)) => (model.policy, model.waivers) = (policy, waivers),
@@ -203,7 +203,7 @@ impl<'w> ModelSource<'w> {
                     if let Loaded::Whole(governed) = &loaded {
                         model.insert(governed.clone());
                     }
-                    known.extend(content(path).map(|content| (content, loaded)));
+                    known.extend(content(path).filter(|_| is_first).map(|content| (content, loaded)));
                 }
                 Err(error) => faults.push(error),
             }

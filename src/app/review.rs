@@ -27,8 +27,9 @@ impl Workspace<'_> {
                 .next("commit the model first")
         })?;
         let (base_tip, fork) = self.base_of(head, base)?;
-        let (base_source, fork_source) = (self.source_of(Some(base_tip))?, self.source_of(Some(fork))?);
-        let (policy, waivers) = (base_source.policy()?, base_source.waivers()?);
+        let (policy, waivers) =
+            self.source_of(Some(base_tip)).and_then(|base| Ok((base.policy()?, base.waivers()?)))?;
+        let fork_source = self.source_of(Some(fork))?;
         let CatalogAt { catalog, version, .. } = self.catalog_by(&policy)?;
         let pair = ModelPair::load(&fork_source, &proposal, console)?;
         let (changes, policy_changes) = (pair.changes(), diff_policy(&pair.before, &pair.after));

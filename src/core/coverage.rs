@@ -6,6 +6,7 @@ use std::ops::{AddAssign, SubAssign};
 use super::dataset::{Dataset, Element, Meaning};
 use super::scope::Scope;
 use super::subject::Step;
+use super::table::Table;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Counts {
@@ -89,20 +90,20 @@ impl Share {
 }
 
 impl Coverage {
-    pub fn of_table(observed: &Dataset, governed: Option<&Dataset>, scope: &Scope) -> Self {
-        let mut coverage = Self::default();
+    pub fn of_table(table: &Table, governed: Option<&Dataset>, scope: &Scope) -> Self {
+        let (mut coverage, observed) = (Self::default(), &table.dataset);
         let whole = scope.covers_table(&observed.id);
         if whole {
             coverage.datasets.count(governed.is_some(), governed.map(|governed| &governed.meaning));
         }
         let counterparts = governed.map(|governed| governed.counterparts(observed)).unwrap_or_default();
-        for (index, column) in observed.elements().iter().enumerate() {
+        for (index, (column, hive_type)) in table.columns().enumerate() {
             let element: Option<&Element> = counterparts.get(index).copied().flatten();
             let selected = |path: &[Step]| whole || scope.covers(&observed.field_subject(&column.name, path));
             if selected(&[]) {
                 coverage.fields.count(element.is_some(), element.map(|element| &element.meaning));
             }
-            let Some(hive_type) = column.nested_type() else { continue };
+            let Some(hive_type) = hive_type else { continue };
             hive_type.walk(&mut |path, _| {
                 if matches!(path.last(), Some(Step::Member(_))) && selected(path) {
                     let listed = element.is_some_and(|element| element.lists(path));

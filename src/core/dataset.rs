@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
+use arcstr::{ArcStr, literal};
 use serde_json::Value;
 use thin_vec::ThinVec;
 
@@ -50,7 +51,7 @@ pub struct Claims {
     pub planned: Option<Date>,
     pub deprecated: Option<Text>,
     pub unconfirmed: Option<Text>,
-    pub meta: Option<Value>,
+    pub meta: Option<Box<Value>>,
 }
 
 /// Claims that take no room while there are none, as on most columns of a large lake.
@@ -102,10 +103,25 @@ pub struct InnerField {
 pub struct Element {
     pub name: Name,
     /// Verbatim; empty where the catalog gives none.
-    pub hive_type: Option<Text>,
-    pub description: Option<Box<str>>,
+    pub hive_type: Option<ArcStr>,
+    pub description: Option<ArcStr>,
     pub meaning: Meaning,
     pub fields: ThinVec<InnerField>,
+}
+
+/// A type's text for an element. The usual ones take no memory of their own.
+pub fn spelled(hive_type: &str) -> ArcStr {
+    static USUAL: [ArcStr; 8] = [
+        literal!("string"),
+        literal!("bigint"),
+        literal!("int"),
+        literal!("double"),
+        literal!("boolean"),
+        literal!("timestamp"),
+        literal!("date"),
+        literal!("float"),
+    ];
+    USUAL.iter().find(|usual| *usual == hive_type).map_or_else(|| hive_type.into(), ArcStr::clone)
 }
 
 impl Element {

@@ -53,7 +53,7 @@ pub fn fields(inputs: &Inputs<'_>, inner_only: bool, likes: &[Like]) -> Result<I
                 let likenesses: Box<[_]> =
                     likes.iter().filter_map(|like| likeness(*like, name, hive_type)).collect();
                 if inputs.scope.covers(&subject) && (likes.is_empty() || !likenesses.is_empty()) {
-                    let spelled = column.hive_type.clone().filter(|_| path.is_empty());
+                    let spelled = column.hive_type.as_deref().filter(|_| path.is_empty()).map(Text::from);
                     let meaning = element.and_then(|element| element.meaning_at(&path));
                     rows.push(FieldRow {
                         field: subject.field().to_compact_string(),

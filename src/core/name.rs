@@ -76,12 +76,11 @@ impl AsRef<str> for Name {
 impl Ord for Name {
     fn cmp(&self, other: &Self) -> Ordering {
         let (own, other) = (self.as_str(), other.as_str());
-        if own == other {
-            return Ordering::Equal;
-        }
         // Full case folding is slow, so it starts where the names first differ, and only if it must.
-        let shared =
-            own.bytes().zip(other.bytes()).take_while(|(a, b)| a == b || a.eq_ignore_ascii_case(b)).count();
+        let [own_words, other_words] = [own, other].map(|text| text.as_bytes().as_chunks::<8>().0);
+        let equal = 8 * own_words.iter().zip(other_words).take_while(|(a, b)| a == b).count();
+        let rest = own.as_bytes()[equal..].iter().zip(&other.as_bytes()[equal..]);
+        let shared = equal + rest.take_while(|(a, b)| a == b || a.eq_ignore_ascii_case(b)).count();
         match (own.as_bytes().get(shared), other.as_bytes().get(shared)) {
             (Some(a), Some(b)) if a.is_ascii() && b.is_ascii() => {
                 a.to_ascii_lowercase().cmp(&b.to_ascii_lowercase())

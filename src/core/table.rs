@@ -1,9 +1,10 @@
 //! A table as the catalog showed it: its shape, and the facts that no type file carries.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::dataset::Dataset;
+use super::dataset::{Dataset, Element};
 use super::error::Result;
+use super::hive::HiveType;
 use super::name::{Name, ObjectId, TableId, Text};
 
 /// The `deprecated` that a type gets when it accepts a crawler's mark.
@@ -13,6 +14,20 @@ pub const CRAWLER_DEPRECATION: &str = "a crawler found its data gone";
 pub struct Table {
     pub dataset: Dataset,
     pub facts: Facts,
+    types: OnceLock<Vec<Option<HiveType>>>,
+}
+
+impl Table {
+    pub fn new(dataset: Dataset, facts: Facts) -> Self {
+        Self { dataset, facts, types: OnceLock::new() }
+    }
+
+    /// Each element with its type, which is parsed once however many rules ask.
+    pub fn columns(&self) -> impl Iterator<Item = (&Element, Option<&HiveType>)> {
+        let elements = self.dataset.elements();
+        let types = self.types.get_or_init(|| elements.iter().map(Element::parsed_type).collect());
+        elements.iter().zip(types.iter().map(Option::as_ref))
+    }
 }
 
 #[derive(Debug, Clone, Default)]

@@ -23,7 +23,7 @@ pub fn schema(parameters: &Json<'_>, declared: Vec<Element>) -> Option<Schema> {
         columns.push(Element {
             name: Name::lower(&field.get("name").text()?),
             hive_type: Some(hive_type(field.get("type"))?.to_string().into()),
-            description: prose(field.get("metadata").get("comment")).map(Into::into),
+            description: prose(field.get("metadata").get("comment")).map(|text| text.as_str().into()),
             ..Element::default()
         });
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::json::Json;
 use super::{spark, trino};
-use crate::core::dataset::{Dataset, Element, Kind};
+use crate::core::dataset::{Dataset, Element, Kind, spelled};
 use crate::core::name::{Name, TableId, Text};
 use crate::core::table::{Access, Facts, FieldId, Table, file_format};
 
@@ -52,7 +52,7 @@ pub fn read_table(id: &TableId, stored: &[u8]) -> Option<Table> {
             facts.unknown_schema = Some(why);
         }
     }
-    Some(Table { dataset, facts })
+    Some(Table::new(dataset, facts))
 }
 
 pub(super) fn prose(value: &Json<'_>) -> Option<Text> {
@@ -182,11 +182,11 @@ fn columns_of(list: &Json<'_>, field_ids: &mut Vec<FieldId>) -> Result<Vec<Eleme
         let current = !parameters.get("iceberg.field.current").says("false");
         field_ids.extend(field_id(column).map(|id| FieldId { name: name.clone(), id, current }));
         if current {
-            let hive_type = Some(column.get("Type").text().map(Text::from).unwrap_or_default());
+            let hive_type = Some(spelled(&column.get("Type").text().unwrap_or_default()));
             columns.push(Element {
                 name,
                 hive_type,
-                description: prose(column.get("Comment")).map(Into::into),
+                description: prose(column.get("Comment")).map(|text| text.as_str().into()),
                 ..Element::default()
             });
         }

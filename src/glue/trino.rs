@@ -28,7 +28,7 @@ pub fn columns(table: &Json<'_>) -> Option<Vec<Element>> {
         Some(Element {
             name: Name::lower(&column.get("name").text()?),
             hive_type: Some(hive_type(&column.get("type").text().unwrap_or_default(), 0).to_string().into()),
-            description: prose(column.get("comment")).map(Into::into),
+            description: prose(column.get("comment")).map(|text| text.as_str().into()),
             ..Element::default()
         })
     };

@@ -42,6 +42,14 @@ impl Snapshot {
     }
 }
 
+/// How many snapshots to list at once, for a catalog that has this many tables so far.
+fn run_length(catalog: &Catalog) -> usize {
+    const TABLES_AT_ONCE: usize = 400_000;
+    const LONGEST_RUN: usize = 32;
+    let tables: usize = catalog.databases.values().map(|database| database.tables.len()).sum();
+    (TABLES_AT_ONCE / tables.max(1)).clamp(1, LONGEST_RUN)
+}
+
 pub struct Timeline<'r> {
     repo: &'r Repo,
     /// Oldest first, without the retracted ones.
@@ -146,10 +154,16 @@ impl<'r> Timeline<'r> {
 
     /// Each snapshot with the catalog after it, oldest first.
     pub fn replay<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = Result<(&'a Snapshot, Catalog)>> {
-        let (mut catalog, mut lister, first_known) =
-            (Catalog::default(), Lister::new(self.repo, scope), self.first_known());
-        let states = self.snapshots.iter().map(move |snapshot| {
-            catalog.absorb(lister.fill(snapshot.outline.clone(), snapshot.tree)?);
+        let (mut catalog, mut observation_of, first_known) =
+            (Catalog::default(), self.observations(scope), self.first_known());
+        let mut read_ahead = Vec::new();
+        let states = self.snapshots.iter().enumerate().map(move |(index, snapshot)| {
+            // Git stores older trees as deltas of newer ones, so a run of them is cheapest read backwards.
+            if read_ahead.is_empty() {
+                let run = if index == 0 { 1 } else { run_length(&catalog) };
+                read_ahead.extend(self.snapshots[index..].iter().take(run).rev().map(&mut observation_of));
+            }
+            catalog.absorb(read_ahead.pop().transpose()?.unwrap_or_default());
             Ok((snapshot, catalog.clone()))
         });
         states

@@ -77,7 +77,9 @@ pub fn one<T>(scalar: Option<Scalar<T>>) -> Option<T> {
 }
 
 pub fn many<T>(list: Option<Vec<Scalar<T>>>) -> Option<Vec<T>> {
-    list.map(|list| list.into_iter().map(|scalar| scalar.0).collect())
+    let mut values: Vec<_> = list?.into_iter().map(|scalar| scalar.0).collect();
+    values.shrink_to_fit();
+    Some(values)
 }
 
 /// Blank text says nothing.

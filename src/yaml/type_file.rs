@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::load::load;
 use super::scalars::{Entries, Reason, Scalar, Spelled, many, one, prose};
-use crate::core::dataset::{Claims, Dataset, Element, InnerField, Kind};
+use crate::core::dataset::{Claims, Dataset, Element, InnerField, Kind, spelled};
 use crate::core::error::{Error, Result};
 use crate::core::name::{Name, TableId, Text};
 use crate::core::subject::{Step, Subject};
@@ -50,7 +50,7 @@ macro_rules! with_meaning {
                     unconfirmed: one(self.unconfirmed.take()).map(|reason| reason.0),
                     planned: one(self.planned.take()),
                     deprecated: one(self.deprecated.take()).map(|reason| reason.0),
-                    meta: self.meta.take().map(Value::Object),
+                    meta: self.meta.take().map(|meta| Box::new(Value::Object(meta))),
                     ..Claims::default()
                 }
             }
@@ -161,8 +161,8 @@ fn element((name, entry): (Name, Option<Box<ElementEntry>>)) -> Element {
     Element {
         name,
         meaning: entry.take_field_claims().into(),
-        hive_type: one(entry.hive_type),
-        description: prose(entry.description).map(Into::into),
+        hive_type: one(entry.hive_type).as_deref().map(spelled),
+        description: prose(entry.description).map(|text| text.as_str().into()),
         fields: entry.fields.map(|fields| fields.0.into_iter().map(field).collect()).unwrap_or_default(),
     }
 }

@@ -15,6 +15,9 @@ use crate::core::progress::Progress;
 use crate::core::rules::{Check, DatabaseCase, Family, RULES, Rule, WaiverCase};
 use crate::core::waiver::Waiver;
 
+/// So many tables have both their old and their new verdict in memory.
+const JUDGED_AT_ONCE: usize = 4096;
+
 struct Entry {
     verdict: Verdict,
     waivers_used: Vec<usize>,
@@ -67,10 +70,12 @@ impl Ledger {
 
     pub fn judge(&mut self, inputs: &Inputs<'_>, ids: &[TableId], progress: &dyn Progress) -> Result<()> {
         progress.stage("Auditing tables", Some(ids.len()));
-        let judged = ids.par_iter().map(|id| judge(inputs, id)).inspect(|_| progress.step());
-        for (id, verdict) in ids.iter().zip(judged.collect::<Result<Vec<_>>>()?) {
-            self.withdraw(id);
-            self.enter(inputs, id.clone(), verdict);
+        for ids in ids.chunks(JUDGED_AT_ONCE) {
+            let judged = ids.par_iter().map(|id| judge(inputs, id)).inspect(|_| progress.step());
+            for (id, verdict) in ids.iter().zip(judged.collect::<Result<Vec<_>>>()?) {
+                self.withdraw(id);
+                self.enter(inputs, id.clone(), verdict);
+            }
         }
         Ok(())
     }

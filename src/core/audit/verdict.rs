@@ -56,9 +56,7 @@ pub fn judge(inputs: &Inputs<'_>, id: &TableId) -> Result<Verdict> {
     findings.shrink_to_fit();
     Ok(Verdict {
         findings,
-        coverage: observed
-            .map(|table| Coverage::of_table(&table.dataset, governed, scope))
-            .unwrap_or_default(),
+        coverage: observed.map(|table| Coverage::of_table(table, governed, scope)).unwrap_or_default(),
         unchecked: governed.map_or(0, |dataset| unprovable_claims(dataset, scope)),
         unreadable: both.is_some_and(|(dataset, table)| {
             !dataset.elements().is_empty() && table.dataset.elements.is_none()

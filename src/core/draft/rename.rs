@@ -1,10 +1,12 @@
 //! Renames a table, an element or an inner field, with everything that names it.
 
+use arcstr::ArcStr;
+
 use super::{Draft, KeyRename};
 use crate::core::dataset::{Dataset, Element, InnerField, Meaning};
 use crate::core::error::{Error, Result};
 use crate::core::hive::{HiveType, Member};
-use crate::core::name::{Name, TableId, Text};
+use crate::core::name::{Name, TableId};
 use crate::core::subject::{Path, Step, Subject};
 use crate::core::words::did_you_mean;
 
@@ -128,7 +130,7 @@ fn rename_inner(element: &mut Element, old_path: &[Step], new: &Name, renames: &
 }
 
 /// Keeps the type's own spelling if replacing one word gives the intended type.
-fn respelled(text: &str, old: &Name, new: &Name, intended: &HiveType) -> Text {
+fn respelled(text: &str, old: &Name, new: &Name, intended: &HiveType) -> ArcStr {
     let replaced = |(at, old): (usize, &str)| [&text[..at], new.as_str(), &text[at + old.len()..]].concat();
     let kept = text
         .match_indices(old.as_str())

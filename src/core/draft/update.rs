@@ -7,7 +7,7 @@ use crate::core::attribute::Attribute;
 use crate::core::dataset::{Dataset, Element, InnerField};
 use crate::core::diff::{Change, Difference};
 use crate::core::hive::{HiveType, Member};
-use crate::core::name::{Name, Text};
+use crate::core::name::Name;
 use crate::core::subject::{Step, Subject};
 use crate::core::table::{Access, CRAWLER_DEPRECATION, Table};
 use crate::core::words::shortened;
@@ -173,11 +173,8 @@ impl Update<'_> {
         }
         if hive_type != governed {
             let is_verbatim = Some(&hive_type) == observed.parsed_type().as_ref();
-            element.hive_type = if is_verbatim {
-                observed.hive_type.clone()
-            } else {
-                Some(Text::from(hive_type.to_string()))
-            };
+            element.hive_type =
+                if is_verbatim { observed.hive_type.clone() } else { Some(hive_type.to_string().into()) };
         }
     }
 

@@ -32,8 +32,14 @@ pub struct Member {
 
 /// The members that count: of two with one name, the first.
 pub fn distinct(members: &[Member]) -> impl Iterator<Item = &Member> {
+    // Up to here, looking back is cheaper than keeping a set.
+    const FEW: usize = 16;
     let mut seen = BTreeSet::new();
-    members.iter().filter(move |member| seen.insert(&member.name))
+    let is_first = move |(place, member): &(usize, &Member)| match members.len() {
+        ..=FEW => members[..*place].iter().all(|earlier| earlier.name != member.name),
+        _ => seen.insert(&members[*place].name),
+    };
+    members.iter().enumerate().filter(is_first).map(|(_, member)| member)
 }
 
 impl HiveType {

@@ -8,7 +8,9 @@ pub const DEEPEST: usize = 128;
 
 pub fn parse(text: &str) -> HiveType {
     let text = text.trim();
-    if let Some(primitive) = Primitive::parse(text) {
+    if !text.ends_with('>')
+        && let Some(primitive) = Primitive::parse(text)
+    {
         return HiveType::Primitive(primitive);
     }
     let mut parser = Parser { rest: text, depth: 0 };

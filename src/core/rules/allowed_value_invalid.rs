@@ -1,11 +1,11 @@
-use std::collections::HashSet;
 use super::TypeCase;
+use super::rule::rule;
 use crate::core::attribute::Attribute;
+use crate::core::finding::Finding;
 use crate::core::hive::HiveType;
 use crate::core::name::Text;
 use crate::core::words::some_of;
-use super::rule::rule;
-use crate::core::finding::Finding;
+use std::collections::HashSet;
 
 rule!("allowed-value-invalid", Model, Error, Text, Type(check));
 
@@ -24,7 +24,11 @@ fn faults(values: &[Text], hive_type: Option<&HiveType>) -> Vec<String> {
     let primitive = match hive_type {
         None | Some(HiveType::Unparsed(_)) => None,
         Some(HiveType::Primitive(primitive)) => Some(*primitive),
-        Some(_) => return vec!["only single values can be listed; put the list on an inner field, or on \"[]\"".to_owned()],
+        Some(_) => {
+            return vec![
+                "only single values can be listed; put the list on an inner field, or on \"[]\"".to_owned(),
+            ];
+        }
     };
     let mut seen = HashSet::new();
     let fault = |value: &Text| {

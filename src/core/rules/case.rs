@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::core::attribute::{Attribute, shown};
 use crate::core::catalog::{Catalog, Database};
-use crate::core::dataset::{Announcement, Dataset, Element};
+use crate::core::dataset::{Announcement, Dataset};
 use crate::core::diff::{Change, Difference};
 use crate::core::finding::{Anchor, Finding};
 use crate::core::freshness::Doubts;
@@ -61,10 +61,6 @@ impl TableCase<'_> {
             }
             _ => None,
         })
-    }
-
-    pub fn columns(&self) -> &[Element] {
-        self.observed.map_or(&[], |table| table.dataset.elements())
     }
 
     pub fn announcement(&self, subject: &Subject) -> Option<Announcement<'_>> {

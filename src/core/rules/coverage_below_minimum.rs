@@ -1,11 +1,11 @@
+use super::rule::rule;
 use crate::core::coverage::Coverage;
 use crate::core::finding::Anchor;
+use crate::core::finding::Finding;
 use crate::core::name::Name;
 use crate::core::policy::Policy;
 use crate::core::subject::{Step, Subject};
 use crate::core::words::grouped;
-use super::rule::rule;
-use crate::core::finding::Finding;
 
 rule!("coverage-below-minimum", Meaning, Error, Passing, Coverage(check));
 
@@ -18,7 +18,8 @@ fn check(coverage: &Coverage, policy: &Policy) -> Vec<Finding> {
         let (level, quality) = (measure.0.key(), measure.1.key());
         let subject = Subject::from_steps([level, quality].map(|key| Step::Member(Name::new(key))).into());
         let (part, total, level) = (grouped(share.part), grouped(share.total), level.replace('_', " "));
-        let finding = RULE.finding(subject, format!("{part} of {total} {level} are {quality}; the minimum is {minimum}%"));
+        let finding = RULE
+            .finding(subject, format!("{part} of {total} {level} are {quality}; the minimum is {minimum}%"));
         Some(finding.evidence(Some(format!("{minimum}%")), Some(format!("{percent}%"))))
     });
     shortfalls.map(|finding| finding.anchored(Anchor::Policy("min_coverage"))).collect()

@@ -1,9 +1,9 @@
 use super::DatabaseCase;
+use super::rule::rule;
+use crate::core::finding::Finding;
 use crate::core::subject::Subject;
 use crate::core::time::to_minute;
 use crate::core::words::{count, grouped, some_of};
-use super::rule::rule;
-use crate::core::finding::Finding;
 
 rule!("database-shrank", Freshness, Error, Text, Database(check));
 

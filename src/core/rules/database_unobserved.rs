@@ -1,8 +1,8 @@
 use super::DatabaseCase;
-use crate::core::subject::Subject;
-use crate::core::words::{count, shell_word, some_of};
 use super::rule::rule;
 use crate::core::finding::Finding;
+use crate::core::subject::Subject;
+use crate::core::words::{count, shell_word, some_of};
 
 rule!("database-unobserved", Freshness, Error, Text, Database(check));
 
@@ -13,6 +13,9 @@ fn check(case: &DatabaseCase<'_>) -> Option<Finding> {
         count(unseen.len(), "governed table"),
         some_of(unseen, 5)
     );
-    let hint = format!("import the output of `aws glue get-tables --database-name {}`", shell_word(case.name.as_str()));
+    let hint = format!(
+        "import the output of `aws glue get-tables --database-name {}`",
+        shell_word(case.name.as_str())
+    );
     Some(RULE.finding(Subject::of_database(case.name), message).hint(Some(hint)))
 }

@@ -1,6 +1,6 @@
 use super::TableCase;
-use crate::core::attribute::Attribute;
 use super::rule::rule;
+use crate::core::attribute::Attribute;
 use crate::core::finding::Finding;
 
 rule!("dataset-kind-drift", Drift, Error, Names, Table(check));

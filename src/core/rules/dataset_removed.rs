@@ -1,6 +1,6 @@
 use super::TableCase;
-use crate::core::catalog::Presence;
 use super::rule::rule;
+use crate::core::catalog::Presence;
 use crate::core::finding::Finding;
 
 rule!("dataset-removed", Drift, Error, Text, Table(check));

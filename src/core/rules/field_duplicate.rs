@@ -1,7 +1,7 @@
 use super::TableCase;
-use crate::core::subject::Subject;
 use super::rule::rule;
 use crate::core::finding::Finding;
+use crate::core::subject::Subject;
 
 rule!("field-duplicate", Catalog, Warning, Text, Table(check));
 

@@ -1,9 +1,9 @@
 use super::TableCase;
+use super::rule::rule;
 use crate::core::diff::Difference;
+use crate::core::finding::Finding;
 use crate::core::finding::Severity;
 use crate::core::words::shortened;
-use super::rule::rule;
-use crate::core::finding::Finding;
 
 rule!("field-type-drift", Drift, Error, Types, Table(check));
 

@@ -1,8 +1,8 @@
 use super::TypeCase;
-use crate::core::subject::Path;
-use crate::core::words::did_you_mean;
 use super::rule::rule;
 use crate::core::finding::Finding;
+use crate::core::subject::Path;
+use crate::core::words::did_you_mean;
 
 rule!("inner-field-unknown", Model, Error, Names, Type(check));
 

@@ -1,24 +1,31 @@
 use super::TypeCase;
+use super::rule::rule;
 use crate::core::attribute::Attribute;
+use crate::core::finding::Finding;
 use crate::core::name::Name;
 use crate::core::words::{did_you_mean, joined};
 use itertools::Itertools;
-use super::rule::rule;
-use crate::core::finding::Finding;
 
 rule!("key-unknown", Model, Error, Names, Type(check));
 
 fn check(case: &TypeCase<'_>) -> Vec<Finding> {
     let dataset = case.dataset;
     // Partition keys are checked against the catalog, so they may stand without any elements.
-    let partition_keys = dataset.partition_keys.as_deref().filter(|_| dataset.elements.is_some()).unwrap_or_default();
-    let keys = [(Attribute::PrimaryKey, dataset.meaning.primary_key.as_slice()), (Attribute::PartitionKeys, partition_keys)];
+    let partition_keys =
+        dataset.partition_keys.as_deref().filter(|_| dataset.elements.is_some()).unwrap_or_default();
+    let keys = [
+        (Attribute::PrimaryKey, dataset.meaning.primary_key.as_slice()),
+        (Attribute::PartitionKeys, partition_keys),
+    ];
     let mut findings = Vec::new();
     for (attribute, names) in keys {
         let finding = |name: &Name, fault: &str| {
-            RULE.finding(dataset.field_subject(name, &[]), format!("`{attribute}` names `{}`{fault}", name.as_str()))
-                .evidence(Some(joined(names)), None)
-                .at(attribute)
+            RULE.finding(
+                dataset.field_subject(name, &[]),
+                format!("`{attribute}` names `{}`{fault}", name.as_str()),
+            )
+            .evidence(Some(joined(names)), None)
+            .at(attribute)
         };
         for name in names.iter().filter(|name| dataset.element(name).is_none()) {
             let hint = did_you_mean(name.as_str(), dataset.elements().iter().map(|element| &element.name));

@@ -1,7 +1,7 @@
 use super::TableCase;
+use super::rule::rule;
 use crate::core::attribute::Attribute;
 use crate::core::dataset::Dataset;
-use super::rule::rule;
 use crate::core::finding::Finding;
 
 rule!("meaning-unconfirmed", Meaning, Warning, Text, Table(check));
@@ -11,7 +11,10 @@ fn check(case: &TableCase<'_>) -> Vec<Finding> {
     meanings
         .filter_map(|(subject, meaning)| {
             let why = meaning.unconfirmed.as_ref()?.trim();
-            Some(RULE.finding(subject, format!("nobody has confirmed its meaning: {why}")).at(Attribute::Unconfirmed))
+            Some(
+                RULE.finding(subject, format!("nobody has confirmed its meaning: {why}"))
+                    .at(Attribute::Unconfirmed),
+            )
         })
         .collect()
 }

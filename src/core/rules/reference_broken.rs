@@ -1,12 +1,12 @@
+use super::rule::rule;
 use super::{TableCase, TypeCase};
 use crate::core::attribute::Attribute;
 use crate::core::catalog::Presence;
 use crate::core::dataset::{Announcement, Dataset};
+use crate::core::finding::Finding;
 use crate::core::model::Model;
 use crate::core::subject::Subject;
 use crate::core::words::did_you_mean;
-use super::rule::rule;
-use crate::core::finding::Finding;
 
 rule!("reference-broken", Meaning, Error, Names, Type(dangling), Table(gone));
 
@@ -37,13 +37,15 @@ fn dangling(case: &TypeCase<'_>) -> Vec<Finding> {
 fn gone(case: &TableCase<'_>) -> Vec<Finding> {
     let is_planned = |target: &Subject| {
         let Some(dataset) = case.model.dataset_at(target) else { return false };
-        let planned = |subject| matches!(dataset.announcement(subject, case.today), Some(Announcement::Planned(_)));
+        let planned =
+            |subject| matches!(dataset.announcement(subject, case.today), Some(Announcement::Planned(_)));
         planned(target) || planned(&dataset.subject())
     };
     let is_gone = |target: &Subject| match case.target_table(target) {
-        Some(table) if table.elements.is_some() => {
-            table.element_at(target).and_then(|column| column.parsed_type()).is_none_or(|whole| whole.lacks(target.inner()))
-        }
+        Some(table) if table.elements.is_some() => table
+            .element_at(target)
+            .and_then(|column| column.parsed_type())
+            .is_none_or(|whole| whole.lacks(target.inner())),
         Some(_) => false,
         None => target.table().is_some_and(|id| {
             case.catalog.presence(&id) == Presence::Absent && !case.model.policy.excludes(&id)

@@ -1,9 +1,9 @@
 use super::TableCase;
+use super::rule::rule;
 use crate::core::attribute::Attribute;
+use crate::core::finding::Finding;
 use crate::core::hive::HiveType;
 use crate::core::subject::Subject;
-use super::rule::rule;
-use crate::core::finding::Finding;
 
 rule!("reference-type-mismatch", Meaning, Error, Text, Table(check));
 
@@ -15,8 +15,13 @@ fn check(case: &TableCase<'_>) -> Vec<Finding> {
         if own.joins_with(other) || ends.iter().any(|end| matches!(end, HiveType::Unparsed(_))) {
             return None;
         }
-        let finding = RULE.finding(field, format!("observed as {own}, but refers to {target}, observed as {other}"));
-        Some(finding.evidence(Some(target.to_string()), Some(format!("{own} to {other}"))).at(Attribute::References))
+        let finding =
+            RULE.finding(field, format!("observed as {own}, but refers to {target}, observed as {other}"));
+        Some(
+            finding
+                .evidence(Some(target.to_string()), Some(format!("{own} to {other}")))
+                .at(Attribute::References),
+        )
     };
     case.references().filter_map(mismatch).collect()
 }

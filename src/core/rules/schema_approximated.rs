@@ -1,11 +1,11 @@
 use super::TableCase;
+use super::rule::rule;
 use crate::core::dataset::Element;
+use crate::core::finding::Finding;
 use crate::core::hive::{HiveType, distinct};
 use crate::core::subject::{Path, Subject};
 use crate::core::table::Table;
 use crate::core::words::{shortened, some_of};
-use super::rule::rule;
-use crate::core::finding::Finding;
 
 rule!("schema-approximated", Catalog, Info, Text, Table(check));
 
@@ -18,15 +18,16 @@ pub fn approximations(table: &Table) -> Vec<Finding> {
     if let Some(why) = table.facts.unknown_schema {
         return vec![RULE.finding(table.dataset.subject(), format!("its columns are unknown: {why}"))];
     }
-    let of_column = |column: &Element| {
+    let of_column = |(column, hive_type): (&Element, Option<&HiveType>)| {
         let mut gaps = Vec::new();
-        column.parsed_type()?.walk(&mut |path, inner| {
+        hive_type?.walk(&mut |path, inner| {
             let place = || if path.is_empty() { String::new() } else { format!("at {}, ", Path(path)) };
             gaps.extend(gap(inner).map(|gap| place() + &gap));
         });
-        (!gaps.is_empty()).then(|| RULE.finding(Subject::of_field(&table.dataset.id, &column.name, &[]), some_of(&gaps, 4)))
+        (!gaps.is_empty())
+            .then(|| RULE.finding(Subject::of_field(&table.dataset.id, &column.name, &[]), some_of(&gaps, 4)))
     };
-    table.dataset.elements().iter().filter_map(of_column).collect()
+    table.columns().filter_map(of_column).collect()
 }
 
 fn gap(hive_type: &HiveType) -> Option<String> {
@@ -34,8 +35,12 @@ fn gap(hive_type: &HiveType) -> Option<String> {
         HiveType::Map(..) => "a map's keys are data, so the catalog cannot list them".to_owned(),
         HiveType::Union(_) => "a union's choices are compared as a whole".to_owned(),
         HiveType::Unparsed(text) if text.as_str().is_empty() => "the catalog gives no type".to_owned(),
-        HiveType::Unparsed(text) => format!("`{}` is not a Hive type and is compared as text", shortened(text.as_str(), 60)),
-        HiveType::Struct(members) if members.is_empty() => "an empty struct says nothing of its members".to_owned(),
+        HiveType::Unparsed(text) => {
+            format!("`{}` is not a Hive type and is compared as text", shortened(text.as_str(), 60))
+        }
+        HiveType::Struct(members) if members.is_empty() => {
+            "an empty struct says nothing of its members".to_owned()
+        }
         HiveType::Struct(members) if distinct(members).count() < members.len() => {
             "a member's name stands twice, and the first counts".to_owned()
         }

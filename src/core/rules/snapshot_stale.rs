@@ -1,10 +1,10 @@
 use super::DatabaseCase;
+use super::rule::rule;
 use crate::core::finding::Anchor;
+use crate::core::finding::Finding;
 use crate::core::subject::Subject;
 use crate::core::time::{rfc3339, roughly};
 use crate::core::words::{count, some_of};
-use super::rule::rule;
-use crate::core::finding::Finding;
 
 rule!("snapshot-stale", Freshness, Error, Passing, Database(check));
 
@@ -17,6 +17,7 @@ fn check(case: &DatabaseCase<'_>) -> Option<Finding> {
         roughly(case.now - oldest.last_seen),
         some_of(&tables, 5)
     );
-    let finding = RULE.finding(Subject::of_database(case.name), message).anchored(Anchor::Policy("max_snapshot_age"));
+    let finding =
+        RULE.finding(Subject::of_database(case.name), message).anchored(Anchor::Policy("max_snapshot_age"));
     Some(finding.evidence(Some(oldest.limit.to_string()), Some(rfc3339(oldest.last_seen))))
 }
