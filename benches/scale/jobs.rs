@@ -2,15 +2,15 @@
 
 use std::process::Command;
 
-use chrono::{NaiveDate, TimeDelta};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::lake::{COLUMNS, INNER_FIELDS, Lake};
-use crate::measure::{Bench, Cost, alone, beside, best_of, heading};
+use crate::measure::{Cost, alone, beside, heading, in_turns};
+use crate::site::{Site, grouped};
 
 const GIGABYTE: f64 = 1000.0;
-const RUNS: usize = 3;
+const ROUNDS: usize = 5;
 
 #[derive(Deserialize)]
 struct Summary {
@@ -29,133 +29,39 @@ struct History {
     episodes: Vec<IgnoredAny>,
 }
 
-fn time(day: usize, hour: u32) -> String {
-    let first = NaiveDate::from_ymd_opt(2025, 1, 1).unwrap_or_default();
-    format!("{}T{hour:02}:00:00Z", first + TimeDelta::days(day as i64))
-}
-
-/// A repository and the lake that it records.
-struct Site {
-    bench: Bench,
-    lake: Lake,
-}
-
-impl Site {
-    fn new(lake: Lake) -> Self {
-        let bench = Bench::new();
-        bench.purport("init", 0);
-        Self { bench, lake }
-    }
-
-    fn import(&self, day: usize) -> Cost {
-        self.lake.write_export(&self.bench.beside("export.json"), day).expect("an export");
-        let cost = self
-            .bench
-            .purport(&format!("import ../export.json --complete --verbose --at {}", time(day, 6)), 0);
-        assert_eq!(
-            self.bench.lines_with("retyped"),
-            if day == 0 { 0 } else { self.lake.tables / self.lake.period }
-        );
-        cost
-    }
-
-    /// Every type gets an owner, and every tenth a key, a definition and a reference.
-    fn adopt(&self) -> Cost {
-        let (bench, lake) = (&self.bench, self.lake);
-        let cost = bench.purport("adopt", 0);
-        for table in 0..lake.tables {
-            let claims =
-                if table % 10 == 0 { "definition: One row per thing.\nprimary_key: [id]\n" } else { "" };
-            bench.edit(
-                lake.file(table),
-                "elements:\n",
-                &format!("owner: team-{}\n{claims}elements:\n", table % 7),
-            );
-            if table % 10 == 0 {
-                let target = lake.subject((table + 1) % lake.tables);
-                bench.edit(
-                    lake.file(table),
-                    "  parent_id:\n",
-                    &format!("  parent_id:\n    references: {target}.parent_id\n"),
-                );
-            }
-        }
-        self.commit(0);
-        // As `git commit` would have; left undone, it would be charged to the next import.
-        bench.shell("git maintenance run --auto --quiet");
-        cost
-    }
-
-    fn commit(&self, day: usize) {
-        self.bench.shell(&format!(
-            "git add -A; GIT_COMMITTER_DATE={} git -c gc.auto=0 commit -qm Edit",
-            time(day, 12)
-        ));
-    }
-
-    fn audit(&self, day: usize) -> Cost {
-        let cost = self.bench.purport("audit", 1);
-        assert_eq!(self.bench.lines_with("error  field-type-drift"), self.lake.drifted(day));
-        let [fields, inner] = [COLUMNS, if self.lake.nested { INNER_FIELDS } else { 0 }]
-            .map(|each| grouped(each * self.lake.tables));
-        assert_eq!(
-            (
-                self.bench.lines_with(&format!("fields {fields}/{fields} ")),
-                self.bench.lines_with(&format!("nested fields 0/{inner}"))
-            ),
-            (1, 2)
-        );
-        cost
-    }
-
-    /// The first day's tables adopted, and the second day's imported.
-    fn drifted(lake: Lake) -> (Self, [Cost; 3]) {
-        let site = Self::new(lake);
-        let costs = [site.import(0), site.adopt(), site.import(1)];
-        (site, costs)
-    }
-}
-
-fn grouped(number: usize) -> String {
-    if number < 1000 {
-        number.to_string()
-    } else {
-        format!("{},{:03}", grouped(number / 1000), number % 1000)
-    }
-}
-
 pub fn daily() {
     heading("10,000 tables");
     let lake = Lake::new(10_000);
-    let first_import = best_of(RUNS, || Site::new(lake).import(0));
-    let (site, _) = Site::drifted(lake);
+    let site = Site::drifted(lake);
     let bench = &site.bench;
-    let by_git = best_of(RUNS, || {
+    let mut by_git = || {
         bench.shell("rm -rf ../plain; git init -q ../plain; git archive catalog~1 | tar -xC ../plain");
         bench.shell("cd ../plain; git add -A; git -c gc.auto=0 commit -qm Import")
-    });
+    };
+    let [first_import, by_git] = in_turns(ROUNDS, [&mut || Site::new(lake).import(0), &mut by_git]);
     beside("first import", first_import, "`git add -A && git commit`", by_git, (0.5, GIGABYTE));
     let mut day = 1;
-    let again = best_of(RUNS, || {
+    let mut again = || {
         day += 1;
         site.import(day)
-    });
-    let python = best_of(RUNS, || {
-        bench.program(&python(), &["-c", "import json; json.load(open('../export.json'))"], &[0])
-    });
-    beside("re-import, 1% changed", again, "Python's `json.load`", python, (1.0, GIGABYTE));
+    };
+    let mut load =
+        || bench.program(&python(), &["-c", "import json; json.load(open('../export.json'))"], &[0]);
+    let [again, load] = in_turns(ROUNDS, [&mut again, &mut load]);
+    beside("re-import, 1% changed", again, "Python's `json.load`", load, (1.0, GIGABYTE));
     bench.shell("git gc -q");
-    let (audit, archive) = (
-        best_of(RUNS, || site.audit(day)),
-        best_of(RUNS, || bench.shell("git archive main; git archive catalog")),
+    bench.purport(&format!("propose {} --breaking --branch one", lake.subject(99)), 0);
+    let [audit, archive, one, review] = in_turns(
+        ROUNDS,
+        [
+            &mut || site.audit(day),
+            &mut || bench.shell("git archive main; git archive catalog"),
+            &mut || bench.checked(&format!("audit {}", lake.subject(99)), 1, ("error  field-type-drift", 1)),
+            &mut || bench.checked("review one", 0, ("1 change, 1 breaking; resolves 1 finding", 1)),
+        ],
     );
     beside("audit", audit, "`git archive` of both branches", archive, (8.0, GIGABYTE));
-    let one = best_of(RUNS, || bench.purport(&format!("audit {}", lake.subject(99)), 1));
-    assert_eq!(bench.lines_with("error  field-type-drift"), 1);
     beside("audit of one table", one, "the full audit", audit, (0.5, GIGABYTE));
-    bench.purport(&format!("propose {} --breaking --branch one", lake.subject(99)), 0);
-    let review = best_of(RUNS, || bench.purport("review one", 0));
-    assert_eq!(bench.lines_with("1 change, 1 breaking; resolves 1 finding"), 1);
     beside("review of one file", review, "the full audit", audit, (0.5, GIGABYTE));
 }
 
@@ -168,23 +74,23 @@ fn python() -> String {
 
 pub fn peers() {
     heading("1,000 tables with flat columns");
-    let (site, _) = Site::drifted(Lake { nested: false, ..Lake::new(1_000) });
-    let (bench, lake, audit) = (&site.bench, site.lake, best_of(RUNS, || site.audit(1)));
+    let site = Site::drifted(Lake { nested: false, ..Lake::new(1_000) });
+    let (bench, lake) = (&site.bench, site.lake);
     lake.write_contract(&bench.beside("old.yaml"), 0)
         .and_then(|()| lake.write_contract(&bench.beside("new.yaml"), 1))
         .expect("contracts");
     let peers = [
-        ("pyodcs", &["diff", "--json"][..], RUNS, 0.25),
+        ("pyodcs", &["diff", "--json"][..], ROUNDS, 0.25),
         ("datacontract", &["breaking", "--no-inline-references"], 1, 0.005),
     ];
-    for (program, arguments, runs, most) in peers {
+    for (program, arguments, rounds, most) in peers {
         if Command::new(program).arg("--help").output().is_err() {
             println!("| audit | | | | `{program}` is not on the PATH | | | | | not measured |");
             continue;
         }
-        let theirs = best_of(runs, || {
-            bench.program(program, &[arguments, &["../old.yaml", "../new.yaml"]].concat(), &[0, 1])
-        });
+        let mut theirs =
+            || bench.program(program, &[arguments, &["../old.yaml", "../new.yaml"]].concat(), &[0, 1]);
+        let [audit, theirs] = in_turns(rounds, [&mut || site.audit(1), &mut theirs]);
         assert!(bench.lines_with("integer") > 0, "{program} did not report the retypes");
         beside("audit", audit, &format!("`{program} {}`", arguments[0]), theirs, (most, GIGABYTE));
     }
@@ -210,70 +116,74 @@ pub fn history() {
     let packs =
         packs.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "pack")).count();
     bench.shell("git gc -q");
-    let git_log = best_of(RUNS, || bench.shell("git log -p --no-renames main catalog"));
-    let (baseline, history) =
-        ("`git log -p --no-renames`", best_of(RUNS, || bench.purport("history --format json", 0)));
-    let History { points, episodes } = bench.json();
-    let errors = points.iter().filter(|point| point.source == "catalog").map(|point| point.summary.error);
-    assert!(errors.eq((0..DAYS).map(|day| lake.drifted(day))));
-    assert_eq!(
-        episodes.len(),
-        (0..lake.tables).map(|table| lake.revision(table, DAYS - 1).div_ceil(2)).sum::<usize>()
+    let mut history = || {
+        let cost = bench.purport("history --format json", 0);
+        let History { points, episodes } = bench.json();
+        let errors = points.iter().filter(|point| point.source == "catalog").map(|point| point.summary.error);
+        assert!(errors.eq((0..DAYS).map(|day| lake.drifted(day))));
+        let drifts = (0..lake.tables).map(|table| lake.revision(table, DAYS - 1).div_ceil(2));
+        assert_eq!(episodes.len(), drifts.sum::<usize>());
+        cost
+    };
+    let (table, retypes) = (lake.subject(99), lake.revision(99, DAYS - 1));
+    let [git_log, history, log, blame] = in_turns(
+        ROUNDS,
+        [
+            &mut || bench.shell("git log -p --no-renames main catalog"),
+            &mut history,
+            &mut || bench.checked(&format!("log {table}"), 0, ("retyped", retypes)),
+            &mut || bench.checked(&format!("blame {table}"), 0, ("hive_type", COLUMNS + INNER_FIELDS + 2)),
+        ],
     );
+    let baseline = "`git log -p --no-renames`";
     beside("history", history, baseline, git_log, (4.0, 500.0));
-    let log = best_of(RUNS, || bench.purport(&format!("log {}", lake.subject(99)), 0));
-    assert_eq!(bench.lines_with("retyped"), lake.revision(99, DAYS - 1));
     beside("log of one table", log, baseline, git_log, (0.25, 500.0));
-    let blame = best_of(RUNS, || bench.purport(&format!("blame {}", lake.subject(99)), 0));
-    assert_eq!(bench.lines_with("hive_type"), COLUMNS + INNER_FIELDS + 2);
     beside("blame of one table", blame, baseline, git_log, (0.25, 500.0));
     println!("\nThe year of imports left {packs} packs.");
 }
 
-/// Every command that reads or writes the whole lake.
-fn all_commands(lake: Lake) -> Vec<(&'static str, Cost)> {
-    let (site, [first_import, adopt, again]) = Site::drifted(lake);
-    let (bench, drifted) = (&site.bench, lake.drifted(1));
-    let mut costs = vec![
-        ("first import", first_import),
-        ("adopt", adopt),
-        ("re-import", again),
-        ("audit", site.audit(1)),
-    ];
-    for (name, arguments, status, line, expected) in [
-        ("audit as JSON", "audit --format json", 1, "\"rule\": \"field-type-drift\"", drifted),
-        ("check", "check", 0, "0 errors", 1),
-        ("fields", "fields --format csv", 0, "db_", lake.tables * (COLUMNS + INNER_FIELDS)),
-        ("history", "history --format csv --episodes", 0, "field-type-drift", drifted),
-        ("log", "log", 0, "retyped", drifted),
-        ("blame", "blame * --older-than 1d", 0, "owner", lake.tables),
-        ("report", "report --output ../report.html", 0, "report.html", 1),
-        (
-            "export",
-            "export --format odcs --output ../contracts",
-            0,
-            &format!("{} tables", grouped(lake.tables)),
-            1,
-        ),
-        ("propose", "propose * --breaking --branch all --verbose", 0, "retyped", drifted),
-        ("review", "review all", 0, "retyped", drifted),
-        ("adopt --update", "adopt --update --verbose", 0, "retyped", drifted),
-    ] {
-        costs.push((name, bench.purport(arguments, status)));
-        assert_eq!(bench.lines_with(line), expected, "{name}");
-    }
-    costs
+type Job = (&'static str, fn(&Site) -> Cost);
+
+/// A command that prints a line with `text` for each drifted table.
+fn per_drift(site: &Site, arguments: &str, status: i32, text: &str) -> Cost {
+    site.bench.checked(arguments, status, (text, site.lake.drifted(1)))
 }
+
+/// Every command that reads or writes the whole lake. Each leaves what the next one needs.
+const WHOLE_LAKE: [Job; 15] = [
+    ("first import", |site| site.import(0)),
+    ("adopt", Site::adopt),
+    ("re-import", |site| site.import(1)),
+    ("audit", |site| site.audit(1)),
+    ("audit as JSON", |site| per_drift(site, "audit --format json", 1, r#""rule": "field-type-drift""#)),
+    ("check", |site| site.bench.checked("check", 0, ("0 errors", 1))),
+    ("fields", |site| {
+        site.bench.checked("fields --format csv", 0, ("db_", site.lake.tables * (COLUMNS + INNER_FIELDS)))
+    }),
+    ("history", |site| per_drift(site, "history --format csv --episodes", 0, "field-type-drift")),
+    ("log", |site| per_drift(site, "log", 0, "retyped")),
+    ("blame", |site| site.bench.checked("blame * --older-than 1d", 0, ("owner", site.lake.tables))),
+    ("report", |site| site.bench.checked("report --output ../report.html", 0, ("report.html", 1))),
+    ("export", |site| {
+        let tables = format!("{} tables", grouped(site.lake.tables));
+        site.bench.checked("export --format odcs --output ../contracts", 0, (&tables, 1))
+    }),
+    ("propose", |site| per_drift(site, "propose * --breaking --branch all --verbose", 0, "retyped")),
+    ("review", |site| per_drift(site, "review all", 0, "retyped")),
+    ("adopt --update", |site| per_drift(site, "adopt --update --verbose", 0, "retyped")),
+];
 
 pub fn growth() {
     for (title, databases, period) in
         [("in 20 databases, 1% drifted", 20, 100), ("in one database, every table drifted", 1, 1)]
     {
         heading(&format!("100,000 tables {title}"));
-        let [small, large] =
-            [10_000, 100_000].map(|tables| all_commands(Lake { tables, databases, period, nested: true }));
-        for ((name, small), (_, large)) in small.into_iter().zip(large) {
-            beside(name, large, "at 10,000", small, (12.0, GIGABYTE));
+        let site = |tables| Site::new(Lake { tables, databases, period, nested: true });
+        let (large, small) = (site(100_000), [site(10_000), site(10_000)]);
+        for (name, job) in WHOLE_LAKE {
+            // Some jobs cannot be repeated, so a small lake on either side evens out the machine's drift.
+            let [before, ours, after] = [&small[0], &large, &small[1]].map(job);
+            beside(name, ours, "at 10,000", before.mean(after), (12.0, GIGABYTE));
         }
     }
 }

@@ -3,6 +3,7 @@
 mod jobs;
 mod lake;
 mod measure;
+mod site;
 
 /// Each with whether it runs when none is named.
 const SECTIONS: [(&str, fn(), bool); 5] = [

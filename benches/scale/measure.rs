@@ -17,9 +17,25 @@ pub struct Cost {
     pub megabytes: f64,
 }
 
-/// Against noise: the run that took the least CPU time.
-pub fn best_of(runs: usize, mut job: impl FnMut() -> Cost) -> Cost {
-    (0..runs).map(|_| job()).min_by(|a, b| a.cpu.total_cmp(&b.cpu)).unwrap_or_default()
+impl Cost {
+    pub fn mean(self, other: Self) -> Self {
+        Self {
+            cpu: self.cpu.midpoint(other.cpu),
+            wall: self.wall.midpoint(other.wall),
+            megabytes: self.megabytes.midpoint(other.megabytes),
+        }
+    }
+}
+
+/// Each job's run with the least CPU time. They take turns, since a shared machine's speed drifts.
+pub fn in_turns<const N: usize>(rounds: usize, mut jobs: [&mut dyn FnMut() -> Cost; N]) -> [Cost; N] {
+    let mut best = [Cost { cpu: f64::INFINITY, ..Cost::default() }; N];
+    for _ in 0..rounds {
+        for (job, best) in jobs.iter_mut().zip(&mut best) {
+            *best = std::cmp::min_by(*best, job(), |a, b| a.cpu.total_cmp(&b.cpu));
+        }
+    }
+    best
 }
 
 /// A scratch folder with a repository in it, and the output of the last command beside that.
@@ -66,7 +82,7 @@ impl Bench {
         Cost { cpu, wall: started.elapsed().as_secs_f64(), megabytes: used.rusage.maxrss as f64 / 1e6 }
     }
 
-    /// Keeps the output for `text` and `json`.
+    /// Keeps the output for `lines_with` and `json`.
     pub fn program(&self, program: &str, arguments: &[&str], statuses: &[i32]) -> Cost {
         self.run(
             program,
@@ -78,6 +94,13 @@ impl Bench {
 
     pub fn purport(&self, arguments: &str, status: i32) -> Cost {
         self.program(env!("CARGO_BIN_EXE_purport"), &Vec::from_iter(arguments.split(' ')), &[status])
+    }
+
+    /// Requires that so many lines of the output hold `text`.
+    pub fn checked(&self, arguments: &str, status: i32, (text, lines): (&str, usize)) -> Cost {
+        let cost = self.purport(arguments, status);
+        assert_eq!(self.lines_with(text), lines, "{arguments}");
+        cost
     }
 
     /// Its output is thrown away, which favours the baseline.

@@ -47,7 +47,7 @@ fn every_form_of_one_export_stores_the_same_tables_as_a_whole_database() {
         let recorded = lake.json(&format!("import {}", lake.input("form.json", form)));
         assert_eq!(
             recorded["snapshots"][0]["databases"],
-            json!({"sales": {"tables": 2, "whole": true}}),
+            json!({"sales": {"tables": 2, "whole": true, "held": 0}}),
             "form {index}"
         );
         assert_eq!(lake.git("rev-parse catalog:databases"), stored, "form {index}");

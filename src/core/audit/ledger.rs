@@ -17,6 +17,8 @@ use crate::core::waiver::Waiver;
 
 /// So many tables have both their old and their new verdict in memory.
 const JUDGED_AT_ONCE: usize = 4096;
+/// Fewer are better judged where their neighbours in the pack are cached already.
+const WORTH_A_THREAD: usize = 128;
 
 struct Entry {
     verdict: Verdict,
@@ -71,7 +73,11 @@ impl Ledger {
     pub fn judge(&mut self, inputs: &Inputs<'_>, ids: &[TableId], progress: &dyn Progress) -> Result<()> {
         progress.stage("Auditing tables", Some(ids.len()));
         for ids in ids.chunks(JUDGED_AT_ONCE) {
-            let judged = ids.par_iter().map(|id| judge(inputs, id)).inspect(|_| progress.step());
+            let judged = ids
+                .par_iter()
+                .with_min_len(WORTH_A_THREAD)
+                .map(|id| judge(inputs, id))
+                .inspect(|_| progress.step());
             for (id, verdict) in ids.iter().zip(judged.collect::<Result<Vec<_>>>()?) {
                 self.withdraw(id);
                 self.enter(inputs, id.clone(), verdict);
