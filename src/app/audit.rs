@@ -131,7 +131,7 @@ impl Workspace<'_> {
                 (then, source)
             }
         };
-        let loaded = source.load(&sides.scope, self.context.console)?;
+        let loaded = source.load_beside(&sides.source, &sides.model, &sides.scope, self.context.console)?;
         // Against no model at all nothing drifts, and every finding of today would count as new.
         let model = if source.type_files()?.is_empty() { &sides.model } else { &loaded };
         let inputs =

@@ -90,7 +90,7 @@ impl Workspace<'_> {
     }
 
     pub(super) fn write(&self, edits: &[FileEdit]) -> Result<()> {
-        let bytes: Vec<_> = edits.iter().map(FileEdit::bytes).collect();
+        let bytes = edits.iter().map(FileEdit::bytes).collect::<Result<Vec<_>>>()?;
         let changes = edits.iter().zip(&bytes).map(|(edit, bytes)| FileChange {
             path: &edit.path,
             bytes: bytes.as_deref(),

@@ -163,6 +163,21 @@ impl<'w> ModelSource<'w> {
         self.load_sharing(scope, progress, &mut Known::new())
     }
 
+    /// Like `load`, but shares with `model`, which came from `other`, the types of the files that are alike.
+    pub fn load_beside(
+        &self,
+        other: &ModelSource<'_>,
+        model: &Model,
+        scope: &Scope,
+        progress: &dyn Progress,
+    ) -> Result<Model> {
+        let Self::Commit { files, .. } = self else { return self.load(scope, progress) };
+        let differing: HashSet<_> = other.differences(self)?.into_iter().collect();
+        let alike = model.ids().filter_map(|id| model.get(id)).filter(|it| !differing.contains(&it.file));
+        let known = alike.filter_map(|it| Some((files.get(&it.file)?.id, Loaded::Whole(it.clone()))));
+        self.load_sharing(scope, progress, &mut known.collect())
+    }
+
     /// The first load fills `known`; a second one with the same scope does not even read those files.
     pub fn load_sharing(&self, scope: &Scope, progress: &dyn Progress, known: &mut Known) -> Result<Model> {
         let content = |path: &str| {

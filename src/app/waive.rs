@@ -12,7 +12,10 @@ use crate::core::outcome::Waived;
 use crate::core::rules::{Family, Rule};
 use crate::core::scope::Scope;
 use crate::core::selector::Selector;
-use crate::core::words::{count, shell_word};
+use crate::core::words::{count, grouped, shell_word};
+
+/// Nobody can review more, and the file would soon be too large to read.
+const MOST_WAIVERS: usize = 40_000;
 
 impl Workspace<'_> {
     fn sides_to_waive(&self, scope: Scope) -> Result<Sides<'_>> {
@@ -89,7 +92,7 @@ impl Workspace<'_> {
             return Err(Error::new(format!("the baseline would waive {} for good", count(errors, "error")))
                 .next("say until when with --until DATE, or mend the errors first"));
         }
-        let added = findings.iter().map(|finding| terms.for_finding(finding)).collect();
+        let added = findings.into_iter().map(|finding| terms.for_finding(&finding)).collect();
         self.add_waivers(sides.model, &sides.source, Waived { added, ..Waived::default() }, dry_run)
     }
 
@@ -102,6 +105,15 @@ impl Workspace<'_> {
     ) -> Result<Waived> {
         let mut draft = Draft::new(model);
         draft.waive(&waived.added);
+        let waivers = draft.model.waivers.all().len();
+        if waivers > MOST_WAIVERS {
+            return Err(Error::new(format!(
+                "that would make {}, past the limit of {}",
+                count(waivers, "waiver"),
+                grouped(MOST_WAIVERS)
+            ))
+            .next("waive a rule's findings with one glob, or lower its severity in purport.yaml"));
+        }
         Ok(Waived { edits: self.carry_out(&draft, source, dry_run)?, ..waived })
     }
 

@@ -8,7 +8,9 @@ use super::catalog::Catalog;
 use super::diff::Change;
 use super::draft::Decision;
 use super::encoding::Encoding;
+use super::error::{Error, Result};
 use super::finding::Finding;
+use super::model::LARGEST_FILE;
 use super::name::{Name, ObjectId, TableId};
 use super::policy::Policy;
 use super::policy_diff::PolicyChange;
@@ -133,13 +135,20 @@ impl Observed {
 }
 
 impl FileEdit {
-    pub fn bytes(&self) -> Option<Cow<'_, [u8]>> {
-        let text = self.after.as_ref()?;
-        Some(if self.encoding == Default::default() {
+    /// Refuses a file that no command could read afterwards.
+    pub fn bytes(&self) -> Result<Option<Cow<'_, [u8]>>> {
+        let Some(text) = &self.after else { return Ok(None) };
+        let bytes: Cow<'_, [u8]> = if self.encoding == Default::default() {
             text.as_bytes().into()
         } else {
             self.encoding.encode(text).into()
-        })
+        };
+        if bytes.len() as u64 > LARGEST_FILE {
+            return Err(Error::new(format!("would be larger than the limit of {} MiB", LARGEST_FILE >> 20))
+                .at(&self.path)
+                .next("no file was written; leave this one out with a selector or with `exclude`"));
+        }
+        Ok(Some(bytes))
     }
 }
 

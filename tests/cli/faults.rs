@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::common::{Lake, NOW, Run, export, rows, table};
+use crate::common::{Lake, NOW, Run, export, rows, table, with};
 
 fn orders(hive_type: &str) -> [Value; 1] {
     [table("sales.orders", &format!("id {hive_type}"))]
@@ -214,4 +214,21 @@ fn a_reftable_repository_gets_the_command_that_mends_it() {
     for arguments in ["audit", &import(&lake, "date")] {
         lake.run(arguments).exits(2).complains("git refs migrate --ref-format=files");
     }
+}
+
+#[test]
+fn no_edit_makes_a_file_that_could_not_be_read_again() {
+    let lake = Lake::new();
+    lake.import(&[with(table("raw.huge", "id int"), "/Description", "x".repeat(33 << 20))], "");
+    lake.refuses("adopt", &["model/raw/huge.yaml", "would be larger than the limit of 32 MiB"]);
+}
+
+#[test]
+fn a_baseline_too_large_to_review_is_refused_with_the_way_out() {
+    let columns = Vec::from_iter((0..400).map(|column| format!("c{column} int"))).join(";");
+    let tables =
+        |columns: &str| Vec::from_iter((0..101).map(|number| table(&format!("raw.t{number}"), columns)));
+    let lake = Lake::governing(&tables("id int"));
+    lake.import(&tables(&format!("id int;{columns}")), "");
+    lake.refuses("waive --baseline --reason Inherited", &["40,400 waivers", "one glob"]);
 }

@@ -41,7 +41,7 @@ impl Workspace<'_> {
         if proposed.adopted.edits.is_empty() || options.adopt.dry_run {
             return Ok(proposed);
         }
-        let bytes: Vec<_> = proposed.adopted.edits.iter().map(FileEdit::bytes).collect();
+        let bytes = proposed.adopted.edits.iter().map(FileEdit::bytes).collect::<Result<Vec<_>>>()?;
         let files = proposed
             .adopted
             .edits
@@ -74,16 +74,17 @@ impl Workspace<'_> {
             model: Some(Point::Revision(start.from.to_string())),
             ..Question::default()
         };
+        // This loads two models of its own, so it goes before the others are in memory.
+        let earlier = self.earlier_on(start)?;
         let mut sides = self.sides(&question)?;
         let fork_source = self.source_of(start.fork)?;
-        let at_fork = fork_source.load(scope, console)?;
+        let at_fork = fork_source.load_beside(&sides.source, &sides.model, scope, console)?;
         let on_governed = if start.fork.is_some() {
-            self.source_of(Some(governed))?.load(scope, console)?
+            self.source_of(Some(governed))?.load_beside(&fork_source, &at_fork, scope, console)?
         } else {
             sides.model.clone()
         };
         sides.model.policy = on_governed.policy.clone();
-        let earlier = self.earlier_on(start)?;
         let chooser =
             Chooser::new(Inputs { model: &on_governed, ..sides.inputs() }, &earlier, options.breaking);
         let adoption = Adoption {
