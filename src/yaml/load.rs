@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde::de::DeserializeOwned;
 
-use super::merge_keys;
 use super::outline::{self, DEEPEST, Entry, Fault, Node};
+use super::{merge_keys, plain};
 use crate::core::error::{Error, Result};
 use crate::core::words::{did_you_mean, joined};
 
@@ -42,6 +42,9 @@ pub fn require_bounded(file: &str, text: &str) -> Result<()> {
 }
 
 pub fn load<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
+    if let Some(loaded) = plain::read(text) {
+        return Ok(loaded);
+    }
     // Only `meta` holds maps whose duplicate keys serde would not notice.
     let needs_outline = could_explode(text) || text.contains("<<") || text.contains("meta");
     if !needs_outline && let Ok(loaded) = serde_yaml::from_str(text) {

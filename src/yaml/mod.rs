@@ -9,6 +9,7 @@ mod merge;
 mod merge_keys;
 mod merge_text;
 mod outline;
+mod plain;
 mod policy_file;
 mod scalars;
 mod type_file;

@@ -18,7 +18,7 @@ macro_rules! with_meaning {
         #[derive(Deserialize, JsonSchema)]
         $(#[$about])*
         #[serde(deny_unknown_fields, expecting = "lines of the form `key: value`")]
-        struct $name {
+        pub(super) struct $name {
             $($own)*
             /// What it means, in the team's words.
             definition: Option<Scalar<Text>>,
@@ -167,30 +167,35 @@ fn element((name, entry): (Name, Option<Box<ElementEntry>>)) -> Element {
     }
 }
 
+impl TypeFile {
+    pub(super) fn into_dataset(mut self) -> Dataset {
+        Dataset {
+            meaning: Claims {
+                primary_key: many(self.primary_key.take()).unwrap_or_default(),
+                ..self.take_claims()
+            }
+            .into(),
+            id: self.id.0,
+            kind: one(self.kind),
+            description: prose(self.description),
+            classification: prose(self.classification),
+            serde: prose(self.serde),
+            location: prose(self.location),
+            partition_keys: many(self.partition_keys),
+            elements: self.elements.map(|elements| {
+                let mut elements: Vec<_> = elements.0.into_iter().map(element).collect();
+                elements.shrink_to_fit();
+                elements
+            }),
+        }
+    }
+}
+
 pub fn read_type(file: &str, text: &str) -> Result<Dataset> {
-    let mut read: TypeFile = load::<Option<TypeFile>>(file, text)?.ok_or_else(|| {
+    load::<Option<TypeFile>>(file, text)?.map(TypeFile::into_dataset).ok_or_else(|| {
         Error::new("the file is empty")
             .at(format!("{file}:1"))
             .next("give it `type: database.table`, or delete it")
-    })?;
-    Ok(Dataset {
-        meaning: Claims {
-            primary_key: many(read.primary_key.take()).unwrap_or_default(),
-            ..read.take_claims()
-        }
-        .into(),
-        id: read.id.0,
-        kind: one(read.kind),
-        description: prose(read.description),
-        classification: prose(read.classification),
-        serde: prose(read.serde),
-        location: prose(read.location),
-        partition_keys: many(read.partition_keys),
-        elements: read.elements.map(|elements| {
-            let mut elements: Vec<_> = elements.0.into_iter().map(element).collect();
-            elements.shrink_to_fit();
-            elements
-        }),
     })
 }
 
