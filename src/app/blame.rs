@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::Workspace;
 use super::audit::Question;
-use super::model_source::{Loaded, changed_model_files, text_in_commit};
+use super::model_load::Loaded;
+use super::model_source::{changed_model_files, text_in_commit};
 use crate::core::error::{Error, Result};
 use crate::core::history::{Blame, TypeVersion, catalog_changes_by_table};
 use crate::core::name::ObjectId;

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::model_source::{Known, Loaded, ModelSource};
+use super::model_load::{Known, Loaded};
+use super::model_source::ModelSource;
 use super::{Point, Workspace};
 use crate::core::diff::{Change, changed_otherwise, diff_tables, diff_types};
 use crate::core::error::Result;

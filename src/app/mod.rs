@@ -15,6 +15,7 @@ pub mod inspect;
 mod log;
 pub mod merge_driver;
 mod model_line;
+mod model_load;
 mod model_source;
 mod points;
 pub mod propose;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Workspace;
-use super::model_source::{Loaded, changed_model_files, text_in_commit, two_files};
+use super::model_load::{Loaded, two_files};
+use super::model_source::{changed_model_files, text_in_commit};
 use crate::core::error::{Error, Result};
 use crate::core::history::ModelChange;
 use crate::core::model::{Model, POLICY_FILE, Type, WAIVERS_FILE};

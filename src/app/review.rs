@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::compare::ModelPair;
-use super::model_source::Known;
+use super::model_load::Known;
 use super::points::CatalogAt;
 use super::{Context, Point, Workspace};
 use crate::core::audit::{Inputs, compare};

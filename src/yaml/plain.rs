@@ -22,7 +22,9 @@ enum Node<'a> {
 
 pub fn read<T: DeserializeOwned>(text: &str) -> Option<T> {
     let is_usual = |c: char| matches!(c, ' '..='~') || c.is_alphanumeric();
-    if !text.lines().all(|line| line.chars().all(is_usual)) {
+    // A count, unlike a search, is compiled to look at many bytes at once.
+    let unusual = text.bytes().filter(|byte| !matches!(byte, b' '..=b'~' | b'\n')).count();
+    if unusual > 0 && !text.lines().all(|line| line.chars().all(is_usual)) {
         return None;
     }
     let mut lines = (text.lines())
@@ -155,9 +157,9 @@ impl<'de> Deserializer<'de> for Node<'_> {
 mod tests {
     use proptest::prelude::*;
 
+    use super::super::type_file::TypeFile;
     use super::*;
     use crate::core::seeded;
-    use crate::yaml::type_file::TypeFile;
 
     const SAMPLE: &str = r#"# above
 type: sales.orders
