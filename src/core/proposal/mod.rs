@@ -52,6 +52,7 @@ impl Earlier {
         for (id, change) in changes.into_iter().filter_map(|change| Some((change.subject.table()?, change))) {
             tables.entry(id).or_default().push(change);
         }
+        tables.values_mut().for_each(Vec::shrink_to_fit);
     }
 
     pub fn people_edited(&self, id: &TableId) -> bool {
