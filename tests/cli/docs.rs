@@ -68,11 +68,11 @@ fn the_rules_index_is_current_and_every_page_has_a_rule() {
     assert_current("docs/rules.md", text);
 }
 
-/// Runs a page's `sh` blocks. Only a line that says so may exit with 1, and it must.
+/// Runs the `sh` blocks of a text. Only a line that says so may exit with 1, and it must.
 #[cfg(unix)]
-fn run_blocks(lake: &Lake, path: &str) -> Run {
+fn run_blocks(lake: &Lake, text: &str) -> Run {
     let script: String =
-        page(path).split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+        text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
     let script = lake.input("page.sh", script.replace("# exits 1", "&& exit 9 || test $? = 1"));
     let programs = PathBuf::from(env!("CARGO_BIN_EXE_purport")).with_file_name("");
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
@@ -83,7 +83,7 @@ fn run_blocks(lake: &Lake, path: &str) -> Run {
 #[test]
 fn the_quickstart_runs_as_written() {
     let lake = Lake::empty();
-    run_blocks(&lake, "docs/quickstart.md")
+    run_blocks(&lake, &page("docs/quickstart.md"))
         .prints("the join to sales.customers.id")
         .prints("+    unconfirmed:");
     lake.run("-C lake audit").exits(1).prints("reference-type-mismatch");
@@ -99,9 +99,31 @@ fn the_commands_of_the_workflow_and_history_pages_run_in_the_demo() {
         history.lines().filter_map(|line| line.split_once("? | `purport ")?.1.strip_suffix("` |")),
     );
     assert!(commands.len() > 10);
-    run_blocks(&lake, "docs/workflow.md").prints("Should approve");
+    run_blocks(&lake, &page("docs/workflow.md")).prints("Should approve");
     for command in commands {
         let run = lake.run(command);
         assert!(run.status == 0 || (run.status == 1 && command.starts_with("audit")), "{command}:\n{run}");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_jobs_of_a_matrix_meet_and_their_csv_fits_the_athena_table() {
+    use crate::common::{export, table};
+
+    let tables = ["crm", "sales"].map(|database| table(&format!("{database}.t"), "id int"));
+    let remote = Lake::governing(&tables).cloned("remote.git", "--bare");
+    let text = page("docs/performance.md");
+    let section = text.split_once("## Past one machine").unwrap().1;
+    let declared = section.split_once("purport_history (").unwrap().1.split_once(')').unwrap().0;
+    let columns =
+        declared.split(',').map(|column| column.split_whitespace().next().unwrap().trim_matches('`'));
+    let header = Vec::from_iter(columns).join(",");
+    for (database, clone) in ["crm", "sales"].map(|database| (database, remote.cloned(database, ""))) {
+        let found = clone.input("found.json", export(&[table(&format!("{database}.t"), "id int; new int")]));
+        let stand_in = format!("aws() {{ if [ $1 = glue ]; then cat {found}; else cat > history.csv; fi; }}");
+        run_blocks(&clone, &format!("```sh\nDATABASE={database}\n{stand_in}\n```{section}"));
+        assert_eq!(clone.read("history.csv").lines().next(), Some(header.as_str()));
+    }
+    assert_eq!(remote.drift(), ["field-added crm.t.new warning", "field-added sales.t.new warning"]);
 }
