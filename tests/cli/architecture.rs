@@ -36,7 +36,13 @@ fn violations(layer: &str, allowed: &[&str], source: &str) -> Vec<String> {
         .iter()
         .filter(|(_, layers)| !layers.contains(&layer))
         .flat_map(|(words, _)| words.iter().copied());
-    imports.chain(reserved.filter(|word| code.contains(word))).map(str::to_owned).collect()
+    // `TypeFile::` is no use of `File::`.
+    let is_used = |word: &&str| {
+        let goes_on =
+            |before: &str| word.starts_with(char::is_uppercase) && before.ends_with(char::is_alphanumeric);
+        code.match_indices(word).any(|(at, _)| !goes_on(&code[..at]))
+    };
+    imports.chain(reserved.filter(is_used)).map(str::to_owned).collect()
 }
 
 #[test]
