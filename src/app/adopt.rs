@@ -10,8 +10,7 @@ use super::carried::{Descriptions, never_in_catalog};
 use super::edits::{FreePaths, edits_of};
 use super::model_source::ModelSource;
 use super::{Point, Workspace};
-use crate::core::catalog::Presence;
-use crate::core::diff::{Change, Difference, Side, diff};
+use crate::core::diff::{Change, Difference};
 use crate::core::draft::{Acceptance, Draft, adopted, list_inner_fields};
 use crate::core::error::Result;
 use crate::core::finding::Finding;
@@ -103,8 +102,7 @@ impl Adoption<'_> {
     fn new_type(&self, id: &TableId) -> Result<Option<NewType>> {
         self.progress.step();
         let inputs = self.sides.inputs();
-        let Some(content) = inputs.catalog.content(id) else { return Ok(None) };
-        let table = inputs.tables.read(id, content)?;
+        let Some(table) = inputs.observed(id)? else { return Ok(None) };
         let mut dataset = adopted(&table);
         if !inputs.scope.covers_table(id)
             && !dataset.subjects().iter().any(|subject| inputs.scope.covers(subject))
@@ -126,13 +124,7 @@ impl Adoption<'_> {
         self.progress.step();
         let inputs = self.sides.inputs();
         let Some(dataset) = inputs.model.dataset(id) else { return Ok(None) };
-        let changes = match inputs.catalog.presence(id) {
-            Presence::Present(content) => {
-                diff(Side::Governed(dataset), Side::Observed(&*inputs.tables.read(id, content)?))
-            }
-            Presence::Absent => vec![Change::table_removed(id)],
-            Presence::Unseen => Vec::new(),
-        };
+        let changes = inputs.drift(id, inputs.observed(id)?.as_deref());
         let is_removed = |subject: &Subject| {
             let mut removals = changes.iter().filter(|it| matches!(it.what, Difference::Removed { .. }));
             removals.any(|removal| subject.is_within(&removal.subject))
@@ -151,7 +143,7 @@ impl Adoption<'_> {
     ) -> Result<()> {
         self.progress.step();
         let inputs = self.sides.inputs();
-        let table = inputs.catalog.content(id).map(|content| inputs.tables.read(id, content)).transpose()?;
+        let table = inputs.observed(id)?;
         let text = inputs
             .model
             .get(id)

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
-use serde_json::json;
 
 use crate::core::attribute::Attribute;
 use crate::core::error::Result;
@@ -34,9 +33,8 @@ pub fn never_in_catalog(
         open.par_iter_mut().try_for_each(|(id, (texts, last_read))| -> Result<()> {
             let content = observation.content(id).filter(|new| last_read.replace(*new) != Some(*new));
             if let Some(table) = content.map(|content| tables.read(id, content)).transpose()? {
-                let said: Vec<_> = table.dataset.descriptions().map(|(_, text)| json!(text)).collect();
-                texts
-                    .retain(|(_, text)| !said.iter().any(|it| Attribute::Description.same(it, &json!(text))));
+                let said: Vec<_> = table.dataset.descriptions().map(|(_, text)| text).collect();
+                texts.retain(|(_, text)| !said.iter().any(|it| Attribute::Description.same_text(it, text)));
             }
             Ok(())
         })?;

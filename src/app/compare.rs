@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::model_load::{Known, Loaded};
+use super::model_load::Loaded;
 use super::model_source::ModelSource;
 use super::{Point, Workspace};
 use crate::core::diff::{Change, changed_otherwise, diff_tables, diff_types};
@@ -48,18 +48,12 @@ impl ModelPair {
                     .map(|loaded| loaded.id().clone()),
             );
         }
-        let (scope, mut known) = (Scope::Tables(ids.clone()), Known::new());
-        let earlier =
-            before.load_sharing(&scope, progress, &mut known).map_err(|error| match before.commit() {
-                Some(commit) => error.at(format!("in {}", commit.short())),
-                None => error,
-            });
-        Ok(Self {
-            after: after.load_sharing(&scope, progress, &mut known)?,
-            before: earlier?,
-            files,
-            ids: ids.into_iter().collect(),
-        })
+        let [earlier, later] = before.load_both(after, &Scope::Tables(ids.clone()), progress);
+        let earlier = earlier.map_err(|error| match before.commit() {
+            Some(commit) => error.at(format!("in {}", commit.short())),
+            None => error,
+        });
+        Ok(Self { after: later?, before: earlier?, files, ids: ids.into_iter().collect() })
     }
 
     pub fn changes(&self) -> Vec<Change> {

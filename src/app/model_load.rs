@@ -20,7 +20,7 @@ pub enum Loaded {
 }
 
 /// Type files by their content.
-pub type Known = HashMap<ObjectId, Loaded>;
+type Known = HashMap<ObjectId, Loaded>;
 
 impl Loaded {
     pub fn id(&self) -> &TableId {
@@ -74,7 +74,7 @@ impl ModelSource<'_> {
 
     /// The types that `scope` reaches, those that refer to them, and those that these refer to.
     pub fn load(&self, scope: &Scope, progress: &dyn Progress) -> Result<Model> {
-        self.load_sharing(scope, progress, &mut Known::new())
+        self.load_with(scope, progress, &Known::new(), None)
     }
 
     /// Like `load`, but shares with `model`, which came from `other`, the types of the files that are alike.
@@ -89,11 +89,29 @@ impl ModelSource<'_> {
         let differing: HashSet<_> = other.differences(self)?.into_iter().collect();
         let alike = model.ids().filter_map(|id| model.get(id)).filter(|it| !differing.contains(&it.file));
         let known = alike.filter_map(|it| Some((files.get(&it.file)?.id, Loaded::Whole(it.clone()))));
-        self.load_sharing(scope, progress, &mut known.collect())
+        self.load_with(scope, progress, &known.collect(), None)
     }
 
-    /// The first load fills `known`; a second one with the same scope does not even read those files.
-    pub fn load_sharing(&self, scope: &Scope, progress: &dyn Progress, known: &mut Known) -> Result<Model> {
+    /// This model and a `later` one, which does not even read the files that the two share.
+    pub fn load_both(
+        &self,
+        later: &ModelSource<'_>,
+        scope: &Scope,
+        progress: &dyn Progress,
+    ) -> [Result<Model>; 2] {
+        let mut known = Known::new();
+        let earlier = self.load_with(scope, progress, &Known::new(), Some(&mut known));
+        [earlier, later.load_with(scope, progress, &known, None)]
+    }
+
+    /// Takes what it can from `known`, and adds each file to `learnt`.
+    fn load_with(
+        &self,
+        scope: &Scope,
+        progress: &dyn Progress,
+        known: &Known,
+        mut learnt: Option<&mut Known>,
+    ) -> Result<Model> {
         let content = |path: &str| {
             if let Self::Commit { files, .. } = self { files.get(path).map(|file| file.id) } else { None }
         };
@@ -115,7 +133,7 @@ impl ModelSource<'_> {
                 }),
             }
         };
-        let (loaded, is_first) = (paths.par_iter().map(load_in_scope).collect::<Vec<_>>(), known.is_empty());
+        let loaded: Vec<_> = paths.par_iter().map(load_in_scope).collect();
         let (mut model, mut faults, mut files) = (Model::default(), Vec::new(), BTreeMap::new());
         match (self.policy(), self.waivers()) {
             (Ok(policy), Ok(waivers)) => (model.policy, model.waivers) = (policy, waivers),
@@ -132,7 +150,9 @@ impl ModelSource<'_> {
                     if let Loaded::Whole(governed) = &loaded {
                         model.insert(governed.clone());
                     }
-                    known.extend(content(path).filter(|_| is_first).map(|content| (content, loaded)));
+                    if let Some(learnt) = &mut learnt {
+                        learnt.extend(content(path).map(|content| (content, loaded)));
+                    }
                 }
                 Err(error) => faults.push(error),
             }

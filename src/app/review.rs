@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::compare::ModelPair;
-use super::model_load::Known;
 use super::points::CatalogAt;
 use super::{Context, Point, Workspace};
 use crate::core::audit::{Inputs, compare};
@@ -56,11 +55,8 @@ impl Workspace<'_> {
         let mut comparison = judge(&mut sides, concerned, false)?;
         // A minimum is about the whole catalog, so moving the coverage is the one thing that needs all of it.
         if comparison.moves_coverage && !policy.min_coverage.is_empty() {
-            let (mut known, everything) = (Known::new(), Scope::default());
-            sides = [
-                fork_source.load_sharing(&everything, console, &mut known)?,
-                proposal.load_sharing(&everything, console, &mut known)?,
-            ];
+            let [before, after] = fork_source.load_both(&proposal, &Scope::default(), console);
+            sides = [before?, after?];
             let all = sides
                 .iter()
                 .flat_map(Model::ids)

@@ -75,8 +75,7 @@ impl Workspace<'_> {
         }
         let (timeline, inputs) = (self.catalog_branch()?.timeline()?, sides.inputs());
         trails.par_iter_mut().try_for_each(|(id, trail)| -> Result<()> {
-            let table =
-                inputs.catalog.content(id).map(|content| inputs.tables.read(id, content)).transpose()?;
+            let table = inputs.observed(id)?;
             let crawler = table.and_then(|table| table.facts.crawler.clone());
             let since = inputs.catalog.last_seen(id).map(|seen| Since {
                 first_seen: seen.at,

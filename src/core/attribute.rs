@@ -180,7 +180,7 @@ impl Attribute {
         }
     }
 
-    fn same_text(self, a: &str, b: &str) -> bool {
+    pub fn same_text(self, a: &str, b: &str) -> bool {
         match self {
             Self::HiveType => HiveType::parse(a) == HiveType::parse(b),
             Self::Location => a.trim_end_matches('/') == b.trim_end_matches('/'),

@@ -101,7 +101,7 @@ pub fn portrait(
     id: &TableId,
     findings: Vec<Finding>,
 ) -> Result<Portrait> {
-    let table = inputs.catalog.content(id).map(|content| inputs.tables.read(id, content)).transpose()?;
+    let table = inputs.observed(id)?;
     let (governed, observed) = (inputs.model.dataset(id), table.as_ref().map(|table| &table.dataset));
     let side_by_side = |subject: Subject| {
         let values = |side: Option<&Dataset>| {

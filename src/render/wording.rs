@@ -42,6 +42,11 @@ pub fn doubts(summary: &Summary) -> impl Iterator<Item = String> {
         .map(|(number, noun, what)| format!("{} {what}", count(number, noun)))
 }
 
+/// Enough backticks to hold `text` in a Markdown code span.
+pub fn fence_for(text: &str) -> String {
+    "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1)
+}
+
 /// Two texts less most of a long common start, so that cutting them short still shows a difference.
 pub fn near_difference(texts: [&str; 2]) -> [String; 2] {
     const CONTEXT: usize = 60;

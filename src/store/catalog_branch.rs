@@ -45,8 +45,12 @@ impl<'r> CatalogBranch<'r> {
     }
 
     /// Nothing if the commit is not a snapshot, a merge of snapshots or a retraction.
-    pub(super) fn try_manifest(&self, commit: &Commit) -> Result<Option<Manifest>> {
-        let Some(file) = self.repo.find(commit.tree, manifest::FILE)? else { return Ok(None) };
+    fn try_manifest(&self, commit: &Commit) -> Result<Option<Manifest>> {
+        self.manifest_in(self.repo.find(commit.tree, manifest::FILE)?)
+    }
+
+    pub(super) fn manifest_in(&self, file: Option<ObjectId>) -> Result<Option<Manifest>> {
+        let Some(file) = file else { return Ok(None) };
         match Manifest::parse(&self.repo.blob(file)?) {
             Ok(manifest) => Ok(Some(manifest)),
             Err(Unreadable::NotOurs) => Ok(None),

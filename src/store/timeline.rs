@@ -73,7 +73,9 @@ impl<'r> Timeline<'r> {
         let is_within_reach = |id: ObjectId| commits.iter().any(|commit| commit.id == id && !commit.is_cut);
         let mut timeline = Self { repo, snapshots: Vec::new(), is_tainted: false };
         for commit in &commits {
-            let Some(manifest) = branch.try_manifest(commit)? else { continue };
+            let Some(manifest) = branch.manifest_in(files.get(&commit.id).copied().flatten())? else {
+                continue;
+            };
             if commit.is_cut {
                 let is_baked_in = |id| !is_retracted(&manifest.retracted, id) && !is_within_reach(id);
                 timeline.is_tainted |= retracted.iter().any(|retraction| is_baked_in(retraction.snapshot));

@@ -6,13 +6,15 @@ mod ledger;
 mod verdict;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 pub use self::compare::{compare, only_in};
 pub use self::ledger::{Ledger, Lens};
 pub use self::verdict::{Verdict, is_error, judge};
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Presence};
 use super::coverage::Coverage;
 use super::dataset::Dataset;
+use super::diff::{Change, Side, diff};
 use super::error::{Error, Result};
 use super::finding::{Finding, Severity};
 use super::model::Model;
@@ -22,7 +24,7 @@ use super::rules::{Check, RULES, TypeCase};
 use super::scope::Scope;
 use super::selector::Selector;
 use super::subject::Subject;
-use super::table::TableSource;
+use super::table::{Table, TableSource};
 use super::time::{Date, Time};
 use super::words::did_you_mean;
 
@@ -144,9 +146,25 @@ impl Inputs<'_> {
         itertools::Itertools::dedup(all).filter(|id| self.scope.reaches_table(id)).collect()
     }
 
+    /// Nothing for a table that is absent or unseen.
+    pub fn observed(&self, id: &TableId) -> Result<Option<Arc<Table>>> {
+        self.catalog.content(id).map(|content| self.tables.read(id, content)).transpose()
+    }
+
+    /// From a table's type to what `observed` gave. A table that nobody has seen has not drifted.
+    pub fn drift(&self, id: &TableId, observed: Option<&Table>) -> Vec<Change> {
+        match (self.model.dataset(id), observed) {
+            (Some(dataset), Some(table)) => diff(Side::Governed(dataset), Side::Observed(table)),
+            (Some(_), None) if self.catalog.presence(id) == Presence::Absent => {
+                vec![Change::table_removed(id)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Everything that can be addressed in one table, on either side.
     pub fn subjects_of(&self, id: &TableId) -> Result<BTreeSet<Subject>> {
-        let observed = self.catalog.content(id).map(|content| self.tables.read(id, content)).transpose()?;
+        let observed = self.observed(id)?;
         let sides = self.model.dataset(id).into_iter().chain(observed.as_ref().map(|table| &table.dataset));
         Ok(sides.flat_map(|dataset| dataset.subjects()).collect())
     }

@@ -24,19 +24,18 @@ pub struct Verdict {
 
 /// Policy is applied; waivers are not.
 pub fn judge(inputs: &Inputs<'_>, id: &TableId) -> Result<Verdict> {
-    let Inputs { model, catalog, tables, scope, .. } = *inputs;
+    let Inputs { model, catalog, scope, .. } = *inputs;
     if model.policy.excludes(id) {
         return Ok(Verdict::default());
     }
     let governed = model.dataset(id);
-    let read = |id: &TableId| catalog.content(id).map(|content| tables.read(id, content)).transpose();
-    let observed = read(id)?;
+    let observed = inputs.observed(id)?;
     let observed = observed.as_deref();
     let referred: BTreeSet<_> =
         governed.into_iter().flat_map(Dataset::references).filter_map(|(_, to)| to.table()).collect();
     let mut targets = BTreeMap::new();
     for target in referred.into_iter().filter(|target| !model.policy.excludes(target)) {
-        targets.extend(read(&target)?.map(|table| (target, table)));
+        targets.extend(inputs.observed(&target)?.map(|table| (target, table)));
     }
     let both = governed.zip(observed);
     let changes =

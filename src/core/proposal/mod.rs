@@ -10,8 +10,8 @@ use itertools::Itertools;
 pub use self::message::{FILES_TRAILER, TRAILER, digest_of_files, message};
 use super::attribute::Attribute;
 use super::audit::{Inputs, is_error};
-use super::catalog::{Catalog, Presence};
-use super::diff::{Change, Difference, Side, diff};
+use super::catalog::Catalog;
+use super::diff::{Change, Difference};
 use super::draft::{Decision, Draft};
 use super::model::Model;
 use super::name::TableId;
@@ -172,18 +172,13 @@ impl<'a> Chooser<'a> {
         if is_among(&self.earlier.by_people) && !self.is_only_annotated(&id, change) {
             return Choice::Pass;
         }
-        let Inputs { model, catalog, tables, .. } = self.governed;
         // An unreadable table fails the adoption itself, before any choice is made.
-        let table = catalog.content(&id).and_then(|content| tables.read(&id, content).ok());
-        let mut drift = match (model.dataset(&id), &table) {
-            (Some(dataset), Some(table)) => diff(Side::Governed(dataset), Side::Observed(table)),
-            (Some(_), None) if catalog.presence(&id) == Presence::Absent => vec![Change::table_removed(&id)],
-            _ => Vec::new(),
-        };
+        let table = self.governed.observed(&id).ok().flatten();
+        let mut drift = self.governed.drift(&id, table.as_deref());
         let is_own = is_among(&self.earlier.own);
         drift.retain(|other| if is_own { overlap(other, change) } else { is_same_news(other, change) });
         match drift.as_slice() {
-            [] if is_own && (model.get(&id).is_some() || table.is_none()) => Choice::Withdraw,
+            [] if is_own && (self.governed.model.get(&id).is_some() || table.is_none()) => Choice::Withdraw,
             [] if is_own => Choice::Take,
             [] => Choice::Pass,
             _ if !self.breaking

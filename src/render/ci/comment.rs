@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::brief;
 use crate::core::words::count;
 use crate::render::Out;
+use crate::render::wording::fence_for;
 
 /// GitHub refuses more than 65,536 characters. Counting bytes is safe however those are counted, and
 /// the rest is room for the headings and the note on what was left out.
@@ -20,9 +21,8 @@ pub fn code(text: impl Display) -> String {
     // Their parsers know no delimiter of more than 80 backticks, so a long run is broken up.
     let run = "`".repeat(LONGEST_BACKTICK_RUN);
     let text = brief(&text.to_string()).replace(&run, &format!("{run} "));
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest + 1);
-    let padding = if longest > 0 || text.is_empty() { " " } else { "" };
+    let fence = fence_for(&text);
+    let padding = if text.contains('`') || text.is_empty() { " " } else { "" };
     format!("{fence}{padding}{text}{padding}{fence}")
 }
 

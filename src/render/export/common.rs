@@ -8,13 +8,14 @@ use crate::core::dataset::{Announcement, Claims, Dataset};
 use crate::core::file_name::stem;
 use crate::core::hive::{Family, Primitive};
 use crate::core::name::{Name, TableId};
-use crate::core::publication::{Field, Omission, Shape};
+use crate::core::publication::{Entry, Field, Omission, Shape};
 use crate::core::subject::Subject;
 use crate::core::words::printable;
 
 pub const GENERATED: &str = "Written by `purport export`. Change the model, not this file.";
 pub const TARGET_NOT_EXPORTED: &str = "its target is outside the selection";
 pub const TARGET_IN_COLLECTION: &str = "its target is inside an array or a map";
+pub const TARGET_MAY_BE_ABSENT: &str = "not tested, since its target is planned or deprecated";
 pub const NO_TYPE: &str = "the type is missing, unparsed or has no counterpart";
 
 const HASH_DIGITS: usize = 12;
@@ -50,6 +51,19 @@ pub fn omission(subject: &Subject, attribute: Attribute, why: &'static str) -> O
 /// One line for each omission.
 pub fn declared(omissions: &[Omission]) -> Vec<String> {
     omissions.iter().map(|it| printable(&format!("{} of {}: {}", it.attribute, it.subject, it.why))).collect()
+}
+
+/// The omissions as one more remark, if there are any.
+pub fn not_carried(omissions: &[Omission]) -> Option<(String, Value)> {
+    (!omissions.is_empty()).then(|| ("not_carried".to_owned(), json!(declared(omissions))))
+}
+
+/// The key's columns; none, and an omission, if one of them may be absent.
+pub fn testable_key<'e, 'a>(entry: &'e Entry<'a>, omissions: &mut Vec<Omission>) -> Vec<&'e Field<'a>> {
+    let parts: Vec<_> = entry.columns.iter().filter(|column| column.key_position.is_some()).collect();
+    let Some(announcement) = parts.iter().find_map(|part| part.announcement) else { return parts };
+    omissions.push(omission(&entry.dataset.subject(), Attribute::PrimaryKey, untestable(announcement)));
+    Vec::new()
 }
 
 /// Why a test of something that need not exist is left out.

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 
 use super::athena::{as_text, compares_as_text, literal, quoted};
 use super::common::{
-    GENERATED, TARGET_IN_COLLECTION, TARGET_NOT_EXPORTED, declared, field_remarks, file, identifier,
-    is_in_collection, omission, prose, pruned, table_remarks, untestable,
+    GENERATED, TARGET_IN_COLLECTION, TARGET_MAY_BE_ABSENT, TARGET_NOT_EXPORTED, field_remarks, file,
+    identifier, is_in_collection, not_carried, omission, prose, pruned, table_remarks, testable_key,
+    untestable,
 };
 use crate::core::attribute::Attribute;
 use crate::core::dataset::Claims;
@@ -44,12 +45,9 @@ fn expression(steps: &[Step]) -> String {
 
 fn table(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
     let (dataset, id) = (entry.dataset, &entry.dataset.id);
-    let key: Vec<_> = entry.columns.iter().filter(|column| column.key_position.is_some()).collect();
-    let obstacle = key.iter().find_map(|part| part.announcement).map(untestable);
-    omissions.extend(obstacle.map(|why| omission(&dataset.subject(), Attribute::PrimaryKey, why)));
-    let key_length = if obstacle.is_some() { 0 } else { key.len() };
+    let key = testable_key(entry, omissions);
     let (mut columns, mut table_tests) = (Vec::new(), Vec::new());
-    if key_length > 1 {
+    if key.len() > 1 {
         let row = format!("row({})", key.iter().map(|part| expression(part.subject.field().0)).join(", "));
         table_tests.push(json!({"unique": {"arguments": {"column_name": row}}}));
     }
@@ -58,7 +56,7 @@ fn table(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
         // A test under a column takes that column's name, which serves only where dbt can quote it.
         let is_quotable = column.is_some_and(|name| !name.as_str().contains('"'));
         let mut own_tests = Vec::new();
-        for mut test in tests(field, key_length, omissions) {
+        for mut test in tests(field, key.len(), omissions) {
             if test.column.is_none() && is_quotable {
                 own_tests.push(test.into_data());
             } else {
@@ -82,7 +80,7 @@ fn table(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
         columns.push(pruned(data));
     }
     let mut meta = table_remarks(dataset, &[Attribute::Tags]);
-    meta.extend((!omissions.is_empty()).then(|| ("not_carried".to_owned(), json!(declared(omissions)))));
+    meta.extend(not_carried(omissions));
     let table = pruned(json!({
         "name": identifier(&id.table),
         "identifier": unjinja(id.table.as_str()),
@@ -156,7 +154,7 @@ fn unreachable(target: &Target<'_>) -> Option<&'static str> {
     let obstacles = [
         (!target.is_exported, TARGET_NOT_EXPORTED),
         (is_in_collection(target.subject), TARGET_IN_COLLECTION),
-        (target.may_be_absent, "not tested, since its target is planned or deprecated"),
+        (target.may_be_absent, TARGET_MAY_BE_ABSENT),
     ];
     obstacles.into_iter().find_map(|(holds, why)| holds.then_some(why))
 }

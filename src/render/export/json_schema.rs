@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::common::{
-    GENERATED, NO_TYPE, declared, field_remarks, file, omission, prose, pruned, table_remarks, typed,
+    GENERATED, NO_TYPE, field_remarks, file, not_carried, omission, prose, pruned, table_remarks, typed,
 };
 use crate::core::attribute::Attribute;
 use crate::core::dataset::Dataset;
@@ -27,7 +27,7 @@ fn table(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
     );
     let (properties, required) = members(dataset, &entry.columns, omissions);
     let mut remarks = table_remarks(dataset, &[]);
-    remarks.extend((!omissions.is_empty()).then(|| ("not_carried".to_owned(), json!(declared(omissions)))));
+    remarks.extend(not_carried(omissions));
     let schema = pruned(json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "$comment": GENERATED,

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::core::words::printable;
+use crate::render::wording::fence_for;
 
 /// On one line. It must not begin a line, where a digit or a dash would start a list.
 pub fn prose(text: &str) -> String {
@@ -26,8 +27,7 @@ pub fn code(text: impl ToString) -> String {
     if text.is_empty() {
         return "(empty)".to_owned();
     }
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run + 1);
+    let fence = fence_for(&text);
     let is_edgy = text.starts_with(['`', ' ']) || text.ends_with(['`', ' ']);
     let margin = if is_edgy && !text.trim_matches(' ').is_empty() { " " } else { "" };
     format!("{fence}{margin}{text}{margin}{fence}")

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::common::{
-    GENERATED, NO_TYPE, TARGET_IN_COLLECTION, TARGET_NOT_EXPORTED, declared, field_remarks, identifier,
-    is_in_collection, omission, prose, pruned, table_remarks, typed,
+    GENERATED, NO_TYPE, TARGET_IN_COLLECTION, TARGET_NOT_EXPORTED, field_remarks, identifier,
+    is_in_collection, not_carried, omission, prose, pruned, table_remarks, typed,
 };
 use crate::core::attribute::Attribute;
 use crate::core::dataset::Announcement;
@@ -72,7 +72,6 @@ fn contract(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document
         Some(Announcement::Planned(_)) => "proposed",
         Some(Announcement::Deprecated(_)) => "deprecated",
     };
-    let not_carried = (!omissions.is_empty()).then(|| ("not_carried".to_owned(), json!(declared(omissions))));
     let contract = pruned(json!({
         "apiVersion": "v3.2.0",
         "kind": "DataContract",
@@ -83,7 +82,7 @@ fn contract(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document
         "domain": id.database,
         "team": claims.owner.as_ref().map(|owner| json!({"name": owner})),
         "schema": [object],
-        "customProperties": custom(not_carried.into_iter().collect()),
+        "customProperties": custom(not_carried(omissions).into_iter().collect()),
     }));
     Some(Document { path: file(id), text: format!("# {GENERATED}\n"), yaml: Some(contract) })
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::athena::{as_text, compares_as_text, literal, quoted, text};
-use super::common::{GENERATED, declared, file, omission, untestable};
+use super::common::{GENERATED, TARGET_MAY_BE_ABSENT, declared, file, omission, testable_key, untestable};
 use crate::core::attribute::Attribute;
 use crate::core::publication::{Document, Entry, Field, Format, Omission, Target};
 use crate::core::subject::{Step, Subject};
@@ -64,8 +64,7 @@ fn table(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Option<Document> {
             let lacks_target =
                 claim == Attribute::References && field.target.as_ref().is_some_and(|it| it.may_be_absent);
             let obstacle = field.announcement.map(untestable);
-            match obstacle.or(lacks_target.then_some("not tested, since its target is planned or deprecated"))
-            {
+            match obstacle.or(lacks_target.then_some(TARGET_MAY_BE_ABSENT)) {
                 Some(why) => omissions.push(omission(&field.subject, claim, why)),
                 None => queries.push(
                     doubt(field.claims.unconfirmed.as_deref())
@@ -92,11 +91,7 @@ fn doubt(unconfirmed: Option<&str>) -> String {
 
 fn key_queries(entry: &Entry<'_>, omissions: &mut Vec<Omission>) -> Vec<String> {
     let subject = entry.dataset.subject();
-    let parts: Vec<_> = entry.columns.iter().filter(|column| column.key_position.is_some()).collect();
-    if let Some(announcement) = parts.iter().find_map(|part| part.announcement) {
-        omissions.push(omission(&subject, Attribute::PrimaryKey, untestable(announcement)));
-        return Vec::new();
-    }
+    let parts = testable_key(entry, omissions);
     if parts.is_empty() {
         return Vec::new();
     }
