@@ -5,6 +5,9 @@ format: 2
 # governed_branch: main
 # catalog_branch: catalog
 
+# More names by which dbt means Glue, beside awsdatacatalog, spark_catalog, glue_catalog and hive.
+# catalog_names: [lake]
+
 # Tables that are still snapshotted, but appear in no finding, guard or coverage figure.
 # exclude: [scratch.*, "*.tmp_*"]
 
@@ -24,8 +27,8 @@ format: 2
 #     sensitivity: internal
 
 # Fail the audit when a governed table has not been seen for this long (s, min, h, d, w, mo, y).
-# Set it once a scheduled job imports: it is what tells you that the job has stopped.
-# max_snapshot_age: 7d
+# This is what tells you that the scheduled job has stopped, so with nightly imports make it shorter.
+# max_snapshot_age: 14d
 
 # A proof goes stale when its evidence is older than this.
 # max_evidence_age: 30d

@@ -14,4 +14,5 @@ with duckdb.connect(sys.argv[1]) as lake:
         # The session's zone must make no difference to `checked_at`.
         lake.execute("SET TimeZone = 'Asia/Tokyo'")
         for number, path in enumerate(sorted(Path(sys.argv[3]).rglob("*.sql"))):
-            lake.sql(path.read_text()).write_csv(str(results / f"{number}.csv"))
+            query = path.read_text().replace("transform(", "list_transform(")
+            lake.sql(query).write_csv(str(results / f"{number}.csv"))

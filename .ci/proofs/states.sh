@@ -65,7 +65,7 @@ is shop.empty.id required unchecked "no rows"
 exits 1 purport audit
 said "claim-refuted  shop.orders.state"
 
-echo "-- dbt's tests lift those refutations once the data is mended, and make their own"
+echo "-- dbt's tests lift none of those refutations, and make their own"
 duck sql "DELETE FROM shop.orders WHERE state = 'lost'; INSERT INTO shop.people VALUES (NULL)"
 check shop.orders --where "dt = 'old'"
 is shop.orders.state allowed_values refuted "1 violation in 4 rows"
@@ -77,6 +77,19 @@ exits 0 build --empty
 exits 0 purport prove "$scratch/dbt/target"
 said "dbt ran with --empty"
 is shop.orders.state allowed_values refuted "a query found"
+exits 1 build
+exits 0 purport prove "$scratch/dbt/target"
+said "the catalog lake; if that is Glue"
+echo 'catalog_names: [lake]' >>purport.yaml
+exits 0 purport prove "$scratch/dbt/target"
+is shop.orders.state allowed_values refuted "a query found"
+is shop.people primary_key refuted "a dbt test found 1 violation: a null in the key"
+
+echo "-- a query lifts them once the data is mended"
+sleep 1
+check shop.orders
+is shop.orders.state allowed_values proved "a query found no violation"
+sleep 1
 exits 1 build
 exits 0 purport prove "$scratch/dbt/target"
 is shop.orders primary_key proved "a dbt test found no violation"

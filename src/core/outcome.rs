@@ -82,6 +82,8 @@ pub struct TemplateWritten {
 pub struct Adopted {
     /// The tables that got a type, and the files of those types.
     pub new_types: Vec<(TableId, String)>,
+    /// In a proposal, the additions of those that hold personal data, or seem to.
+    pub with_personal_data: Vec<Change>,
     pub approximations: Vec<Finding>,
     pub decisions: Vec<(Change, Decision)>,
     pub inner_fields_listed: usize,
@@ -222,6 +224,8 @@ pub struct Proved {
     pub tables: usize,
     pub results: usize,
     pub partitions: usize,
+    /// How many results were on the branch already.
+    pub known: usize,
     /// The claims that it speaks to, in the state that they now have.
     pub proofs: Vec<Proof>,
     /// Those of them that were refuted, and no longer are.

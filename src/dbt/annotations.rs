@@ -90,7 +90,8 @@ impl Reader<'_> {
     fn checks_by_table(&mut self, relations: &Relations<'_>) -> BTreeMap<TableId, Vec<Check>> {
         let (mut checks, mut others) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for test in generic_tests(self.manifest, relations) {
-            match test.check {
+            let weakened = test.why_weakened().map(NoClaim::Because);
+            match test.check.and_then(|check| weakened.map_or(Ok(check), Err)) {
                 Ok(check) => checks.entry(test.table).or_default().push(check),
                 Err(NoClaim::OtherTest(name)) => others.push(name),
                 Err(NoClaim::Because(why)) => self.notice(test.unique_id, format!("no claim, since {why}")),

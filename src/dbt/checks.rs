@@ -9,6 +9,7 @@ use super::relations::Relations;
 use super::sql;
 use crate::core::base::name::TableId;
 use crate::core::base::subject::{Step, Subject};
+use crate::core::proof::condition::without_values;
 
 /// What holds for every row of a table.
 #[derive(Debug, Clone, PartialEq)]
@@ -21,6 +22,8 @@ pub enum Check {
     Values {
         field: Subject,
         values: Vec<String>,
+        /// As dbt writes them into its query, where a null is the text `None`.
+        tested: Vec<String>,
     },
     Reference {
         field: Subject,
@@ -40,6 +43,18 @@ pub struct Test<'m> {
     pub unique_id: &'m str,
     pub table: TableId,
     pub check: Result<Check, NoClaim>,
+    /// The `where` that narrows its rows.
+    pub slice: Option<&'m str>,
+    /// The setting, with its value, by which it can pass although it finds violations.
+    pub tolerance: Option<String>,
+}
+
+impl Test<'_> {
+    /// Why it can pass although a row violates the check. A violation that it finds is one all the same.
+    pub fn why_weakened(&self) -> Option<String> {
+        let slice = || self.slice.map(|condition| format!("where: {}", without_values(condition, false)));
+        self.tolerance.clone().or_else(slice).map(|setting| format!("it is weakened by `{setting}`"))
+    }
 }
 
 /// Every generic test on a table of the lake, the disabled ones too.
@@ -63,7 +78,15 @@ pub fn generic_tests<'m>(manifest: &'m Manifest, relations: &Relations<'_>) -> V
             }
             None => check(node, metadata, table, relations).map_err(NoClaim::Because),
         };
-        tests.push(Test { unique_id, table: table.clone(), check });
+        let condition = node.config.condition.as_deref().filter(|it| !it.trim().is_empty());
+        let slice = condition.filter(|_| !is_limited_to_struct(&node.config, metadata));
+        tests.push(Test {
+            unique_id,
+            table: table.clone(),
+            check,
+            slice,
+            tolerance: tolerance(&node.config),
+        });
     }
     tests
 }
@@ -92,15 +115,18 @@ pub fn subject_of(table: &TableId, field: &[Step]) -> Subject {
 
 fn check(
     node: &Node,
-    TestMetadata { name, kwargs, .. }: &TestMetadata,
+    metadata: &TestMetadata,
     table: &TableId,
     relations: &Relations<'_>,
 ) -> Result<Check, String> {
-    require_no_tolerance(&node.config)?;
+    let TestMetadata { name, kwargs, .. } = metadata;
+    if let Some(formula) = node.config.fail_calc.as_deref().filter(|it| !counts_violations(it)) {
+        return Err(format!("it is weakened by `fail_calc: {formula}`"));
+    }
     let expression = kwargs["column_name"].as_str().ok_or("it names no column")?;
     let no_column = || format!("it tests the expression `{expression}`, not a column");
     let paths = sql::fields(expression).ok_or_else(no_column)?;
-    let is_in_struct = is_limited_to_struct(&node.config, &paths)?;
+    let is_in_struct = is_limited_to_struct(&node.config, metadata);
     let fields: Vec<_> = paths.iter().map(|path| subject_of(table, path)).collect();
     if name == "unique" {
         return Ok(Check::Unique(fields));
@@ -111,7 +137,7 @@ fn check(
         "not_null" => Ok(Check::NotNull(field)),
         "accepted_values" => {
             let values = accepted_values(kwargs).ok_or("its values are not a list of constants")?;
-            Ok(Check::Values { field, values })
+            Ok(Check::Values { field, tested: tested_values(kwargs, &values), values })
         }
         _ => {
             let to = kwargs["to"].as_str().unwrap_or_default();
@@ -133,36 +159,50 @@ pub fn target(
     Ok(subject_of(table, &field.ok_or("its target is not one column")?))
 }
 
-/// Fails for a test that can pass although a row violates it. `severity: warn` still reports each one.
-fn require_no_tolerance(config: &Config) -> Result<(), String> {
-    const ANY_FAILURE: &[&str] = &["!=0", "<>0", ">0", ">=1"];
-    let settings = [
-        ("error_if", &config.error_if, ANY_FAILURE),
-        ("warn_if", &config.warn_if, ANY_FAILURE),
-        ("fail_calc", &config.fail_calc, &["count(*)"]),
-    ];
-    for (key, value, strict) in settings {
-        if let Some(value) = value
-            && !strict.contains(&value.to_lowercase().replace(' ', "").as_str())
-        {
-            return Err(format!("it is weakened by `{key}: {value}`"));
-        }
-    }
-    if config.limit == Some(0) { Err("it is weakened by `limit: 0`".into()) } else { Ok(()) }
+fn without_spaces(setting: &str) -> String {
+    setting.to_lowercase().replace(' ', "")
 }
 
-/// Whether `where` leaves out just the rows in which the field's struct is null. Fails for any other `where`.
-fn is_limited_to_struct(config: &Config, fields: &[Vec<Step>]) -> Result<bool, String> {
-    let Some(condition) = config.condition.as_deref().filter(|it| !it.trim().is_empty()) else {
-        return Ok(false);
-    };
-    if let [field] = fields
-        && let [holder @ .., _] = field.as_slice()
-        && sql::not_null_field(condition).is_some_and(|path| path == holder)
-    {
-        return Ok(true);
+/// Whether a `fail_calc` is above 0 just where there is a violation.
+fn counts_violations(formula: &str) -> bool {
+    ["count(*)", "sum(n_records)", "coalesce(sum(n_records),0)"].contains(&without_spaces(formula).as_str())
+}
+
+/// `severity: warn` is none, since it still reports each violation.
+fn tolerance(config: &Config) -> Option<String> {
+    const ANY_FAILURE: [&str; 4] = ["!=0", "<>0", ">0", ">=1"];
+    for (key, value) in [("error_if", &config.error_if), ("warn_if", &config.warn_if)] {
+        if let Some(value) = value
+            && !ANY_FAILURE.contains(&without_spaces(value).as_str())
+        {
+            return Some(format!("{key}: {value}"));
+        }
     }
-    Err(format!("it is weakened by `where: {condition}`"))
+    (config.limit == Some(0)).then(|| "limit: 0".to_owned())
+}
+
+/// Whether `where` leaves out just the rows in which the field's struct is null.
+fn is_limited_to_struct(config: &Config, metadata: &TestMetadata) -> bool {
+    let fields = metadata.kwargs["column_name"].as_str().and_then(sql::fields).unwrap_or_default();
+    let ([field], Some(condition)) = (fields.as_slice(), &config.condition) else { return false };
+    let holder = field.split_last().map(|(_, holder)| holder);
+    sql::not_null_field(condition).is_some_and(|path| Some(path.as_slice()) == holder)
+}
+
+/// dbt writes a null and a truth value as Python does, and puts quotes around them.
+fn tested_values(kwargs: &Value, values: &[String]) -> Vec<String> {
+    let mut tested = values.to_vec();
+    for listed in kwargs["values"].as_array().into_iter().flatten().filter(|_| kwargs["quote"] != false) {
+        match listed {
+            Value::Null => tested.push("None".to_owned()),
+            Value::Bool(truth) => {
+                tested.retain(|value| *value != truth.to_string());
+                tested.push(if *truth { "True" } else { "False" }.to_owned());
+            }
+            _ => {}
+        }
+    }
+    tested
 }
 
 fn accepted_values(kwargs: &Value) -> Option<Vec<String>> {

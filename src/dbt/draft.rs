@@ -46,7 +46,7 @@ impl Draft {
                 Check::NotNull(field) | Check::NotNullInStruct(field) => {
                     self.at(field).required.get_or_insert(true);
                 }
-                Check::Values { field, values: list } => values.entry(field).or_default().push(list),
+                Check::Values { field, values: list, .. } => values.entry(field).or_default().push(list),
                 Check::Reference { field, target } => targets.entry(field).or_default().push(target),
                 Check::Unique(_) => {}
             }

@@ -1,14 +1,21 @@
 //! The parts of `manifest.json` that purport reads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::Name;
+use crate::core::base::words::some_of;
 
 const HOW_TO_GET_ONE: &str = "run `dbt parse`, and name the target/manifest.json that it writes";
+
+/// These engines have Glue as their catalog where a project names none.
+const GLUE_ADAPTERS: [&str; 3] = ["athena", "spark", "glue"];
+/// These can reach Glue under a catalog's name.
+const FEDERATING_ADAPTERS: [&str; 9] =
+    ["trino", "presto", "starburst", "duckdb", "redshift", "databricks", "snowflake", "starrocks", "dremio"];
 
 /// Each map is by dbt's `unique_id`.
 #[derive(Deserialize)]
@@ -34,6 +41,8 @@ pub struct Node {
     pub package_name: String,
     pub name: String,
     pub original_file_path: String,
+    /// The catalog.
+    pub database: Option<String>,
     pub schema: Option<String>,
     pub alias: Option<String>,
     pub relation_name: Option<String>,
@@ -134,6 +143,42 @@ fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D)
 }
 
 impl Manifest {
+    /// A table of another warehouse or catalog is not Glue's, whatever its name. `is_glue` takes a catalog and
+    /// a schema. Returns what to tell the user, if any table is passed over.
+    pub fn keep_only_glue(&mut self, is_glue: impl Fn(&Name, &Name) -> bool) -> Option<String> {
+        let adapter = self.metadata["adapter_type"].as_str();
+        let defaults_to_glue = adapter.is_none_or(|it| GLUE_ADAPTERS.contains(&it));
+        let can_reach_glue = defaults_to_glue || adapter.is_some_and(|it| FEDERATING_ADAPTERS.contains(&it));
+        let mut others = BTreeSet::new();
+        for node in self.nodes.values_mut().chain(self.sources.values_mut()) {
+            let Some(schema) = node.schema.as_deref().map(super::sql::unquoted) else { continue };
+            let catalog = node.database.as_deref().filter(|it| !it.is_empty()).map(super::sql::unquoted);
+            // The adapters for Spark repeat the schema where the catalog would stand.
+            let is_ours = match &catalog {
+                Some(catalog) if can_reach_glue && is_glue(catalog, &schema) => true,
+                Some(catalog) => *catalog == schema && matches!(adapter, Some("spark" | "glue")),
+                None => defaults_to_glue,
+            };
+            if !is_ours && node.test_metadata.is_none() {
+                node.schema = None;
+                others.insert(catalog.map_or_else(|| "(none)".to_owned(), |name| name.to_string()));
+            }
+        }
+        if others.is_empty() {
+            None
+        } else if can_reach_glue {
+            Some(format!(
+                "passed over the tables of the catalog {}; if that is Glue, add it to `catalog_names` in purport.yaml",
+                some_of(&Vec::from_iter(others), 5)
+            ))
+        } else {
+            Some(format!(
+                "passed over every table, since they are in {} and not in Glue",
+                adapter.unwrap_or_default()
+            ))
+        }
+    }
+
     /// A node for whose schema `rename` gives nothing is no longer a table of the lake.
     pub fn map_databases(&mut self, rename: impl Fn(&Name) -> Option<Name>) {
         for node in self.nodes.values_mut().chain(self.sources.values_mut()) {

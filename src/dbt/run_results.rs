@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::checks::{Check, NoClaim, generic_tests};
@@ -14,7 +15,8 @@ use crate::core::base::time::{Time, parse_start};
 use crate::core::base::words::{count, some_of};
 use crate::core::model::ModelSource;
 use crate::core::proof::claim::{Claim, Statement, Test};
-use crate::core::proof::record::{Run, Source};
+use crate::core::proof::condition::stored_condition;
+use crate::core::proof::record::{Extent, Run, Source};
 use crate::core::schema::dataset::Dataset;
 
 #[derive(Default)]
@@ -25,9 +27,10 @@ pub struct TestRuns {
 }
 
 #[derive(Clone, Copy)]
-struct Outcome {
+struct Outcome<'m> {
     at: Time,
     failures: u64,
+    slice: Option<&'m str>,
 }
 
 /// The flags with which dbt's tests see other rows than the table's.
@@ -48,6 +51,12 @@ pub fn test_runs(
         found.notices.push(format!("{file}: dbt ran with --{flag}, so its tests prove nothing"));
         return Ok(found);
     }
+    let may_have_seen_no_data = hides_its_flags(results);
+    if may_have_seen_no_data {
+        found.notices.push(format!(
+            "{file}: dbt 2 does not record whether a build ran with --empty or --sample, so its passes prove nothing; those of `dbt test` do"
+        ));
+    }
     let by_id: HashMap<_, _> = results["results"]
         .as_array()
         .into_iter()
@@ -57,14 +66,32 @@ pub fn test_runs(
     let (mut by_table, mut unfinished) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for test in generic_tests(manifest, &Relations::of(manifest)) {
         let Some(result) = by_id.get(test.unique_id) else { continue };
-        match (test.check, outcome(result, &results["metadata"]["generated_at"])) {
-            (Err(NoClaim::OtherTest(_)), _) => {}
-            (Err(NoClaim::Because(why)), _) => {
-                found.notices.push(format!("{file}: {} proves nothing, since {why}", test.unique_id))
+        let (why_weakened, generated_at) = (test.why_weakened(), &results["metadata"]["generated_at"]);
+        let mut pass_over = |why: String| {
+            found.notices.push(format!("{file}: {} proves nothing, since {why}", test.unique_id))
+        };
+        let (check, outcome) = match (test.check, outcome(result, generated_at, test.slice)) {
+            (Ok(check), Some(outcome)) => (check, outcome),
+            (Ok(_), None) => {
+                unfinished.push(test.unique_id);
+                continue;
             }
-            (Ok(_), None) => unfinished.push(test.unique_id),
-            (Ok(check), Some(outcome)) => by_table.entry(test.table).or_default().push((check, outcome)),
+            (Err(NoClaim::Because(why)), _) => {
+                pass_over(why);
+                continue;
+            }
+            (Err(NoClaim::OtherTest(_)), _) => continue,
+        };
+        if outcome.failures == 0 {
+            if let Some(why) = why_weakened {
+                pass_over(why);
+            }
+            // A pass over a slice is kept, since it lifts what the same test found before.
+            if test.tolerance.is_some() || may_have_seen_no_data {
+                continue;
+            }
         }
+        by_table.entry(test.table).or_default().push((check, outcome));
     }
     if !unfinished.is_empty() {
         found.notices.push(format!(
@@ -80,6 +107,13 @@ pub fn test_runs(
         found.runs.extend(runs.map(|run| (id.clone(), run)));
     }
     Ok(found)
+}
+
+/// dbt 2 leaves the flags of a partial run out of its results. Only `dbt test` builds nothing.
+fn hides_its_flags(results: &Value) -> bool {
+    let major = results["metadata"]["dbt_version"].as_str().and_then(|it| it.split('.').next()?.parse().ok());
+    let args = &results["args"];
+    major >= Some(2_u32) && args["empty"].is_null() && args["which"] != "test" && args["command"] != "test"
 }
 
 /// A later command may have rewritten the manifest, after a test's `where` or threshold was edited.
@@ -100,25 +134,29 @@ fn require_one_run(results: &Value, manifest: &Manifest) -> Result<()> {
 }
 
 /// Returns `None` for a test that was skipped, only compiled, or ended in an error.
-fn outcome(result: &Value, generated_at: &Value) -> Option<Outcome> {
+fn outcome<'m>(result: &Value, generated_at: &Value, slice: Option<&'m str>) -> Option<Outcome<'m>> {
     let failures = result["failures"].as_u64()?;
-    let is_result = matches!((result["status"].as_str()?, failures), ("pass", 0) | ("fail" | "warn", 1..));
+    let is_result = matches!((result["status"].as_str()?, failures), ("pass", _) | ("fail" | "warn", 1..));
     let execution = result["timing"].as_array().into_iter().flatten().find(|step| step["name"] == "execute");
     let started = execution.and_then(|step| step["started_at"].as_str()).or(generated_at.as_str())?;
-    parse_start(started).ok().filter(|_| is_result).map(|at| Outcome { at, failures })
+    parse_start(started).ok().filter(|_| is_result).map(|at| Outcome { at, failures, slice })
 }
 
-fn run_of(claim: &Claim, test: Test, outcome: Outcome) -> Run {
-    Run::new(claim, test, Source::Dbt, outcome.at, outcome.failures)
+fn run_of(claim: &Claim, test: Test, outcome: Outcome<'_>) -> Run {
+    let mut run = Run::new(claim, test, Source::Dbt, outcome.at, outcome.failures);
+    if let Some(condition) = outcome.slice {
+        run.extent = Extent::Where(stored_condition(condition, &run.claim_id, false));
+    }
+    run
 }
 
-fn field_runs(checks: &[(Check, Outcome)], dataset: Option<&Dataset>) -> Vec<Run> {
-    let run = |(check, outcome): &(Check, Outcome)| {
+fn field_runs(checks: &[(Check, Outcome<'_>)], dataset: Option<&Dataset>) -> Vec<Run> {
+    let run = |(check, outcome): &(Check, Outcome<'_>)| {
         let (field, statement) = match check {
             // The nulls of an inner field may be those of the struct around it, which `required` allows.
             Check::NotNull(field) if !field.inner().is_empty() && outcome.failures > 0 => return None,
             Check::NotNull(field) | Check::NotNullInStruct(field) => (field, Statement::Required),
-            Check::Values { field, values } => (field, Statement::values(values, field, dataset)),
+            Check::Values { field, tested, .. } => (field, Statement::values(tested, field, dataset)),
             Check::Reference { field, target } => (field, Statement::Reference(target.clone())),
             Check::Unique(_) => return None,
         };
@@ -129,14 +167,14 @@ fn field_runs(checks: &[(Check, Outcome)], dataset: Option<&Dataset>) -> Vec<Run
 }
 
 /// For the model's key, and for each set of columns that a `unique` tests.
-fn key_runs(id: &TableId, checks: &[(Check, Outcome)], dataset: Option<&Dataset>) -> Vec<Run> {
+fn key_runs(id: &TableId, checks: &[(Check, Outcome<'_>)], dataset: Option<&Dataset>) -> Vec<Run> {
     let column = |field: &Subject| field.column().filter(|_| field.inner().is_empty()).cloned();
     let claim = |key: &BTreeSet<Name>| Claim {
         subject: Subject::of_table(id),
         statement: Statement::Key(key.clone()),
     };
     let written = dataset.map(|it| BTreeSet::from_iter(it.meaning.primary_key.iter().cloned()));
-    let (mut keys, mut not_null, mut runs) = (BTreeSet::from_iter(written), HashMap::new(), Vec::new());
+    let (mut keys, mut not_null, mut runs) = (BTreeSet::from_iter(written), Vec::new(), Vec::new());
     for (check, outcome) in checks {
         match check {
             Check::NotNull(field) => not_null.extend(column(field).map(|name| (name, *outcome))),
@@ -148,13 +186,19 @@ fn key_runs(id: &TableId, checks: &[(Check, Outcome)], dataset: Option<&Dataset>
             _ => {}
         }
     }
+    let by_column = not_null.into_iter().into_group_map();
     for key in keys {
-        let outcomes = Vec::from_iter(key.iter().filter_map(|name| not_null.get(name)));
-        let failures = outcomes.iter().map(|it| it.failures).sum();
-        if let Some(at) =
-            outcomes.iter().map(|it| it.at).min().filter(|_| failures > 0 || outcomes.len() == key.len())
-        {
-            runs.push(run_of(&claim(&key), Test::PrimaryKeyNotNull, Outcome { at, failures }));
+        let tested = key
+            .iter()
+            .flat_map(|name| by_column.get(name).into_iter().flatten().map(move |it| (it.slice, (name, it))));
+        for (slice, outcomes) in tested.into_group_map() {
+            let failures = outcomes.iter().map(|(_, it)| it.failures).sum();
+            let covers_key = outcomes.iter().unique_by(|(name, _)| name).count() == key.len();
+            if let Some(at) = outcomes.iter().map(|(_, it)| it.at).min()
+                && (failures > 0 || covers_key)
+            {
+                runs.push(run_of(&claim(&key), Test::PrimaryKeyNotNull, Outcome { at, failures, slice }));
+            }
         }
     }
     runs

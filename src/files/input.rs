@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use super::io_error::io_error;
 use crate::core::base::encoding::{Encoding, decode};
 use crate::core::base::error::{Error, Result};
+use crate::core::base::time::Time;
 use crate::core::base::words::grouped;
 
 const STANDARD_INPUT: &str = "-";
@@ -97,15 +98,22 @@ fn open(base: &Path, path: &Path) -> Result<(String, Box<dyn Read>, u64)> {
     Ok((path.display().to_string(), Box::new(file), length))
 }
 
+/// When a file was last written. Returns `None` for standard input and other pipes.
+pub fn saved_at(base: &Path, path: &Path) -> Option<Time> {
+    let file =
+        base.join(path).metadata().ok().filter(|it| it.is_file() && path.as_os_str() != STANDARD_INPUT)?;
+    Time::from_timestamp(Time::from(file.modified().ok()?).timestamp(), 0)
+}
+
 /// The whole of a file or of standard input, and its name for messages.
 pub fn read_input(base: &Path, path: &Path) -> Result<(String, Vec<u8>)> {
-    let (name, source, _) = open(base, path)?;
+    let (name, source, length) = open(base, path)?;
     let mut bytes = Vec::new();
-    source
-        .take(LARGEST_WHOLE + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|error| io_error("read", &name, &error).next("check the path"))?;
-    if bytes.len() as u64 > LARGEST_WHOLE {
+    if length <= LARGEST_WHOLE {
+        let read = source.take(LARGEST_WHOLE + 1).read_to_end(&mut bytes);
+        read.map_err(|error| io_error("read", &name, &error).next("check the path"))?;
+    }
+    if length.max(bytes.len() as u64) > LARGEST_WHOLE {
         let cause = format!("it is larger than the limit of {} MiB", grouped((LARGEST_WHOLE / MIB) as usize));
         return Err(Error::new(cause).at(name).next("split it"));
     }

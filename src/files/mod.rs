@@ -10,7 +10,7 @@ mod read;
 mod staging;
 mod write;
 
-pub use self::input::{Input, InputKind, expand_inputs, open_input, read_input};
+pub use self::input::{Input, InputKind, expand_inputs, open_input, read_input, saved_at};
 pub use self::lock::WorkTreeLock;
 pub use self::output::{write_new_output, write_output};
 pub use self::output_guard::{require_free_for_output, require_free_for_template};

@@ -1,14 +1,10 @@
 //! A table as a snapshot keeps it: sorted keys, one column a line, nothing volatile or secret.
 
-use std::borrow::Cow;
-
 use super::format::lacks_metadata_location;
 use super::json::{Json, Members};
+use super::masking::mask_table;
 use super::patterns::matches_any;
-use super::secrets::{is_secret_key, mask_urls};
-use crate::core::base::error::Result;
 use crate::core::base::name::{Name, Text};
-use crate::core::schema::read_settings::MASK;
 
 /// These change without a schema change, or name a person.
 const VOLATILE_MEMBERS: [&str; 6] =
@@ -49,7 +45,7 @@ const VOLATILE_IN_VIEW_DEFINITION: [&str; 5] =
 pub const LACKS_METADATA_LOCATION: &str = "PurportLacksMetadataLocation";
 const PARAMETERS: &str = "Parameters";
 
-pub fn canonical(mut members: Members<'_>, database: &Name, more_volatile: &[Text]) -> Result<Vec<u8>> {
+pub fn canonical(mut members: Members<'_>, database: &Name, more_volatile: &[Text]) -> Vec<u8> {
     members.retain(|(key, _)| key != "DatabaseName" && key != LACKS_METADATA_LOCATION);
     members.push(("DatabaseName".into(), Json::Text(database.as_str().to_owned().into())));
     let mut table = Json::Object(members);
@@ -58,12 +54,16 @@ pub fn canonical(mut members: Members<'_>, database: &Name, more_volatile: &[Tex
     {
         members.push((LACKS_METADATA_LOCATION.into(), Json::Bool(true)));
     }
-    clean(&mut table, more_volatile)?;
+    clean(&mut table, more_volatile);
+    to_bytes(&table)
+}
+
+pub fn to_bytes(table: &Json<'_>) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(4096);
-    write(&mut bytes, &table, Some(0), false);
+    write(&mut bytes, table, Some(0), false);
     bytes.push(b'\n');
     bytes.shrink_to_fit();
-    Ok(bytes)
+    bytes
 }
 
 /// Only the first `*` of a pattern is a wildcard. This warns rather than fails, so that a `purport.yaml`
@@ -80,12 +80,13 @@ pub fn pattern_warnings(volatile_parameters: &[Text]) -> Vec<String> {
 
 /// Drops what is volatile and masks what is secret. Stored tables go through this again before they are
 /// compared, since an older import may have kept more.
-pub fn clean(table: &mut Json<'_>, more_volatile: &[Text]) -> Result<()> {
+pub fn clean(table: &mut Json<'_>, more_volatile: &[Text]) {
     if let Json::Object(members) = table {
         members.retain(|(key, _)| !VOLATILE_MEMBERS.contains(&key.as_ref()));
         drop_volatile(members, more_volatile);
     }
-    normalize(table, false)
+    mask_table(table);
+    normalize(table);
 }
 
 fn drop_volatile(members: &mut Members<'_>, more: &[Text]) {
@@ -102,21 +103,13 @@ fn drop_volatile(members: &mut Members<'_>, more: &[Text]) {
     }
 }
 
-/// Masks secrets, drops nulls and sorts keys.
-fn normalize(value: &mut Json<'_>, is_parameters: bool) -> Result<()> {
+/// Drops nulls and sorts keys.
+fn normalize(value: &mut Json<'_>) {
     match value {
-        Json::Text(text) => {
-            if let Cow::Owned(masked) = mask_urls(text)? {
-                *text = masked.into();
-            }
-        }
-        Json::List(items) => items.iter_mut().try_for_each(|item| normalize(item, false))?,
+        Json::List(items) => items.iter_mut().for_each(normalize),
         Json::Object(members) => {
-            for (key, value) in members.iter_mut() {
-                if is_parameters && *value != Json::Null && is_secret_key(key) {
-                    *value = Json::Text(MASK.into());
-                }
-                normalize(value, key == PARAMETERS)?;
+            for (_, value) in members.iter_mut() {
+                normalize(value);
             }
             // A map that held only statistics is now empty. Dropping it makes it equal to no map at all.
             members.retain(|(key, value)| match value {
@@ -126,9 +119,8 @@ fn normalize(value: &mut Json<'_>, is_parameters: bool) -> Result<()> {
             });
             members.sort_by(|a, b| a.0.cmp(&b.0));
         }
-        Json::Null | Json::Bool(_) | Json::Number(_) => {}
+        Json::Null | Json::Bool(_) | Json::Number(_) | Json::Text(_) => {}
     }
-    Ok(())
 }
 
 /// `depth` is `None` within a single line.

@@ -12,6 +12,7 @@ use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::time::{Time, parse_start};
 use crate::core::catalog::observe::SeenDatabase;
+use crate::core::catalog::updates::TableUpdate;
 
 /// What one snapshot will observe.
 #[derive(Debug, Default)]
@@ -59,6 +60,7 @@ impl<'a> Collector<'a> {
 
     pub fn add_table(&mut self, table: Json<'_>, page: Option<&mut Page>) -> Result<()> {
         let position = page.as_ref().map_or(1, |page| page.length + 1);
+        let update = update_of(&table);
         let (id, catalog_id, bytes) = self.prepare(table, position)?;
         let content = (self.options.keep)(&bytes)?;
         if let Some(page) = page {
@@ -77,6 +79,10 @@ impl<'a> Collector<'a> {
         }
         database.catalog_id = database.catalog_id.take().or(catalog_id);
         database.may_have_views |= super::may_be_view(&bytes);
+        if let Some(update) = update {
+            let newest = database.updates.entry(id.table.clone()).or_insert(update);
+            *newest = update.max(*newest);
+        }
         match database.tables.entry(id.table.clone()) {
             Entry::Vacant(entry) => drop(entry.insert(content)),
             Entry::Occupied(entry) if *entry.get() == content => {}
@@ -95,22 +101,19 @@ impl<'a> Collector<'a> {
         // The number only orders versions that have the same time, so an export may leave it out.
         let number = [&version, table].iter().find_map(|holder| holder.get("VersionId").text()?.parse().ok());
         let (id, catalog_id, bytes) = self.prepare(table.clone(), position)?;
-        let at =
-            ["UpdateTime", "CreateTime"].iter().find_map(|key| time_of(table.get(key))).ok_or_else(|| {
-                Error::new(format!(
-                    "version {} of {id} has no readable UpdateTime",
-                    number.unwrap_or_default()
-                ))
+        let update = update_of(table).ok_or_else(|| {
+            Error::new(format!("version {} of {id} has no readable UpdateTime", number.unwrap_or_default()))
                 .next("export with `aws glue get-table-versions`, without a --query")
-            })?;
+        })?;
         let exported = SeenDatabase {
             whole: false,
             catalog_id,
+            updates: [(id.table.clone(), update)].into(),
             tables: [(id.table, (self.options.keep)(&bytes)?)].into(),
             may_have_views: super::may_be_view(&bytes),
         };
         self.versions.push((
-            Export { at: Some(at), databases: [(id.database, exported)].into() },
+            Export { at: Some(update.at), databases: [(id.database, exported)].into() },
             number.unwrap_or_default(),
         ));
         Ok(())
@@ -142,7 +145,7 @@ impl<'a> Collector<'a> {
                     .next("name its database with --database NAME"));
             }
         };
-        let bytes = canonical(members, &database, self.options.volatile_parameters)?;
+        let bytes = canonical(members, &database, self.options.volatile_parameters);
         Ok((TableId::new(&database, &name), catalog_id, bytes))
     }
 
@@ -183,6 +186,15 @@ impl<'a> Collector<'a> {
         warnings.extend(found.notices);
         Ok((vec![self.current], warnings))
     }
+}
+
+fn update_of(table: &Json<'_>) -> Option<TableUpdate> {
+    let created = time_of(table.get("CreateTime"));
+    Some(TableUpdate {
+        at: time_of(table.get("UpdateTime")).or(created)?,
+        created,
+        version: table.get("VersionId").text().and_then(|number| number.parse().ok()),
+    })
 }
 
 /// Epoch seconds from version 1 of the CLI; text from version 2 and boto3.

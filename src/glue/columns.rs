@@ -114,7 +114,9 @@ fn merged(mut defined: Vec<Element>, listed: &[Element]) -> Vec<Element> {
     let by_name: HashMap<_, _> = listed.iter().map(|column| (&column.name, column)).collect();
     for column in &mut defined {
         let Some(twin) = by_name.get(&column.name) else { continue };
-        if twin.parsed_type() == column.parsed_type() {
+        // By their spelling, since Glue's copy lacks the precision of a timestamp.
+        let spelling = |it: &Element| it.parsed_type().map(|hive_type| Name::new(&hive_type.to_string()));
+        if spelling(twin) == spelling(column) {
             column.hive_type.clone_from(&twin.hive_type);
         }
         column.description = twin.description.clone().or(column.description.take());

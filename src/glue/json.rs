@@ -69,6 +69,19 @@ impl<'a> Json<'a> {
     }
 }
 
+impl serde::Serialize for Json<'_> {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => to.serialize_unit(),
+            Self::Bool(truth) => truth.serialize(to),
+            Self::Number(number) => number.serialize(to),
+            Self::Text(text) => text.serialize(to),
+            Self::List(items) => items.serialize(to),
+            Self::Object(members) => to.collect_map(members.iter().map(|(key, value)| (key, value))),
+        }
+    }
+}
+
 /// Deserializes JSON, and fails after `MOST_VALUES` values.
 pub struct ValueLimit(Cell<usize>);
 

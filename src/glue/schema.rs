@@ -2,6 +2,7 @@
 
 use super::json::Json;
 use crate::core::base::name::Text;
+use crate::core::base::secrets::mask_text;
 use crate::core::schema::dataset::Element;
 
 /// Engines write these where they have nothing to say.
@@ -13,10 +14,10 @@ pub struct Schema {
     pub keys: Vec<Element>,
 }
 
-/// A description or a comment. Returns `None` if it is blank or an engine's filler.
+/// A description or a comment, without any secret that an older import stored. Returns `None` if it is blank or an engine's filler.
 pub fn description(value: &Json<'_>) -> Option<Text> {
     value
         .text()
         .filter(|text| !text.trim().is_empty() && !FILLERS.iter().any(|filler| value.is_word(filler)))
-        .map(Text::from)
+        .map(|text| mask_text(&text).into())
 }

@@ -9,10 +9,10 @@ use super::avro::AVRO_LITERAL;
 use super::format::is_spark_placeholder;
 use super::json::Json;
 use super::patterns::matches_any;
-use super::secrets::is_secret_key;
 use crate::core::base::name::Text;
+use crate::core::base::secrets::mask_parameter;
 use crate::core::schema::format::TableFormat;
-use crate::core::schema::read_settings::{MASK, ReadSettings};
+use crate::core::schema::read_settings::ReadSettings;
 use crate::core::schema::table::ParameterLists;
 
 const TABLE_PARAMETERS: [&str; 10] = [
@@ -27,6 +27,34 @@ const TABLE_PARAMETERS: [&str; 10] = [
     "rangeKey",
     "sourceTable",
 ];
+/// Trino and `TBLPROPERTIES` put these among the table's parameters, where the serde finds them too.
+const SERDE_PARAMETERS: [&str; 23] = [
+    "field.delim",
+    "line.delim",
+    "collection.delim",
+    // Hive's own misspelling.
+    "colelction.delim",
+    "mapkey.delim",
+    "escape.delim",
+    NULL_FORMAT,
+    "serialization.encoding",
+    "serialization.escape.crlf",
+    "serialization.last.column.takes.rest",
+    "separatorChar",
+    "quoteChar",
+    "escapeChar",
+    "input.regex*",
+    "input.format",
+    "mapping.*",
+    "case.insensitive",
+    "ignore.malformed.json",
+    "dots.in.keys",
+    "use.null.for.invalid.data",
+    "timestamp.formats",
+    "hoodie.query.as.ro.table",
+    "bucketing_format",
+];
+const NULL_FORMAT: &str = "serialization.null.format";
 /// A location, a copy of the column list, and the schema. All other serde parameters are read settings.
 const NOT_SETTINGS: [&str; 3] = ["path", "paths", AVRO_LITERAL];
 const INPUT_FORMAT: &str = "InputFormat";
@@ -45,7 +73,8 @@ pub fn read_settings(table: &Json<'_>, format: TableFormat, lists: &ParameterLis
     let has_manifests = format == TableFormat::Delta
         && input_format.as_deref().is_some_and(|class| class.contains("Symlink"));
     let mut settings = BTreeMap::new();
-    if !format.has_own_metadata() || has_manifests {
+    let has_serde = !format.has_own_metadata() || has_manifests;
+    if has_serde {
         if !is_spark_placeholder(table) {
             settings.extend(unusual_input_format(storage).map(|class| (INPUT_FORMAT.into(), class)));
         }
@@ -53,18 +82,39 @@ pub fn read_settings(table: &Json<'_>, format: TableFormat, lists: &ParameterLis
         settings.extend(serde_settings(storage.get("SerdeInfo").get("Parameters")));
     }
     for (key, value) in table.get("Parameters").members() {
-        let is_setting = matches_any(&TABLE_PARAMETERS, key)
-            || matches_any(&lists.read, key)
-            || settings.contains_key(key.as_ref());
-        if let Some(value) = value.text().filter(|_| is_setting && !matches_any(&lists.volatile, key)) {
+        let is_setting = is_table_setting(key, lists)
+            || settings.contains_key(key.as_ref())
+            || (has_serde && matches_any(&SERDE_PARAMETERS, key));
+        if is_setting
+            && !matches_any(&lists.volatile, key)
+            && let Some(value) = setting_value(key, value)
+        {
             settings.insert(Text::from(key.as_ref()), value.into());
         }
     }
     // An older import may have stored a secret that is masked today, and it must not reach a type.
-    settings
-        .into_iter()
-        .map(|(key, value)| if is_secret_key(&key) { (key, MASK.into()) } else { (key, value) })
-        .collect()
+    settings.into_iter().map(|(key, value)| (key.clone(), mask_parameter(&key, &value).into())).collect()
+}
+
+fn is_table_setting(key: &str, lists: &ParameterLists) -> bool {
+    matches_any(&TABLE_PARAMETERS, key) || matches_any(&lists.read, key)
+}
+
+/// The keys of the serde's settings that releases up to 0.2.0 did not find, since the serde itself lacks them.
+pub fn settings_among_parameters(table: &Json<'_>, lists: &ParameterLists) -> Vec<Text> {
+    let of_serde = table.get("StorageDescriptor").get("SerdeInfo").get("Parameters");
+    let mut keys = Vec::new();
+    for (key, _) in table.get("Parameters").members() {
+        let was_found = is_table_setting(key, lists) || setting_value(key, of_serde.get(key)).is_some();
+        if matches_any(&SERDE_PARAMETERS, key) && !was_found {
+            keys.push(key.as_ref().into());
+        }
+    }
+    keys
+}
+
+fn setting_value<'v>(key: &str, value: &'v Json<'_>) -> Option<Cow<'v, str>> {
+    value.text().or_else(|| (is_meaningful_when_empty(key) && *value != Json::Null).then(Cow::default))
 }
 
 fn class_name(class: &str) -> &str {
@@ -96,7 +146,7 @@ fn bucketing(storage: &Json<'_>) -> impl Iterator<Item = (Text, Text)> {
 fn serde_settings<'a>(parameters: &'a Json<'_>) -> impl Iterator<Item = (Text, Text)> + 'a {
     let delimiter = parameters.get("field.delim").text();
     parameters.members().iter().filter_map(move |(key, value)| {
-        let value = value.text().or_else(|| is_meaningful_when_empty(key).then(Cow::default))?;
+        let value = setting_value(key, value)?;
         // Hive writes this one by itself, as its default or as a copy of the delimiter.
         let is_filler = key == "serialization.format" && (value == "1" || Some(&value) == delimiter.as_ref());
         (!is_filler && !NOT_SETTINGS.contains(&key.as_ref())).then(|| (key.as_ref().into(), value.into()))
@@ -105,5 +155,5 @@ fn serde_settings<'a>(parameters: &'a Json<'_>) -> impl Iterator<Item = (Text, T
 
 /// Elsewhere `""` means the same as absent, but an empty null format makes empty cells null.
 pub fn is_meaningful_when_empty(key: &str) -> bool {
-    key == "serialization.null.format"
+    key == NULL_FORMAT
 }

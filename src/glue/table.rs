@@ -10,10 +10,12 @@ use super::columns::{Columns, SchemaOrWhy, find_columns, partition_keys};
 use super::format::{is_spark_placeholder, kind, table_format};
 use super::json::Json;
 use super::schema::{Schema, description};
-use super::settings::read_settings;
+use super::settings::{read_settings, settings_among_parameters};
 use crate::core::base::name::{Name, TableId, Text};
+use crate::core::base::secrets::mask_text;
 use crate::core::schema::dataset::{Dataset, Element, Kind};
 use crate::core::schema::format::{ColumnAccess, TableFormat};
+use crate::core::schema::link_target::LinkTarget;
 use crate::core::schema::table::{ParameterLists, Table, TableFacts};
 use crate::glue::view::read_view;
 
@@ -41,6 +43,7 @@ fn without_columns(id: &TableId, table: &Json<'_>, lists: &ParameterLists) -> (D
     let (text, serde) = (|value: &Json<'_>| value.text().map(Text::from), storage.get("SerdeInfo"));
     let (format, is_placeholder) = (table_format(table), is_spark_placeholder(table));
     let has_own_metadata = format.is_some_and(TableFormat::has_own_metadata);
+    let location = if is_placeholder { serde.get("Parameters").get("path") } else { storage.get("Location") };
     let dataset = Dataset {
         id: id.clone(),
         kind: kind(table),
@@ -51,11 +54,8 @@ fn without_columns(id: &TableId, table: &Json<'_>, lists: &ParameterLists) -> (D
         read_settings: format
             .filter(|_| storage.is_object())
             .map(|format| read_settings(table, format, lists)),
-        location: text(if is_placeholder {
-            serde.get("Parameters").get("path")
-        } else {
-            storage.get("Location")
-        }),
+        location: location.text().map(|location| mask_text(&location).into()),
+        target: link_target(table).map(Box::new),
         ..Dataset::default()
     };
     let facts = TableFacts {
@@ -66,9 +66,29 @@ fn without_columns(id: &TableId, table: &Json<'_>, lists: &ParameterLists) -> (D
         // Trino leaves the location out when it commits to an Iceberg table.
         location_is_optional: is_placeholder || format == Some(TableFormat::Iceberg),
         lacks_metadata_location: table.get(LACKS_METADATA_LOCATION).is_word("true"),
+        links_within_account: dataset
+            .target
+            .as_ref()
+            .is_some_and(|it| it.catalog_id == name(table.get("CatalogId"))),
+        settings_among_parameters: settings_among_parameters(table, lists),
         ..TableFacts::default()
     };
     (dataset, facts)
+}
+
+fn name(value: &Json<'_>) -> Option<Name> {
+    value.text().map(|text| Name::lower(&text))
+}
+
+fn link_target(table: &Json<'_>) -> Option<LinkTarget> {
+    let target = table.get("TargetTable");
+    let own_name = name(target.get("Name"))?;
+    let or_own = |key: &str| name(target.get(key)).or_else(|| name(table.get(key)));
+    Some(LinkTarget {
+        table: TableId::new(&or_own("DatabaseName")?, &own_name),
+        catalog_id: or_own("CatalogId"),
+        region: name(target.get("Region")),
+    })
 }
 
 fn with_schema(mut dataset: Dataset, mut facts: TableFacts, schema: SchemaOrWhy) -> Table {

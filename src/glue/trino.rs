@@ -22,6 +22,12 @@ pub fn decoded(text: &str) -> Option<String> {
     String::from_utf8(decoded).ok()
 }
 
+/// The comment `text`, around another definition.
+pub fn with_definition(text: &str, definition: &str) -> Option<String> {
+    let encoded = base64::engine::general_purpose::STANDARD.encode(definition);
+    Some(format!("{}View: {encoded} */", text.split_once("View:")?.0))
+}
+
 pub fn is_view(table: &Json<'_>) -> bool {
     table.get("Parameters").get("presto_view").is_word("true")
         || table.get("ViewOriginalText").text().is_some_and(|text| is_encoded(&text))
@@ -106,7 +112,7 @@ mod tests {
                 "struct<`a, b`:string,n:array<struct<x:decimal(9,2)>>>",
             ),
             ("map(varchar(3), varbinary)", "map<varchar(3),binary>"),
-            ("timestamp(3) with time zone", "timestamp with time zone"),
+            ("timestamp(3) with time zone", "timestamp(3) with time zone"),
             ("row(bigint, real)", "row(bigint, real)"),
         ] {
             assert_eq!(hive_type(trino, 0).to_string(), hive);

@@ -12,12 +12,12 @@ use super::json::Json;
 use super::patterns::matches_any;
 use super::settings::is_meaningful_when_empty;
 use super::trino;
-use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId};
+use crate::core::base::secrets::MASK;
 use crate::core::base::subject::Subject;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::diff::{Change, Difference, UncheckedValue};
-use crate::core::schema::read_settings::{MASK, ReadSettings};
+use crate::core::schema::read_settings::ReadSettings;
 use crate::core::schema::sql_text::is_same_sql;
 use crate::core::schema::table::{ParameterLists, TableFacts};
 use crate::core::schema::view_query::Dialect;
@@ -68,10 +68,10 @@ impl Address {
 }
 
 impl FlatTable {
-    fn of(stored: &[u8], lists: &ParameterLists) -> Result<Self> {
+    fn of(stored: &[u8], lists: &ParameterLists) -> Self {
         let mut flat = Self::default();
-        let Some(mut table) = Json::parse_table(stored) else { return Ok(flat) };
-        clean(&mut table, &lists.volatile)?;
+        let Some(mut table) = Json::parse_table(stored) else { return flat };
+        clean(&mut table, &lists.volatile);
         let storage = table.get("StorageDescriptor");
         flat.has_storage = storage.is_object();
         let is_listed = find_columns(&table, partition_keys(&table), &mut TableFacts::default()).is_listed;
@@ -91,7 +91,7 @@ impl FlatTable {
                 _ => flat.add(None, &[key], value),
             }
         }
-        Ok(flat)
+        flat
     }
 
     /// With `is_listed`, the names, types and comments are compared as the table's schema.
@@ -162,6 +162,7 @@ struct Told {
     /// The columns whose Iceberg id or `required` changed.
     columns: BTreeSet<Name>,
     is_converted: bool,
+    is_retargeted: bool,
 }
 
 impl Told {
@@ -184,6 +185,10 @@ impl Told {
                 }
                 (_, Some(Attribute::Kind)) => &["TableType"],
                 (_, Some(Attribute::ViewSql)) => &SQL_KEYS,
+                (_, Some(Attribute::Target)) => {
+                    told.is_retargeted = true;
+                    &[]
+                }
                 (_, Some(Attribute::Classification)) => &["classification"],
                 (_, Some(Attribute::Serde)) => &["SerializationLibrary", "InputFormat", "OutputFormat"],
                 (_, Some(Attribute::Location)) => &["Location", "path"],
@@ -212,6 +217,7 @@ impl Told {
             None if path.get(1).is_some_and(|key| key == "columns") && path[0] == "ViewOriginalText" => {
                 matches_any(&self.keys, "columns")
             }
+            None if path[0] == "TargetTable" => self.is_retargeted,
             None => matches_any(&self.keys, key),
         }
     }
@@ -223,8 +229,8 @@ pub fn unchecked_changes(
     [old, new]: [&[u8]; 2],
     changes: &[Change],
     lists: &ParameterLists,
-) -> Result<Vec<Change>> {
-    let (old, new, told) = (FlatTable::of(old, lists)?, FlatTable::of(new, lists)?, Told::by(changes));
+) -> Vec<Change> {
+    let (old, new, told) = (FlatTable::of(old, lists), FlatTable::of(new, lists), Told::by(changes));
     let mut found = Vec::new();
     for address in itertools::merge(old.values.keys(), new.values.keys()).dedup() {
         let (before, after) = (old.values.get(address), new.values.get(address));
@@ -262,7 +268,7 @@ pub fn unchecked_changes(
         };
         found.push(Change::unchecked(subject, value));
     }
-    Ok(found)
+    found
 }
 
 /// A crawler writes each of the table's parameters into the storage descriptor too.

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
+use super::canonical::{clean, to_bytes};
 use super::json::Json;
-use super::secrets::mask_urls;
 use super::trino;
 use crate::core::base::name::{Name, TableId, Text};
+use crate::core::schema::sql_secrets::mask_sql;
 use crate::core::schema::sql_text::normal_sql;
 use crate::core::schema::view_query::{BETWEEN_DIALECTS, Dialect, ViewQuery};
 
@@ -30,11 +31,7 @@ pub fn read_view(id: &TableId, table: &Json<'_>) -> (ViewQuery, Option<Text>) {
     let is_stale = |holder: &Json<'_>| holder.get("IsStale").is_word("true");
     let mut dialects = Vec::new();
     for holder in &representations {
-        let dialect = match holder.get("Dialect") {
-            word if word.is_word("athena") => Dialect::Trino,
-            word if word.is_word("spark") => Dialect::Hive,
-            _ => Dialect::Other,
-        };
+        let dialect = Dialect::named(holder.get("Dialect").text().as_deref()).unwrap_or(Dialect::Other);
         dialects.extend(query_in(holder, dialect, id, table).map(|found| (is_stale(holder), found)));
     }
     if dialects.is_empty() {
@@ -79,7 +76,7 @@ fn query_in(
     if original.as_deref().is_some_and(trino::is_encoded) {
         let definition = trino::definition(holder)?;
         let definition = Json::parse(&definition)?;
-        let sql = tidied(definition.get("originalSql").text()?)?;
+        let sql = tidied(&definition.get("originalSql").text()?, Dialect::Trino)?;
         let query = ViewQuery {
             sql: Some(sql.clone()),
             default_catalog: name(definition.get("catalog")),
@@ -88,6 +85,7 @@ fn query_in(
         };
         return Some((query, sql));
     }
+    let tidied = |sql: Cow<'_, str>| tidied(&sql, dialect);
     // Hive qualifies every name here, and spells `*` out.
     let expanded =
         holder.get("ViewExpandedText").text().filter(|text| !trino::is_encoded(text)).and_then(tidied);
@@ -107,9 +105,9 @@ fn query_in(
     Some((query, written))
 }
 
-/// With plain line ends and no secret, which base64 hid from the import. Returns `None` if it is blank.
-fn tidied(sql: Cow<'_, str>) -> Option<Text> {
-    let sql = mask_urls(&sql).ok()?.replace("\r\n", "\n");
+/// With plain line ends, and no secret that an older import stored. Returns `None` if it is blank.
+fn tidied(sql: &str, dialect: Dialect) -> Option<Text> {
+    let sql = mask_sql(sql, Some(dialect)).replace("\r\n", "\n");
     Some(Text::from(sql.trim())).filter(|sql| !sql.is_empty())
 }
 
@@ -120,9 +118,13 @@ fn table_in_arn(arn: &Json<'_>) -> Option<TableId> {
 }
 
 /// A stored table's text, with each encoded definition spelled out so that people can compare two.
-pub fn with_decoded_views(stored: &str) -> String {
+pub fn with_decoded_views(stored: &[u8]) -> String {
+    let cleaned = Json::parse_table(stored).map(|mut table| {
+        clean(&mut table, &[]);
+        to_bytes(&table)
+    });
     let mut text = String::new();
-    for line in stored.split_inclusive('\n') {
+    for line in String::from_utf8_lossy(cleaned.as_deref().unwrap_or(stored)).split_inclusive('\n') {
         let encoded = line.split_once("\"ViewOriginalText\": \"").filter(|(_, rest)| trino::is_encoded(rest));
         let definition = encoded
             .and_then(|(_, rest)| serde_json::from_str::<serde_json::Value>(&trino::decoded(rest)?).ok());
@@ -130,9 +132,7 @@ pub fn with_decoded_views(stored: &str) -> String {
             Some(((indent, _), definition)) => {
                 let spelled =
                     format!("\"ViewOriginalText\" (decoded): {definition:#}").replace("\\n", "\n    ");
-                text.extend(
-                    mask_urls(&spelled).unwrap_or_default().lines().map(|line| format!("{indent}{line}\n")),
-                );
+                text.extend(spelled.lines().map(|line| format!("{indent}{line}\n")));
             }
             None => text += line,
         }

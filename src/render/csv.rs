@@ -54,6 +54,7 @@ pub fn fields(out: Out<'_>, list: &FieldList) -> io::Result<()> {
             cell(row.meaning.definition.as_ref().map(|it| it.value.trim())),
             cell(row.meaning.sensitivity.as_ref().map(|it| &it.value)),
             cell(row.meaning.sensitivity.as_ref().map(wording::origin)),
+            row.excluded.to_string(),
         ]
     };
     write(
@@ -71,6 +72,7 @@ pub fn fields(out: Out<'_>, list: &FieldList) -> io::Result<()> {
             "definition",
             "effective_sensitivity",
             "sensitivity_from",
+            "excluded",
         ],
         list.rows().map(row),
     )

@@ -5,8 +5,9 @@ use serde_json::Value;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::subject::Subject;
 use crate::core::base::time::parse_start;
-use crate::core::base::words::{joined, shortened};
+use crate::core::base::words::{grouped, joined, shortened};
 use crate::core::proof::claim::{CLAIM_ID_DIGITS, RESULT_COLUMNS, Test};
+use crate::core::proof::condition::stored_condition;
 use crate::core::proof::record::{Extent, Run, Source};
 
 const RUN_AGAIN: &str = "run the query again, and save its whole result";
@@ -23,6 +24,13 @@ pub struct CheckResult {
 
 type Row = Vec<String>;
 
+/// A value costs far more memory than the one separator that it may take in a file.
+pub(super) fn too_many_values(text: &str) -> Option<String> {
+    const MOST_VALUES: usize = 5_000_000;
+    let values = text.bytes().filter(|byte| b",;\t\n".contains(byte)).count();
+    (values > MOST_VALUES).then(|| format!("it holds more than the limit of {} values", grouped(MOST_VALUES)))
+}
+
 fn is_claim_id(text: &str) -> bool {
     text.len() == CLAIM_ID_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
@@ -37,6 +45,9 @@ fn is_header(row: &[String]) -> bool {
 
 /// Trino's `CSV` output has no header, and files that were joined have several.
 pub fn read_csv(file: &str, text: &str) -> Result<Vec<CheckResult>> {
+    if let Some(why) = too_many_values(text) {
+        return Err(Error::new(why).at(file).next(super::json::WHAT_PROVE_READS));
+    }
     for delimiter in *b",\t;" {
         let mut reader = csv::ReaderBuilder::new()
             .delimiter(delimiter)
@@ -125,19 +136,26 @@ fn read_row(place: &str, cells: [&str; RESULT_COLUMNS.len()]) -> Result<CheckRes
         return Err(invalid("claim_id", claim_id, "the id of a claim"));
     }
     let subject: Subject = subject.parse()?;
+    let claim_id = claim_id.to_ascii_lowercase();
     let run = Run {
         at: parse_start(checked_at.strip_suffix(" UTC").unwrap_or(checked_at))
             .map_err(|_| invalid("checked_at", checked_at, "a time in UTC"))?,
         violations,
         source: Source::Query,
-        extent: if condition.is_empty() { Extent::Whole } else { Extent::Where(condition.into()) },
+        extent: if condition.is_empty() {
+            Extent::Whole
+        } else {
+            Extent::Where(stored_condition(condition, &claim_id, true))
+        },
         subject: subject.to_string().into(),
         test: Test::ALL
             .into_iter()
             .find(|it| it.word() == test)
             .ok_or_else(|| invalid("claim", test, "a kind of check"))?,
-        claim_id: claim_id.to_ascii_lowercase().into(),
+        claim_id: claim_id.into(),
         rows: Some(rows),
+        terms: None,
+        stated_at: None,
         commit: None,
     };
     Ok(CheckResult {

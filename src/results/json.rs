@@ -4,8 +4,10 @@ use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::checks::too_many_values;
 use super::checks::{CheckResult, read_result_set};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, TableId, Text};
@@ -95,12 +97,21 @@ impl<'de> Visitor<'de> for TopLevel<'_, '_> {
         while let Some(key) = map.next_key::<String>()? {
             let value = match key.as_str() {
                 "Partitions" => map.next_value_seed(&mut *self.0).map(|()| Value::Null),
-                "ResultSet" | "NextToken" | "metadata" | "results" | "args" => map.next_value(),
+                "ResultSet" | "NextToken" | "metadata" | "results" | "args" => {
+                    map.next_value::<Box<RawValue>>().and_then(|it| bounded(&it))
+                }
                 _ => map.next_value().map(|IgnoredAny| Value::Null),
             };
             members.insert(key, value?);
         }
         Ok(members)
+    }
+}
+
+fn bounded<E: de::Error>(json: &RawValue) -> Result<Value, E> {
+    match too_many_values(json.get()) {
+        Some(why) => Err(E::custom(why)),
+        None => serde_json::from_str(json.get()).map_err(E::custom),
     }
 }
 

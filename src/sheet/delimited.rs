@@ -1,6 +1,7 @@
 //! CSV, with commas, semicolons or tabs.
 
 use super::columns::{find_header, no_header};
+use super::grid::Size;
 use super::grid::{Cell, Row};
 use super::rows::read_rows;
 use crate::core::base::error::{Error, Result};
@@ -12,6 +13,8 @@ use crate::core::model::edit::annotation::Annotations;
 const END_MARK: &str = "\0";
 
 pub fn read_csv(file: &str, text: &str) -> Result<Annotations> {
+    let cells = text.bytes().filter(|byte| b",;\t\n\r".contains(byte)).count();
+    Size::default().add(cells, text.len()).map_err(|error| error.at(file))?;
     let text = format!("{}\n{END_MARK}", text.replace("\r\n", "\n").replace('\r', "\n"));
     // Excel obeys a first line such as `sep=;`, and does not show it as a row.
     let (first, rest) = text.split_once('\n').unwrap_or_default();

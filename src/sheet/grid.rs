@@ -1,5 +1,39 @@
 //! A worksheet's cells as text, whatever kind of file they came from.
 
+use crate::core::base::error::{Error, Result};
+use crate::core::base::words::grouped;
+
+const MOST_CELLS: usize = 10_000_000;
+/// For a file, for what a workbook unpacks to, and for the text in all cells.
+pub const MOST_BYTES: usize = 256 << 20;
+
+/// Counts what a file's cells hold. A small workbook can repeat one long text in a million cells.
+#[derive(Default)]
+pub struct Size {
+    cells: usize,
+    bytes: usize,
+}
+
+impl Size {
+    /// Fails once a limit is passed.
+    pub fn add(&mut self, cells: usize, bytes: usize) -> Result<()> {
+        self.cells = self.cells.saturating_add(cells);
+        self.bytes = self.bytes.saturating_add(bytes);
+        let limit = match (self.cells > MOST_CELLS, self.bytes > MOST_BYTES) {
+            (true, _) => format!("{} cells", grouped(MOST_CELLS)),
+            (_, true) => format!("{} MiB, unpacked and with merged cells filled in", MOST_BYTES >> 20),
+            _ => return Ok(()),
+        };
+        Err(Error::new(format!("it holds more than the limit of {limit}"))
+            .next("split it into several files"))
+    }
+
+    pub fn add_cell(&mut self, cell: &Cell) -> Result<()> {
+        let (Cell::Text(text) | Cell::Unreadable(text)) = cell;
+        self.add(1, text.len())
+    }
+}
+
 #[derive(Clone)]
 pub enum Cell {
     /// Trimmed, and not empty.

@@ -3,6 +3,7 @@
 mod columns;
 mod delimited;
 mod grid;
+mod number_format;
 mod rows;
 mod template;
 mod workbook;

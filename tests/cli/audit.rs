@@ -331,7 +331,9 @@ fn an_override_for_tables_does_not_silence_a_minimum_of_coverage() {
             format!("overrides: [{{match: ['{selector}'], rules: {{coverage-below-minimum: off}}}}]");
         lake.write(
             "purport.yaml",
-            format!("format: 1\nmin_coverage: {{fields: {{defined: 50}}}}\n{overrides}\n"),
+            format!(
+                "format: 2\nmax_snapshot_age: 1y\nmin_coverage: {{fields: {{defined: 50}}}}\n{overrides}\n"
+            ),
         );
         lake.run("audit")
     };

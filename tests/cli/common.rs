@@ -186,9 +186,11 @@ impl Lake {
         Self { root: scratch.path().to_owned(), scratch }.sibling("lake")
     }
 
+    /// Most tests import in March and ask in June, so snapshots may be a year old.
     pub fn new() -> Self {
         let lake = Self::empty();
         lake.ok("init");
+        lake.edit("purport.yaml", "# max_snapshot_age: 14d", "max_snapshot_age: 1y");
         lake
     }
 
@@ -199,6 +201,10 @@ impl Lake {
         lake.ok("adopt");
         lake.commit_at("Adopt", "2026-03-01T07:00:00Z");
         lake
+    }
+
+    pub fn limit_snapshot_age(&self, age: &str) {
+        self.edit("purport.yaml", "max_snapshot_age: 1y", &format!("max_snapshot_age: {age}"));
     }
 
     /// Another folder in the same scratch folder.

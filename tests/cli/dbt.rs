@@ -71,7 +71,7 @@ fn documentation_constraints_and_strict_tests_become_claims() {
         })
     );
     for notice in [
-        "test.shop.recent_state: no claim, since it is weakened by `where: dt > '2026'`",
+        "test.shop.recent_state: no claim, since it is weakened by `where: dt > ?`",
         "test.shop.mostly_customer: no claim, since it is weakened by `warn_if: >10`",
         "test.shop.not_null_people_email: no claim, since it is disabled",
         "1 test of other kinds: checks.not_null",

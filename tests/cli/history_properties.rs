@@ -120,12 +120,16 @@ fn play(events: &[Event], arrival: &[usize]) -> Lake {
             lake.git_as("Test", &time(index), "merge -q --no-ff side -m Merge");
         }
     }
+    // Exported before any import, since no check is written for what the catalog lacks.
+    let result_of = |(index, event): (usize, &Event)| {
+        let Event::Prove(check, violations, flags, _) = event else { return None };
+        let at = time(index).replace('Z', "");
+        Some(lake.check_result(&format!("--model {claiming} {flags}"), *check, &at, [*violations, 9]))
+    };
+    let results = Vec::from_iter(events.iter().enumerate().map(result_of));
     let mut mistakes = Vec::new();
     for index in arrival {
-        if let Event::Prove(check, violations, flags, retracted) = &events[*index] {
-            let at = time(*index).replace('Z', "");
-            let result =
-                lake.check_result(&format!("--model {claiming} {flags}"), *check, &at, [*violations, 9]);
+        if let (Event::Prove(.., retracted), Some(result)) = (&events[*index], &results[*index]) {
             // The table must be known, whatever has arrived so far.
             lake.git(&format!("switch -q --detach {claiming}"));
             lake.ok(&format!("prove {}", lake.input("result.csv", result)));

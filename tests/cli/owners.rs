@@ -37,7 +37,7 @@ fn an_audit_can_be_one_owners() {
     assert_eq!(lake.json("audit --owner crm")["coverage"]["datasets"]["total"], 1);
     lake.ok("audit --owner crm");
     lake.refuses("audit --affects cmr", &["nothing is owned by `cmr`"]);
-    lake.append("purport.yaml", "max_snapshot_age: 1h\n");
+    lake.limit_snapshot_age("1h");
     assert_eq!(lake.findings("--affects crm --rule snapshot-stale"), ["snapshot-stale crm error"]);
 }
 

@@ -92,7 +92,7 @@ fn many_schemas_take_little_room_and_hide_none_that_fails() {
     let names = Vec::from_iter((1..=500).map(|number| (number.to_string(), format!("varchar({number})"))));
     let mut list =
         Vec::from_iter(names.iter().map(|(region, hive_type)| (region.as_str(), 1, hive_type.as_str())));
-    list.push(("last", 2, "double"));
+    list.push(("last", 2, "array<int>"));
     lake.ok(&prove(&lake, page(&list), ""));
     lake.run("audit").exits(1).prints("at least 1 of 501 partitions");
     assert!(lake.git("show evidence/catalog").len() < 20_000);

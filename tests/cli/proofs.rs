@@ -162,7 +162,7 @@ fn due_checks_come_oldest_first_and_where_skips_tables_without_its_columns() {
         lake.root.join("due").read_dir().unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
     let names = Vec::from_iter(itertools::sorted(names.filter(|name| name.ends_with(".sql"))));
     let tests = Vec::from_iter(names.iter().map(|name| name.split('-').nth(2).unwrap()));
-    assert_eq!(tests, ["primary_key_not_null", "primary_key_unique", "references"]);
+    assert_eq!(tests, ["primary_key_not_null", "primary_key_unique", "references", "allowed_values"]);
     assert!(lake.read(&format!("due/{}", names[2])).contains("FROM \"sales\".\"people\" AS p"));
     lake.refuses("export --format checks -o x --where 'true; drop table t'", &["one SQL condition"]);
     lake.refuses("export --format sql -o x --due", &["--format checks"]);
@@ -180,7 +180,8 @@ fn review_knows_what_evidence_refutes_and_a_waiver_covers_one_claim() {
     lake.prove(STATE, MAY_21, 1);
     lake.run("audit").exits(1);
     lake.ok("set sales.orders.state allowed_values=open");
-    lake.ok("review").prints("its evidence no longer applies").prints("resolves 0");
+    lake.ok("review").prints("resolves 0");
+    lake.run("audit").exits(1);
     lake.ok("set sales.orders.state --unset allowed_values");
     lake.ok("review").prints("evidence had refuted it").prints("2026-05-21");
 }
@@ -222,7 +223,7 @@ fn clones_and_jobs_that_race_lose_nothing_and_a_retraction_travels() {
     one.ok("sync");
     two.ok("sync");
     assert_eq!(state_of(&two, STATE), "unchecked");
-    two.prove(STATE, MAY_20, 4);
+    two.prove(STATE, MAY_21, 4);
     assert_eq!(state_of(&two, STATE), "refuted");
 }
 
@@ -281,7 +282,7 @@ fn only_dbt_tests_that_check_just_the_claim_count() {
     lake.ok(&dbt_run(&lake, json!({}), &weakened))
         .complains("error_if")
         .complains("where")
-        .prints("Nothing to record");
+        .prints("1 claim: 1 unchecked");
     lake.ok(&dbt_run(&lake, json!({}), &[strict("unique", "id", 0)]));
     assert_eq!(lake.states("--state unchecked").len(), 4);
 

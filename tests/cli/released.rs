@@ -28,24 +28,25 @@ fn correct(name: &str, promised: &mut Value) {
     }
 }
 
-/// The rules that came after the release and that fire on its repository, all as notes.
-const NEWER_NOTES: [&str; 2] = ["settings-unpinned", "sensitivity-missing"];
+/// The rules that came after the release and that fire on its repository.
+const NEWER_RULES: [&str; 2] = ["settings-unpinned", "sensitivity-missing"];
 
 /// Today's answer, less the findings of rules that did not exist then and their share of the counts.
 fn without_newer_rules(lake: &Lake, arguments: &str) -> Value {
     let mut answer = lake.json(arguments);
-    let subtract =
-        |summary: &mut Value, notes: u64| summary["info"] = json!(summary["info"].as_u64().unwrap() - notes);
+    let subtract = |summary: &mut Value, severity: &str, number: u64| {
+        summary[severity] = json!(summary[severity].as_u64().unwrap() - number);
+    };
     if let Some(findings) = answer.get_mut("findings").and_then(Value::as_array_mut) {
-        let newer = findings
-            .extract_if(.., |finding| NEWER_NOTES.iter().any(|rule| finding["rule"] == *rule))
-            .count();
-        subtract(&mut answer["summary"], newer as u64);
+        let is_newer = |finding: &mut Value| NEWER_RULES.iter().any(|rule| finding["rule"] == *rule);
+        for finding in Vec::from_iter(findings.extract_if(.., is_newer)) {
+            subtract(&mut answer["summary"], finding["severity"].as_str().unwrap(), 1);
+        }
     }
     if let Some(points) = answer.get_mut("points").and_then(Value::as_array_mut) {
-        let newer = lake.json(&format!("{arguments} --rule {}", NEWER_NOTES.join(",")));
+        let newer = lake.json(&format!("{arguments} --rule {}", NEWER_RULES.join(",")));
         for (point, newer) in points.iter_mut().zip(newer["points"].as_array().unwrap()) {
-            subtract(&mut point["summary"], newer["summary"]["info"].as_u64().unwrap());
+            subtract(&mut point["summary"], "info", newer["summary"]["info"].as_u64().unwrap());
         }
     }
     answer
@@ -114,7 +115,9 @@ fn a_repository_with_the_newer_keys_and_evidence_answers_the_same_and_can_be_con
     let questions = fixture("../format-2/questions.txt");
     assert_eq!(questions.lines().count(), 7);
     for (name, arguments) in questions.lines().map(|line| line.split_once(':').unwrap()) {
-        let promised = serde_json::from_str(&fixture(&format!("../format-2/{name}.json"))).unwrap();
+        // The release showed the values in a condition.
+        let promised = fixture(&format!("../format-2/{name}.json")).replace("where id > 5", "where id > ?");
+        let promised = serde_json::from_str(&promised).unwrap();
         assert_eq!(breaks(&promised, Some(&lake.json(arguments)), name), [""; 0]);
     }
     lake.prove(("sales.orders.state", "allowed_values"), "2026-05-30 06:00:00", 0).prints("1 proved");

@@ -252,19 +252,20 @@ fn a_drift_that_only_changes_its_evidence_is_not_resolved() {
 }
 
 #[test]
-fn the_review_rules_fail_a_review_only_where_the_team_makes_them_errors() {
+fn the_review_rules_fail_a_review_by_their_severity() {
     let lake = Lake::governing(&[table("sales.orders", "id int")]);
     lake.import(&[table("sales.orders", "id string")], "");
-    let review = |rules: &str| {
+    let review = |rules: &str, level: &str| {
         lake.write("purport.yaml", format!("format: 1\nrules: {{{rules}}}\n"));
         lake.commit("Set the policy");
         lake.ok("adopt --update");
-        let run = lake.run("review --fail-on warning --format github");
+        let run = lake.run(&format!("review --fail-on {level} --format github"));
         lake.git("checkout -q .");
         run
     };
-    review("").exits(0).prints("::warning title=breaking-change::sales.orders.id");
-    review("breaking-change: error").exits(1).prints("title=breaking-change::sales.orders.id");
-    assert_eq!(review("breaking-change: off").exits(0).stdout, "");
+    review("", "error").exits(0).prints("::warning title=breaking-change::sales.orders.id");
+    review("", "warning").exits(1);
+    review("breaking-change: error", "error").exits(1).prints("title=breaking-change::sales.orders.id");
+    assert_eq!(review("breaking-change: off", "warning").exits(0).stdout, "");
     lake.ok("explain untouched-meaning").prints("review rule");
 }

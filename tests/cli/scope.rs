@@ -142,10 +142,8 @@ fn a_late_export_changes_nothing_newer_and_a_future_one_is_refused() {
 #[test]
 fn seeing_one_table_says_nothing_of_its_neighbours_age() {
     let lake = Lake::governing(&[tables("sales", 2), tables("raw", 1)].concat());
-    lake.append(
-        "purport.yaml",
-        "max_snapshot_age: 7d\noverrides: [{match: [raw.*], max_snapshot_age: 1y}]\n",
-    );
+    lake.limit_snapshot_age("7d");
+    lake.append("purport.yaml", "overrides: [{match: [raw.*], max_snapshot_age: 1y}]\n");
     assert_eq!(lake.json("audit --now 2026-03-08T06:00:00Z")["summary"]["error"], 0);
     lake.import(&tables("sales", 1), "--partial");
     assert_eq!(

@@ -51,7 +51,7 @@ fn every_personal_field_is_listed_with_where_its_label_comes_from() {
     );
     assert_eq!(listed(&lake, "--like personal --unlabelled"), ["crm.orders.phone", "crm.people.email"]);
     assert_eq!(listed(&lake, "--owner People-Ops"), ["hr.staff.salary"]);
-    lake.ok("fields hr --format csv").prints(",people-ops,,restricted,defaults\n");
+    lake.ok("fields hr --format csv").prints(",people-ops,,restricted,defaults,false\n");
     lake.refuses("fields --sensitivity secret", &["public, internal"]);
     lake.refuses("fields --owner people-opz", &["did you mean `people-ops`?"]);
 }
@@ -127,7 +127,7 @@ fn a_mistake_in_defaults_is_refused_and_other_levels_are_explained() {
         lake.refuses("check", &words);
     }
     let is_on = |lake: &Lake| lake.findings("").iter().any(|it| it.starts_with("sensitivity-missing"));
-    lake.write("purport.yaml", "format: 2\nsensitivities: [open, pii]\n");
+    lake.write("purport.yaml", "format: 2\nmax_snapshot_age: 1y\nsensitivities: [open, pii]\n");
     lake.ok("audit").complains("nothing counts as personal");
     assert!(!is_on(&lake));
     lake.append("purport.yaml", "personal_from: pii\n");

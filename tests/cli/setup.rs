@@ -39,14 +39,15 @@ fn the_loop_works_in_a_subfolder_of_a_repository_with_another_main_branch() {
     lake.import(&[table("sales.orders", "id string")], "--at 2026-03-03");
     let deeper = outer.sibling("lake/data/lake/model/sales");
     assert_eq!(deeper.drift(), ["field-type-drift sales.orders.id error"]);
-    assert_eq!(deeper.json("audit --as-of 2026-03-04")["summary"]["error"], 1);
+    assert_eq!(deeper.json("--now 2026-03-04 audit --as-of 2026-03-04")["summary"]["error"], 1);
     outer.refuses("audit", &["-C", "data/lake"]);
     outer.run("-C data/lake audit").exits(1);
 }
 
 #[test]
 fn the_templates_worked_type_and_settings_are_valid() {
-    let lake = Lake::new();
+    let lake = Lake::empty();
+    lake.ok("init");
     let readme = lake.read("README.md");
     lake.write("model/orders.yaml", readme.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap());
     let is_setting = |line: &&str| {
@@ -59,7 +60,7 @@ fn the_templates_worked_type_and_settings_are_valid() {
         .filter(|line| line.starts_with('#') && !line.ends_with('.'))
         .filter(is_setting)
         .collect();
-    assert_eq!(settings.len(), 25);
+    assert_eq!(settings.len(), 26);
     lake.write(
         "purport.yaml",
         settings.iter().fold("format: 1\n".to_owned(), |text, line| text + &line[2..] + "\n"),

@@ -148,10 +148,11 @@ fn an_athena_view_has_the_columns_of_its_definition() {
     };
     let lake = Lake::governing(&view("timestamp(6)"));
     assert!(
-        lake.read(ORDERS).contains("hive_type: timestamp\n") && !lake.read(ORDERS).contains("table_format")
+        lake.read(ORDERS).contains("hive_type: timestamp(6)\n")
+            && !lake.read(ORDERS).contains("table_format")
     );
     lake.import(&view("timestamp(6) with time zone"), "");
-    assert_eq!(lake.json("audit")["findings"][0]["observed"], "timestamp with time zone");
+    assert_eq!(lake.json("audit")["findings"][0]["observed"], "timestamp(6) with time zone");
 }
 
 #[test]

@@ -23,7 +23,6 @@ fn tables() -> Vec<Value> {
 fn it_has_no_drift_and_its_first_import_reports_no_change() {
     let lake = released();
     assert_eq!(lake.drift(), [""; 0]);
-    lake.ok("audit").prints("0 errors");
     lake.import(&tables(), "").prints(", no change\n");
     assert_eq!(
         lake.json("log --since 2026-04-01"),
@@ -31,7 +30,10 @@ fn it_has_no_drift_and_its_first_import_reports_no_change() {
     );
     assert_eq!(lake.drift(), [""; 0]);
     let errors = Vec::from_iter(lake.findings("").into_iter().filter(|it| it.ends_with(" error")));
-    assert_eq!(errors, ["dataset-unreadable lake.iceberg_no_pointer error"]);
+    assert_eq!(
+        errors,
+        ["dataset-unreadable lake.iceberg_no_pointer error", "settings-unpinned format error"]
+    );
     lake.ok("adopt --update").prints("Nothing to change");
     assert!(!lake.git("grep -h account.key catalog").contains("example-secret"));
 }

@@ -153,7 +153,7 @@ fn review_blames_a_new_mistake_and_not_an_old_snapshot() {
     let lake = lake();
     lake.edit(ORDERS, "sales.customers.id", "sales.gone.id");
     lake.git("rm -q model/sales/customers.yaml");
-    lake.append("purport.yaml", "max_snapshot_age: 1d\n");
+    lake.limit_snapshot_age("1d");
     lake.commit("Break");
     lake.edit(ORDERS, "sales.gone.id", "sales.typo.id");
     lake.run("review").exits(1).prints("refers to sales.typo.id");
@@ -207,7 +207,7 @@ fn planning_what_is_gone_hides_an_error_and_postponing_is_a_warning() {
         lake.run("review").exits(1).prints(&format!("-removed on {subject}"));
         assert_eq!((weakened(&lake), resolves_removal()), (vec![format!("error {subject}")], false));
         add("deprecated: Gone");
-        assert_eq!((weakened(&lake), resolves_removal()), (Vec::new(), true));
+        assert_eq!((weakened(&lake), resolves_removal()), (vec![format!("warning {subject}")], false));
         lake.git("checkout -q .");
         add("planned: 2026-05-01");
         lake.commit("Plan");

@@ -17,7 +17,7 @@ use crate::core::base::name::TableId;
 use crate::core::base::progress::Progress;
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
-use crate::core::lineage::sensitive_changes::{mark_sensitive, written_meanings};
+use crate::core::lineage::sensitive_changes::{mark_addition, mark_sensitive, written_meanings};
 use crate::core::model::ModelSource;
 use crate::core::model::edit::{AcceptOptions, ModelEditor, adopted, list_inner_fields, pin};
 use crate::core::model::files::{FileEdit, POLICY_FILE, SCHEMA_FILE};
@@ -28,6 +28,7 @@ use crate::core::rules::finding::Finding;
 use crate::core::rules::schema_approximated::approximations;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::diff::{Change, Difference};
+use crate::core::schema::table::Table;
 use crate::store::CatalogBranch;
 use crate::yaml;
 
@@ -68,13 +69,15 @@ struct NewType {
     approximations: Vec<Finding>,
     inner_fields: usize,
     can_be_queried: bool,
+    /// Its addition, if that brings personal data.
+    personal: Option<Change>,
 }
 
 impl Adoption<'_, '_> {
     /// The editor holds the changes to existing types, which are not among the edits yet.
     pub fn run(&self, paths: &mut FreePaths) -> Result<(Adopted, ModelEditor)> {
         let Self { data, options, takes_table, has_schema, progress, .. } = *self;
-        let checks_views = !self.takes_unqueryable;
+        let is_proposal = !self.takes_unqueryable;
         let (model, scope) = (data.model.loaded(), &data.scope);
         let mut ids = self.data.inputs().table_ids();
         ids.retain(|id| !model.policy.excludes(id));
@@ -98,7 +101,7 @@ impl Adoption<'_, '_> {
             let new_types = batch
                 .par_iter()
                 .inspect(|_| progress.step())
-                .filter_map(|id| new_type(&inputs, id, options.nested, has_schema, checks_views).transpose());
+                .filter_map(|id| new_type(&inputs, id, options.nested, has_schema, is_proposal).transpose());
             for new in new_types.collect::<Result<Vec<_>>>()? {
                 if !new.can_be_queried && !self.takes_unqueryable {
                     result.not_queryable.push(new.id);
@@ -112,6 +115,7 @@ impl Adoption<'_, '_> {
                     after: Some(new.text),
                     encoding: Default::default(),
                 });
+                result.with_personal_data.extend(new.personal);
                 result.approximations.extend(new.approximations);
                 result.inner_fields_listed += new.inner_fields;
             }
@@ -138,10 +142,14 @@ impl Adoption<'_, '_> {
             progress.stage("Pinning settings", Some(governed.len()));
             let observed = governed.par_iter().inspect(|_| progress.step()).map(|id| {
                 let table = inputs.pair(id)?.observed;
-                Ok(table.map(|table| Dataset { elements: None, ..table.dataset.clone() }))
+                Ok(table.map(|table| {
+                    Table::new(Dataset { elements: None, ..table.dataset.clone() }, table.facts.clone())
+                }))
             });
             for observed in observed.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
-                editor.edit(&observed.id, |dataset, _| result.pinned += usize::from(pin(dataset, &observed)));
+                editor.edit(&observed.dataset.id, |dataset, _| {
+                    result.pinned += usize::from(pin(dataset, &observed))
+                });
             }
         }
         Ok((result, editor))
@@ -173,6 +181,12 @@ impl Adoption<'_, '_> {
         mark_sensitive(decisions.iter_mut().map(|(change, _)| change), |id| {
             written_meanings(id, [pair.dataset(); 2], inputs.model.policy())
         })?;
+        if let Some(table) = &pair.observed {
+            let meaning = inputs.views().meaning(id)?;
+            for (change, _) in &mut decisions {
+                mark_addition(change, &table.dataset, &meaning);
+            }
+        }
         result.decisions.extend(decisions);
         Ok(())
     }
@@ -216,11 +230,11 @@ fn new_type(
     id: &TableId,
     nested: bool,
     has_schema: bool,
-    checks_views: bool,
+    is_proposal: bool,
 ) -> Result<Option<NewType>> {
     let pair = inputs.pair(id)?;
     let Some(table) = pair.observed.clone() else { return Ok(None) };
-    let is_broken_view = checks_views
+    let is_broken_view = is_proposal
         && inputs.view_state(&pair)?.is_some_and(|state| state.is_broken() && !state.view.is_materialized());
     let mut dataset = adopted(&table, inputs.model.policy());
     if !inputs.scope.covers_table(id)
@@ -232,7 +246,13 @@ fn new_type(
         if nested { list_inner_fields(&mut dataset, |subject| inputs.scope.covers(subject)) } else { 0 };
     let mut text = new_type_text(&dataset, has_schema);
     text.shrink_to_fit();
+    let mut addition = Change::table_added(id);
+    if is_proposal {
+        mark_addition(&mut addition, &dataset, &*inputs.views().meaning(id)?);
+    }
     Ok(Some(NewType {
+        personal: (addition.sensitivity.is_some() || !addition.personal_looking.is_empty())
+            .then_some(addition),
         id: id.clone(),
         text,
         approximations: approximations(&table),

@@ -11,6 +11,7 @@ use crate::core::base::encoding::decode;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::scope::Scope;
 use crate::core::model::edit::annotation::Annotations;
+use crate::core::model::policy::Policy;
 use crate::core::outcome::{ClaimsWritten, TemplateWritten};
 use crate::sheet::{self, Template, TemplateFormat};
 use crate::{dbt, files};
@@ -23,7 +24,7 @@ pub fn annotate(
 ) -> Result<ClaimsWritten> {
     let (console, mut rows, mut faults) = (workspace.context.console, Vec::new(), Vec::new());
     for path in paths {
-        match read_annotations(&workspace.context.folder, path) {
+        match read_annotations(&workspace.context.folder, path, &workspace.policy) {
             Ok(Annotations { list, notices }) => {
                 notices.iter().for_each(|notice| console.warn(notice));
                 rows.extend(list);
@@ -38,14 +39,20 @@ pub fn annotate(
 }
 
 /// Tells the kind of file by its content, since names say little after a download or a pipe.
-fn read_annotations(folder: &Path, path: &Path) -> Result<Annotations> {
+fn read_annotations(folder: &Path, path: &Path, policy: &Policy) -> Result<Annotations> {
     let (name, bytes) = files::read_input(folder, path)?;
     if sheet::is_workbook(&bytes) {
         return sheet::read_workbook(&name, &bytes);
     }
     let (text, _) = decode(bytes).map_err(|error| error.at(&name))?;
     if text.trim_start().starts_with(['{', '[']) {
-        return Ok(dbt::annotations(&name, &dbt::Manifest::parse(&name, &text)?));
+        let mut manifest = dbt::Manifest::parse(&name, &text)?;
+        let notice = manifest.keep_only_glue(|catalog, _| {
+            policy.means_glue(catalog) || catalog.to_lower().as_str().starts_with("s3tablescatalog/")
+        });
+        let mut annotations = dbt::annotations(&name, &manifest);
+        annotations.notices.extend(notice.map(|notice| format!("{name}: {notice}")));
+        return Ok(annotations);
     }
     sheet::read_csv(&name, &text)
 }

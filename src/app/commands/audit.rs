@@ -111,7 +111,7 @@ fn with_earlier<T>(
     };
     // Against no model at all nothing drifts, and every finding of today would count as new.
     let model = earlier.as_ref().filter(|it| it.index().ids().len() > 0).unwrap_or(&data.model);
-    work(&Inputs::new(model, &then.catalog, &data.tables, &data.scope, then.time.unwrap_or(data.now)))
+    work(&data.inputs_of(model, &then.catalog, then.time.unwrap_or(data.now)))
 }
 
 pub fn check(models: &Models<'_>, limits: FindingLimits) -> Result<Audited> {

@@ -77,9 +77,7 @@ pub fn diff_snapshots(
         is_one_branch: first.branch_name == snapshots.branch_name,
     };
     let edit = |id: &TableId| {
-        let text = |content| {
-            Ok(crate::glue::with_decoded_views(&String::from_utf8_lossy(&tables.blobs.read(content)?)))
-        };
+        let text = |content| Ok(crate::glue::with_decoded_views(&tables.blobs.read(content)?));
         let [before, after] = [&before, &after].map(|side| side.content(id).map(text).transpose());
         let path = format!("databases/{}/{}.json", stem(&id.database), stem(&id.table));
         Ok(FileEdit { path, before: before?, after: after?, encoding: Default::default() })

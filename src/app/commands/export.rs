@@ -22,7 +22,7 @@ use crate::core::schema::dataset::Dataset;
 use crate::core::schema::dataset::Kind;
 use crate::core::view::export::ExportOptions;
 use crate::core::view::export::{
-    ExportContents, ExportFile, ExportFormat, ExportSummary, ExportedTable, ListedTable,
+    ExportContents, ExportFile, ExportFormat, ExportSummary, ExportedTable, LARGEST_CODEOWNERS, ListedTable,
 };
 use crate::files::export_folder::{File, Folder, Plan};
 use crate::{dbt, yaml};
@@ -47,7 +47,7 @@ pub fn export(
         check_codeowners(workspace, selection, &context.folder.join(output))?;
     }
     let model = models.load(models.existing_at(selection.model.as_ref())?, &selection.scope, Keep::Types)?;
-    let reads_catalog = format.reads_catalog || options.due;
+    let reads_catalog = format.reads_catalog || format.word == "checks";
     let has_snapshot = reads_catalog && (selection.catalog.is_some() || snapshots.exist()?);
     let at = has_snapshot.then(|| snapshots.catalog_at(selection.catalog.as_ref())).transpose()?;
     let asked = if let Some(Point::Time(time)) = models.settled(selection.catalog.as_ref()).ok().flatten() {
@@ -141,8 +141,12 @@ pub fn export(
         catalog: at.as_ref().map(|at| at.version.clone()),
         tables: listed,
     };
-    let indexes = (format.indexes)(&contents).into_iter().map(file_of);
-    let indexes: Vec<_> = indexes.filter(|file| plan.add(&folder, file)).collect();
+    let mut indexes = Vec::from_iter((format.indexes)(&contents).into_iter().map(file_of));
+    if format.word == "codeowners" && indexes.iter().any(|file| file.text.len() > LARGEST_CODEOWNERS) {
+        return Err(Error::new("CODEOWNERS would be larger than 3 MB, and GitHub would ignore it whole")
+            .next("keep each team's types in folders of their own, and give every table an owner that has a contact"));
+    }
+    indexes.retain(|file| plan.add(&folder, file));
     Error::all(std::mem::take(&mut plan.obstacles))?;
 
     // Until the end the receipt vouches for old and new files alike, so a run that is cut short can be repeated.

@@ -22,6 +22,7 @@ use crate::core::lineage::views::{ViewCache, Views};
 use crate::core::model::ModelSource;
 use crate::core::model::files::POLICY_FILE;
 use crate::core::model::policy::Policy;
+use crate::core::review::personal_data::mark_personal_data;
 use crate::core::review::weakenings::{ProposalSides, add_hidden_by_exclusion, attribute_hidden};
 use crate::core::review::{Review, approvers, judge_proposal, views_affected_by};
 use crate::core::rules::{ProposalInput, claim_weakened};
@@ -42,7 +43,7 @@ pub fn review(workspace: &Workspace<'_>, revision: Option<&str>, base: Option<&s
     let snapshots = snapshots_named_by(&policy, workspace.snapshots())?;
     let CatalogAt { catalog, version, .. } = newest_catalog(&snapshots)?;
     let pair = ModelPair::load(models.in_commit(Some(fork))?, proposal, console)??;
-    let (changes, policy_changes) = (pair.changes_to_show()?, pair.policy_changes());
+    let (mut changes, policy_changes) = (pair.changes_to_show()?, pair.policy_changes());
     let mut sides = [pair.before, pair.after];
     let referrers = sides.iter().flat_map(|model| pair.ids.iter().flat_map(|id| model.index().referrers(id)));
     let mut concerned: BTreeSet<_> = referrers.chain(&pair.ids).cloned().collect();
@@ -55,6 +56,7 @@ pub fn review(workspace: &Workspace<'_>, revision: Option<&str>, base: Option<&s
         tables: &tables,
         cache: &caches[side],
     });
+    mark_personal_data(&mut changes, views, &mut owners)?;
     let proposal = ProposalSides {
         views,
         base: sides[0].loaded(),

@@ -38,6 +38,7 @@ pub struct AuditData<'w> {
     pub tables: Tables<'w>,
     pub scope: Scope,
     pub now: Time,
+    is_present: bool,
 }
 
 impl<'w> AuditData<'w> {
@@ -76,7 +77,9 @@ impl<'w> AuditData<'w> {
         let CatalogAt { catalog, version, time, caveats } =
             at.map_err(|error| model.with_other_faults(error, &scope, context.console))?;
         tables.evidence_until = time;
+        let is_present = time.is_none() && workspace.models().is_present(selection.model.as_ref())?;
         let data = Self {
+            is_present,
             model,
             model_version,
             catalog,
@@ -89,13 +92,25 @@ impl<'w> AuditData<'w> {
         data.inputs().require_matches()?;
         let named = data.scope.selectors().iter().filter_map(|selector| selector.exact()?.table());
         for id in named.filter(|id| data.model.policy().excludes(id)) {
-            context.console.warn(&format!("{id} is passed over: `exclude` in purport.yaml covers it"));
+            context.console.warn(&format!("{id} gets no findings: `exclude` in purport.yaml covers it"));
         }
         Ok(data)
     }
 
     pub fn inputs(&self) -> Inputs<'_> {
-        Inputs::new(&self.model, &self.catalog, &self.tables, &self.scope, self.now)
+        self.inputs_of(&self.model, &self.catalog, self.now)
+    }
+
+    /// For the same question, asked of another model and catalog.
+    pub fn inputs_of<'a>(
+        &'a self,
+        model: &'a dyn ModelSource,
+        catalog: &'a Catalog,
+        now: Time,
+    ) -> Inputs<'a> {
+        let mut inputs = Inputs::new(model, catalog, &self.tables, &self.scope, now);
+        inputs.is_present = self.is_present;
+        inputs
     }
 
     /// Runs `work`. If a broken type file stops it, the error names all the broken ones.

@@ -108,6 +108,19 @@ impl<'w> Models<'w> {
         point.map(|it| it.settled(self.repo()?, self.context.now())).transpose()
     }
 
+    /// Whether `point` names the model as it is now: the work tree's, `HEAD`'s or the governed branch's.
+    pub fn is_present(&self, point: Option<&Point>) -> Result<bool> {
+        Ok(match self.settled(point)? {
+            None => true,
+            Some(Point::Time(_)) => false,
+            Some(Point::Revision(revision)) => {
+                let repo = self.repo()?;
+                let commit = Some(resolve(repo, &revision)?);
+                commit == repo.head()? || commit == repo.newest_of(&self.policy.governed_branch)?
+            }
+        })
+    }
+
     /// Whether the model at a time ends in a proposal that may have been merged only later.
     pub fn caveat_at(&self, point: Option<&Point>) -> Result<Option<Caveat>> {
         let Some(Point::Time(time)) = &self.settled(point)? else { return Ok(None) };

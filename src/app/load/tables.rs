@@ -26,6 +26,8 @@ use crate::{glue, yaml};
 
 /// Ends the message of each snapshot whose import marked the Iceberg tables that lack a `metadata_location`.
 pub const MARKS_TRAILER: &str = "Purport-Marks: missing-metadata-location";
+/// Follows it, since the release in which the serde's settings among a table's parameters began to count.
+pub const SETTINGS_TRAILER: &str = "Purport-Marks: settings-among-parameters";
 
 pub struct Tables<'r> {
     pub blobs: Blobs<'r>,
@@ -51,14 +53,11 @@ impl SnapshotSource for Tables<'_> {
         changes: &[Change],
         lists: &ParameterLists,
     ) -> Result<Vec<Change>> {
-        glue::unchecked_changes(id, [&self.blobs.read(old)?, &self.blobs.read(new)?], changes, lists)
+        Ok(glue::unchecked_changes(id, [&self.blobs.read(old)?, &self.blobs.read(new)?], changes, lists))
     }
 
     fn marks_metadata_location(&self, snapshot: ObjectId) -> Result<bool> {
-        let Some(repo) = self.repo else { return Ok(false) };
-        // A shallow clone may lack the commit, and then nothing is known of it.
-        let commit = repo.resolve(&snapshot.to_string())?.map(|id| repo.commit(id)).transpose()?;
-        Ok(commit.is_some_and(|commit| commit.message.lines().any(|line| line == MARKS_TRAILER)))
+        Ok(self.has_trailer(snapshot, MARKS_TRAILER)? == Some(true))
     }
 }
 
@@ -122,6 +121,11 @@ impl EvidenceSource for Tables<'_> {
         }
         Ok(databases[&id.database].get(&id.table).cloned().unwrap_or_default())
     }
+
+    fn is_of_older_release(&self, version: &TableVersion) -> Result<bool> {
+        let Some(snapshot) = version.commit else { return Ok(false) };
+        Ok(self.has_trailer(snapshot, SETTINGS_TRAILER)? == Some(false))
+    }
 }
 
 impl<'r> Tables<'r> {
@@ -138,6 +142,13 @@ impl<'r> Tables<'r> {
             cache: TableCache::default(),
             evidence_until: None,
         }
+    }
+
+    /// Returns `None` if the commit is not there, as in a shallow clone.
+    fn has_trailer(&self, snapshot: ObjectId, trailer: &str) -> Result<Option<bool>> {
+        let Some(repo) = self.repo else { return Ok(None) };
+        let commit = repo.resolve(&snapshot.to_string())?.map(|id| repo.commit(id)).transpose()?;
+        Ok(commit.map(|commit| commit.message.lines().any(|line| line == trailer)))
     }
 
     fn in_model(&self, table: Table) -> Result<Arc<Table>> {

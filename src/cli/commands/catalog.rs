@@ -44,6 +44,9 @@ pub struct Import {
     /// Record the loss even if most of a database's tables are gone (all databases, or those matching GLOB)
     #[arg(long, value_name = "GLOB", num_args = 0..=1, require_equals = true, default_missing_value = "*")]
     allow_removals: Vec<Selector>,
+    /// Record the export even if its tables are older than in the last snapshot, as after a restore
+    #[arg(long)]
+    allow_older: bool,
     /// List every change, however many
     #[arg(short, long)]
     verbose: bool,
@@ -67,6 +70,7 @@ impl Import {
                 at: self.at,
                 source: self.source.map(Into::into),
                 allow_removals: self.allow_removals,
+                allow_older: self.allow_older,
             },
         )?;
         let (branch, policy) = (workspace.snapshots().branch_name, &workspace.policy);

@@ -35,7 +35,7 @@ pub struct Adopt {
     /// Accept drift into existing types as well
     #[arg(long)]
     update: bool,
-    /// Add table_format, read_settings and view_sql to the types that lack them, and set `format: 2`; new tables are adopted too
+    /// Add table_format, read_settings, view_sql and target to the types that lack them, and set `format: 2`; new tables are adopted too
     #[arg(long)]
     pin: bool,
     /// With --update: also remove dropped tables and fields that have a definition, owner or other claim

@@ -25,7 +25,7 @@ pub struct Prove {
     /// Files, folders of them, or - for standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// When the partitions were listed [default: now]
+    /// When the partitions were listed [default: when their file was saved; now for a pipe]
     #[arg(long, value_name = "TIME", value_parser = parse_start)]
     at: Option<Time>,
     /// The lists of partitions are unfiltered, so they can prove claims and not only refute them

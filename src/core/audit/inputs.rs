@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::older_types::as_its_type_reads_it;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::scope::Scope;
@@ -26,7 +27,7 @@ use crate::core::proof::state::TableProofs;
 use crate::core::rules::TableInput;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::diff::{Change, Side, diff};
-use crate::core::schema::table::{Table, TableSource};
+use crate::core::schema::table::Table;
 
 #[derive(Clone)]
 pub struct Inputs<'a> {
@@ -35,6 +36,8 @@ pub struct Inputs<'a> {
     pub tables: &'a dyn EvidenceSource,
     pub scope: &'a Scope,
     pub now: Time,
+    /// The question is about the repository as it is now, and not about its past or a proposal.
+    pub is_present: bool,
     view_cache: Arc<ViewCache>,
 }
 
@@ -51,27 +54,15 @@ impl TablePair {
         id: &TableId,
         governed: Option<Arc<Type>>,
         presence: Presence,
-        tables: &dyn TableSource,
+        tables: &dyn EvidenceSource,
         policy: &Policy,
     ) -> Result<Self> {
-        let mut observed = presence.read(id, tables, &policy.parameters)?;
-        // Format 1 adopted Glue's `Columns` even where a definition overrides them. A type that still follows
-        // them has not drifted, and `settings-unpinned` points it out.
-        if let Some((governed, table)) =
-            governed.as_ref().zip(observed.as_ref()).filter(|_| !policy.pins_settings())
-            && let Some(listed) = &table.facts.by_listed_columns
-        {
-            let distance = |table: &Table| {
-                table
-                    .dataset
-                    .elements
-                    .is_some()
-                    .then(|| diff(Side::Governed(&governed.dataset), Side::Observed(table)).len())
-            };
-            if distance(table).is_none_or(|defined| distance(listed) < Some(defined)) {
-                observed = Some(listed.clone());
+        let observed = match (presence.read(id, tables, &policy.parameters)?, &governed, presence) {
+            (Some(table), Some(governed), Presence::Present(content)) => {
+                Some(as_its_type_reads_it(&governed.dataset, table, content, tables, policy)?)
             }
-        }
+            (observed, ..) => observed,
+        };
         Ok(Self { id: id.clone(), governed, observed, presence })
     }
 
@@ -135,7 +126,7 @@ impl<'a> Inputs<'a> {
         scope: &'a Scope,
         now: Time,
     ) -> Self {
-        Self { model, catalog, tables, scope, now, view_cache: Arc::default() }
+        Self { model, catalog, tables, scope, now, is_present: false, view_cache: Arc::default() }
     }
 
     pub fn with_scope(&self, scope: &'a Scope) -> Self {
@@ -199,8 +190,7 @@ impl<'a> Inputs<'a> {
             governed: own.dataset(),
             observed: own.observed.as_deref(),
             targets: &Vec::from_iter(targets.values().filter_map(TablePair::dataset)),
-            policy: self.model.policy(),
-            catalog: self.catalog,
+            views: self.views(),
             source: self.tables,
             now: self.now,
         })?;

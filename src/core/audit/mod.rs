@@ -4,6 +4,7 @@ pub mod breakage;
 pub mod compare;
 pub mod digest;
 pub mod inputs;
+mod older_types;
 pub mod policy;
 pub mod renamed_tables;
 pub mod result;

@@ -3,7 +3,7 @@
 use crate::core::base::severity::Severity;
 use crate::core::proof::state::ProofCounts;
 use crate::core::rules::finding::Finding;
-use crate::core::rules::{RuleFamily, breaking_change};
+use crate::core::schema::diff::Effect;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Summary {
@@ -46,8 +46,9 @@ pub struct FailureRule {
 
 impl FailureRule {
     pub fn fails(self, finding: &Finding) -> bool {
-        if finding.rule.family == RuleFamily::Review && finding.severity < Severity::Error {
-            return self.breaking && *finding.rule == breaking_change::RULE;
+        if self.breaking && finding.context().impact.is_some_and(|impact| impact.worst() == Effect::Breaking)
+        {
+            return true;
         }
         finding.waived.is_none() && self.severity.is_some_and(|least| finding.severity >= least)
     }

@@ -139,6 +139,11 @@ impl Totals {
                 }
             }
         }
+        for (_, check) in checks().filter(|_| inputs.is_present) {
+            if let Check::Repository(check) = check {
+                found.extend(check(policy));
+            }
+        }
         let mut findings: Vec<_> =
             found.into_iter().filter_map(|finding| apply_policy(finding, policy)).collect();
         let used: Vec<_> =

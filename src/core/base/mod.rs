@@ -7,6 +7,7 @@ pub mod keyed;
 pub mod name;
 pub mod progress;
 pub mod scope;
+pub mod secrets;
 pub mod selector;
 pub mod selector_list;
 pub mod severity;

@@ -117,6 +117,18 @@ impl fmt::Display for Subject {
     }
 }
 
+impl FromStr for TableId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let subject: Subject = text.parse()?;
+        let table = subject.table().filter(|_| subject.column().is_none());
+        table.ok_or_else(|| {
+            format!("`{text}` is not database.table; a name that holds a dot stands in backticks")
+        })
+    }
+}
+
 impl FromStr for Subject {
     type Err = String;
 

@@ -27,11 +27,10 @@ impl Freshness {
     pub fn of(id: &TableId, catalog: &Catalog, policy: &Policy, now: Time) -> Self {
         let database = catalog.databases.get(&id.database);
         let last_seen = catalog.last_seen(id).map(|stamp| stamp.at);
+        let limit = policy.max_age(id);
         Self {
             last_seen,
-            exceeded_limit: policy
-                .max_age(id)
-                .filter(|limit| last_seen.is_some_and(|seen| is_older(seen, *limit, now))),
+            exceeded_limit: last_seen.is_some_and(|seen| is_older(seen, limit, now)).then_some(limit),
             is_held: database.is_some_and(|database| database.is_held(&id.table)),
         }
     }
@@ -75,8 +74,7 @@ impl<'a> UnverifiedTables<'a> {
         };
         found.holds_governed = found.held.iter().any(|table| model.index().has(&TableId::new(name, table)));
         // History calls this for every snapshot, so skip the tables if the whole database was seen recently.
-        let is_recent =
-            |whole: Stamp| policy.shortest_max_age().is_none_or(|limit| !is_older(whole.at, limit, now));
+        let is_recent = |whole: Stamp| !is_older(whole.at, policy.shortest_max_age(), now);
         if database.and_then(|database| database.whole).is_some_and(is_recent) {
             return Ok(found);
         }
@@ -116,7 +114,7 @@ mod tests {
     use crate::core::testing::*;
 
     fn three_days() -> Policy {
-        Policy { max_snapshot_age: "3d".parse().ok(), ..Policy::default() }
+        Policy { max_snapshot_age: Age::days(3), ..Policy::default() }
     }
 
     fn freshness(policy: &Policy, exports: impl IntoIterator<Item = Catalog>) -> Freshness {
@@ -132,7 +130,7 @@ mod tests {
     #[test]
     fn a_table_is_stale_only_past_the_limit() {
         let exceeded = |policy, day| freshness(&policy, [whole_export(day, "t")]).exceeded_limit;
-        assert_eq!(exceeded(three_days(), TODAY - 4), three_days().max_snapshot_age);
+        assert_eq!(exceeded(three_days(), TODAY - 4), Some(Age::days(3)));
         assert_eq!(exceeded(three_days(), TODAY - 3), None);
         assert_eq!(exceeded(Policy::default(), 1), None);
     }

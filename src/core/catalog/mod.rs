@@ -7,6 +7,7 @@ pub mod coverage;
 pub mod diff;
 pub mod freshness;
 pub mod observe;
+pub mod updates;
 pub mod version;
 
 use std::collections::{BTreeMap, BTreeSet};

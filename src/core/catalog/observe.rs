@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::updates::TableUpdate;
 use super::{Catalog, CompleteImport, Database, DoubtedLoss, Listing, Origin, Stamp};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
@@ -21,6 +22,8 @@ pub struct SeenDatabase {
     pub whole: bool,
     pub catalog_id: Option<Text>,
     pub tables: Listing,
+    /// Of the tables whose export says when they were written.
+    pub updates: BTreeMap<Name, TableUpdate>,
     pub may_have_views: bool,
 }
 

@@ -29,6 +29,12 @@ fn rewritten<'p>(name: &Name, pairs: impl Iterator<Item = (&'p Text, &'p Text)> 
     exact.or_else(by_pattern).map_or(name.clone(), |new| Name::new(&new))
 }
 
+/// The rest of `location`, with a slash at its end, if it begins with `start`.
+fn after_start(location: &str, start: &str) -> Option<String> {
+    let start = start.replacen("s3a://", "s3://", 1).replacen("s3n://", "s3://", 1);
+    (normal_location(location).into_owned() + "/").strip_prefix(&start).map(str::to_owned)
+}
+
 impl Environment {
     /// A database that no entry matches keeps its name.
     pub fn in_model(&self, database: &Name) -> Name {
@@ -44,13 +50,24 @@ impl Environment {
         rewritten(database, self.databases.iter().map(|(there, model)| (model, there)))
     }
 
+    /// Whether the map gives this database of the model another name there, so that under this one it is
+    /// production's.
+    pub fn is_productions(&self, database: &Name) -> bool {
+        self.in_model(database) == *database && self.there(database) != *database
+    }
+
+    /// Whether `location` lies under the environment's own side of an entry, or else under production's.
+    /// Returns `None` if `locations` does not speak of it.
+    pub fn owns_location(&self, location: &str) -> Option<bool> {
+        let starts = self.locations.iter().flat_map(|(there, model)| [(there, true), (model, false)]);
+        let matching = starts.filter(|(start, _)| after_start(location, start).is_some());
+        matching.max_by_key(|(start, is_own)| (start.len(), *is_own)).map(|(_, is_own)| is_own)
+    }
+
     /// `text` is a location or a read setting of a table in the model's `database`.
     pub fn location_in_model(&self, text: &str, database: &Name) -> Text {
-        let folder = normal_location(text).into_owned() + "/";
-        let starts = self.locations.iter().filter_map(|(there, model)| {
-            let start = there.replacen("s3a://", "s3://", 1).replacen("s3n://", "s3://", 1);
-            Some((model, folder.strip_prefix(&start)?))
-        });
+        let starts =
+            self.locations.iter().filter_map(|(there, model)| Some((model, after_start(text, there)?)));
         let moved = starts.min_by_key(|(_, rest)| rest.len()).map(|(model, rest)| {
             let whole = format!("{model}{rest}");
             if text.ends_with('/') { whole } else { whole.trim_end_matches('/').to_owned() }

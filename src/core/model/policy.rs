@@ -33,6 +33,8 @@ pub struct Policy {
     pub format: u32,
     pub governed_branch: String,
     pub catalog_branch: String,
+    /// More names by which dbt means Glue.
+    pub catalog_names: Vec<Name>,
     pub exclude: SelectorList<Selector>,
     pub owners: Option<Vec<Text>>,
     /// In rising order.
@@ -41,7 +43,7 @@ pub struct Policy {
     pub personal_from: Text,
     /// Later ones win.
     pub defaults: SelectorList<TableDefaults>,
-    pub max_snapshot_age: Option<Age>,
+    pub max_snapshot_age: Age,
     pub max_evidence_age: Age,
     pub parameters: ParameterLists,
     pub min_coverage: Vec<(Measure, f64)>,
@@ -66,12 +68,13 @@ impl Default for Policy {
             format: 1,
             governed_branch: "main".into(),
             catalog_branch: "catalog".into(),
+            catalog_names: Vec::new(),
             exclude: SelectorList::default(),
             owners: None,
             sensitivities: ["public", "internal", "personal", "restricted"].map(Text::from).into(),
             personal_from: "personal".into(),
             defaults: SelectorList::default(),
-            max_snapshot_age: None,
+            max_snapshot_age: Age::days(14),
             max_evidence_age: Age::days(30),
             parameters: ParameterLists::default(),
             min_coverage: Vec::new(),
@@ -111,6 +114,12 @@ impl Policy {
     /// Whether types may be given `table_format`, `read_settings` and `view_sql`, which readers of format 1 refuse.
     pub fn pins_settings(&self) -> bool {
         self.format >= 2
+    }
+
+    /// Whether a catalog's name in SQL or in dbt stands for the Glue Data Catalog.
+    pub fn means_glue(&self, catalog: &Name) -> bool {
+        const USUAL_NAMES: [&str; 4] = ["awsdatacatalog", "spark_catalog", "glue_catalog", "hive"];
+        USUAL_NAMES.iter().any(|name| Name::new(name) == *catalog) || self.catalog_names.contains(catalog)
     }
 
     pub fn excludes(&self, id: &TableId) -> bool {
@@ -157,8 +166,8 @@ impl Policy {
         overridden.or_else(|| self.rules.get(rule)).copied().unwrap_or(Some(default))
     }
 
-    pub fn max_age(&self, id: &TableId) -> Option<Age> {
-        self.overridden_age(id, |entry| entry.max_snapshot_age).or(self.max_snapshot_age)
+    pub fn max_age(&self, id: &TableId) -> Age {
+        self.overridden_age(id, |entry| entry.max_snapshot_age).unwrap_or(self.max_snapshot_age)
     }
 
     pub fn evidence_age_limit(&self, id: &TableId) -> Age {
@@ -174,10 +183,9 @@ impl Policy {
     }
 
     /// No table can be stale that was seen more recently than this.
-    pub fn shortest_max_age(&self) -> Option<Age> {
-        let ages =
-            self.overrides.iter().filter_map(|entry| entry.max_snapshot_age).chain(self.max_snapshot_age);
-        ages.min_by_key(|age| age.length())
+    pub fn shortest_max_age(&self) -> Age {
+        let ages = self.overrides.iter().filter_map(|entry| entry.max_snapshot_age);
+        ages.fold(self.max_snapshot_age, |a, b| std::cmp::min_by_key(a, b, |age| age.length()))
     }
 
     /// What to tell a user whose levels do not include `personal_from`.

@@ -44,13 +44,17 @@ fn settings(policy: &Policy) -> Vec<(&'static str, String)> {
         ("catalog_branch", format!("takes snapshots from the branch {}", policy.catalog_branch)),
         ("sensitivities", format!("ranks sensitivity as {}", joined(&policy.sensitivities))),
     ];
+    settings.extend(
+        policy
+            .catalog_names
+            .iter()
+            .map(|name| ("catalog_names", format!("takes the catalog {name} for Glue"))),
+    );
     settings.extend(policy.exclude.iter().map(|selector| ("exclude", format!("excludes {selector}"))));
     settings.extend(policy.owners.iter().map(|_| ("owners", "checks owners against a list".to_owned())));
     settings
         .extend(policy.owners.iter().flatten().map(|owner| ("owners", format!("knows the owner {owner}"))));
-    settings.extend(
-        policy.max_snapshot_age.map(|age| ("max_snapshot_age", format!("allows snapshots to be {age} old"))),
-    );
+    settings.push(("max_snapshot_age", format!("allows snapshots to be {} old", policy.max_snapshot_age)));
     settings.extend(
         policy
             .parameters

@@ -26,6 +26,8 @@ pub enum Loss {
     RenamedAhead,
     /// It is now `planned`, so its absence is only a note. That matters only where it hides an error.
     Planned,
+    /// It is now `deprecated`, so its absence is only a note. That matters only where it hides an error.
+    Deprecated,
     /// Its `planned` date is later. Plans slip, so that is never an error.
     Postponed,
 }

@@ -94,6 +94,17 @@ impl Statement {
         let hive_type = dataset.and_then(|dataset| dataset.type_at(field));
         Self::Values(values.iter().map(|value| spelled_as(hive_type.as_ref(), value.as_ref())).collect())
     }
+
+    /// The allowed values, or the key's columns in lower case.
+    pub fn terms(&self) -> Option<BTreeSet<String>> {
+        match self {
+            Self::Key(columns) => {
+                Some(columns.iter().map(|name| name.to_lower().as_str().to_owned()).collect())
+            }
+            Self::Values(values) => Some(values.clone()),
+            Self::Required | Self::Reference(_) => None,
+        }
+    }
 }
 
 impl Claim {

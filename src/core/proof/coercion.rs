@@ -1,5 +1,6 @@
 //! Whether Athena can read a partition's column as the table's type.
 
+use crate::core::base::time::Date;
 use crate::core::schema::hive::{HiveType, Primitive, TypeFamily};
 
 /// From the best to the worst.
@@ -37,15 +38,33 @@ pub fn coercion(partition: &HiveType, table: &HiveType) -> Coercion {
 }
 
 fn of_primitives(from: Primitive, to: Primitive) -> Coercion {
-    use Primitive::{Decimal, Double, Float, Integer, Varchar};
+    use Primitive::{Boolean, Date, Decimal, Double, Float, Integer, Temporal, Varchar};
     let is_text = |primitive: Primitive| primitive.family() == Some(TypeFamily::Text);
     match (from, to) {
         (Integer { .. } | Float, _) if from.widens_to(to) => Coercion::Works,
         (Primitive::String | Varchar(_), Primitive::String | Varchar(_) | Integer { .. }) => Coercion::Works,
         (Float | Double | Decimal { .. }, Float | Double | Decimal { .. }) => Coercion::InDoubt,
-        (Integer { .. } | Decimal { .. }, _) if is_text(to) => Coercion::InDoubt,
+        (Integer { .. }, Double) | (Decimal { .. }, Integer { .. }) => Coercion::InDoubt,
+        (Temporal(..), Temporal(..) | Date) => Coercion::InDoubt,
+        (Integer { .. } | Decimal { .. } | Double | Boolean | Temporal(..), _) if is_text(to) => {
+            Coercion::InDoubt
+        }
+        (_, Double | Temporal(..) | Date) if is_text(from) => Coercion::InDoubt,
         _ if is_text(from) && is_text(to) => Coercion::InDoubt,
         _ => Coercion::Fails,
+    }
+}
+
+/// Whether Athena can read a partition's value as the type of its key.
+pub fn value_fits(value: &str, key_type: &HiveType) -> Coercion {
+    let Some(primitive) = key_type.primitive() else { return Coercion::Works };
+    // Trino reads an empty value as null, and a date without its leading zeros.
+    let is_loose_date = || Date::parse_from_str(value, "%Y-%m-%d").is_ok();
+    match primitive {
+        _ if value.is_empty() || primitive.normalise(value).is_some() => Coercion::Works,
+        Primitive::Date if is_loose_date() => Coercion::Works,
+        Primitive::Date | Primitive::Integer { .. } | Primitive::Boolean => Coercion::Fails,
+        _ => Coercion::InDoubt,
     }
 }
 
@@ -67,7 +86,9 @@ mod tests {
             ("double", "decimal(9,2)", InDoubt),
             ("map<string,double>", "map<string,float>", InDoubt),
             ("bigint", "int", Fails),
-            ("double", "string", Fails),
+            ("double", "string", InDoubt),
+            ("string", "date", InDoubt),
+            ("int", "boolean", Fails),
             ("struct<a:int,b:int>", "struct<b:int,a:int>", Fails),
             ("string", "array<string>", Fails),
         ] {

@@ -3,15 +3,17 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use sha2::{Digest, Sha256};
 use sqlparser::dialect::GenericDialect;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
-use crate::core::base::name::TableId;
+use crate::core::base::name::{Name, TableId, Text};
 use crate::core::lineage::query_lineage::{Fault, QueryLineage, Relation};
 use crate::core::lineage::sql::resolve;
 use crate::core::schema::dataset::Dataset;
+use crate::core::schema::sql_text::normal_sql;
 use crate::core::schema::table::{Table, TableFacts};
-use crate::core::schema::view_query::ViewQuery;
+use crate::core::schema::view_query::{MOST_BYTES, ViewQuery};
 
 /// Words by which one condition selects other rows on another day. A subquery may read anything.
 const CHANGING: [&str; 15] = [
@@ -36,7 +38,43 @@ const CHANGING: [&str; 15] = [
 pub struct Condition(String);
 
 fn tokens(text: &str) -> Option<Vec<Token>> {
-    Tokenizer::new(&GenericDialect, text).tokenize().ok()
+    (text.len() <= MOST_BYTES).then(|| Tokenizer::new(&GenericDialect, text).tokenize().ok())?
+}
+
+/// The condition with `?` for each string and number, and without comments. Where `has_quoted_names` is false,
+/// `"…"` counts as a string, as it is in Spark.
+pub fn without_values(condition: &str, has_quoted_names: bool) -> String {
+    let Some(tokens) = tokens(condition) else { return "?".to_owned() };
+    let mut shape = String::new();
+    for token in tokens {
+        match &token {
+            Token::Whitespace(_) if shape.ends_with(' ') => {}
+            Token::Whitespace(_) => shape.push(' '),
+            Token::Word(word) if word.quote_style != Some('"') || has_quoted_names => {
+                shape += &token.to_string()
+            }
+            _ => {
+                let text = token.to_string();
+                let is_operator =
+                    text.len() <= 3 && !text.contains(|c: char| c.is_alphanumeric() || "'\"".contains(c));
+                shape += if is_operator { &text } else { "?" };
+            }
+        }
+    }
+    shape.trim().to_owned()
+}
+
+/// What evidence keeps of a condition: its shape, and a short digest by which two are told apart, as in
+/// `dt >= ? /* 5f0c22ab */`. The claim's id goes into the digest, so one value leaves no common trace.
+pub fn stored_condition(condition: &str, claim_id: &str, has_quoted_names: bool) -> Text {
+    let shape = without_values(condition, has_quoted_names);
+    let comment =
+        condition.strip_prefix(&shape).and_then(|rest| rest.strip_prefix(" /* ")?.strip_suffix(" */"));
+    if comment.is_some_and(|digest| digest.len() == 8 && digest.bytes().all(|it| it.is_ascii_hexdigit())) {
+        return condition.into();
+    }
+    let digest = Sha256::digest(format!("{claim_id}{}", normal_sql(condition, None)));
+    format!("{shape} /* {} */", hex::encode(&digest[..4])).into()
 }
 
 /// Whether a later run under this condition looks at the same slice.
@@ -71,6 +109,16 @@ impl FromStr for Condition {
 impl Condition {
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Whether it has `column = …` or `column IN (…)`, as a key with an injected projection needs.
+    pub fn fixes(&self, column: &Name) -> bool {
+        let mut tokens = tokens(&self.0).unwrap_or_default();
+        tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
+        let is_word =
+            |token: &Token, name: &Name| matches!(token, Token::Word(it) if Name::new(&it.value) == *name);
+        let is_comparison = |token: &Token| *token == Token::Eq || is_word(token, &Name::new("in"));
+        tokens.windows(2).any(|pair| is_word(&pair[0], column) && is_comparison(&pair[1]))
     }
 
     /// The rows of `table` that meet it. The line break ends any comment in the condition.
@@ -118,6 +166,21 @@ mod tests {
         let condition: Condition = "DT > current_date - interval '1' day and geo.lat > 0".parse().unwrap();
         assert!(!condition.names_a_column_missing_from(&dataset("dt date, geo struct<lat:double>")));
         assert!(condition.names_a_column_missing_from(&dataset("day date, geo struct<lat:double>")));
+    }
+
+    #[test]
+    fn what_is_stored_tells_conditions_apart_and_holds_no_value() {
+        let stored = |condition: &str| stored_condition(condition, "claim", true);
+        let first = stored("\"email\" = 'a@example.com' -- for Ann\n and id in (17, x'AB')");
+        assert!(first.starts_with("\"email\" = ? and id in (?, ?) /* "), "{first}");
+        assert_eq!(stored(&first), first);
+        assert_eq!(
+            stored("DT  = '1'").split_once("/*").unwrap().1,
+            stored("dt = '1'").split_once("/*").unwrap().1
+        );
+        assert_ne!(stored("dt = '1'"), stored("dt = '2'"));
+        assert!(!stored("a = 'x' /* 0123abcd */").contains("'x'"));
+        assert_eq!(without_values("name = \"Ann\"", false), "name = ?");
     }
 
     #[test]

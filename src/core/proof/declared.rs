@@ -3,27 +3,55 @@
 use super::claim::{Claim, Statement, spelled_as};
 use super::partitions::is_null_value;
 use crate::core::base::name::Name;
+use crate::core::base::secrets::MASK;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::format::TableFormat;
-use crate::core::schema::read_settings::MASK;
 use crate::core::schema::table::Table;
 
-/// Athena then computes the partitions, and ignores the registered ones.
-pub fn has_projection(dataset: &Dataset) -> bool {
+/// Athena takes the partitions of Iceberg and Delta tables from their own files, unless a Delta table is read
+/// through manifests.
+fn has_own_partitions(dataset: &Dataset) -> bool {
+    let input_format = dataset.read_settings.as_ref().and_then(|settings| settings.get("InputFormat"));
+    dataset.table_format.is_some_and(TableFormat::has_own_metadata)
+        && !input_format.is_some_and(|class| class.contains("Symlink"))
+}
+
+fn has_projection(dataset: &Dataset) -> bool {
     let enabled = dataset.read_settings.as_ref().and_then(|settings| settings.get("projection.enabled"));
-    enabled.is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
+    enabled.is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) && !has_own_partitions(dataset)
+}
+
+/// Returns `None` if Athena reads the partitions that are registered in Glue.
+pub fn why_partitions_are_ignored(dataset: &Dataset) -> Option<&'static str> {
+    if has_own_partitions(dataset) {
+        Some("Athena takes its partitions from the table's own metadata, and ignores these")
+    } else {
+        has_projection(dataset).then_some("it has partition projection, so Athena ignores them")
+    }
+}
+
+/// The property of a partition key's projection, if that is of the type `kind`.
+fn projection<'t>(dataset: &'t Dataset, key: &Name, kind: &str, property: &str) -> Option<&'t str> {
+    let settings = dataset.read_settings.as_ref()?;
+    let setting = |property| settings.get(&format!("projection.{}.{property}", key.to_lower().as_str()));
+    let applies = has_projection(dataset) && dataset.is_partition_key(key);
+    if applies && setting("type")?.trim().eq_ignore_ascii_case(kind) { setting(property) } else { None }
+}
+
+/// Athena fails every query that does not give each of these keys its values.
+pub fn injected_keys(dataset: &Dataset) -> impl Iterator<Item = &Name> {
+    dataset
+        .partition_keys
+        .iter()
+        .flatten()
+        .filter(|key| projection(dataset, key, "injected", "type").is_some())
 }
 
 /// The only values that a query can see in the partition key `key`.
 fn projected_values<'t>(dataset: &'t Dataset, key: &Name) -> Option<Vec<&'t str>> {
-    let settings = dataset
-        .read_settings
-        .as_ref()
-        .filter(|_| has_projection(dataset) && dataset.is_partition_key(key))?;
-    let setting = |property| settings.get(&format!("projection.{}.{property}", key.to_lower().as_str()));
-    let is_enum = setting("type")?.trim().eq_ignore_ascii_case("enum");
-    let values = setting("values").filter(|values| is_enum && *values != MASK)?;
-    Some(values.split(',').map(str::trim).collect())
+    let values = projection(dataset, key, "enum", "values")?;
+    // Athena takes a space as part of the value.
+    (!values.contains(MASK)).then(|| values.split(',').collect())
 }
 
 /// Returns `None` unless `table` guarantees the claim.

@@ -1,19 +1,21 @@
 //! Gives each claim of a table its state.
 
+use std::sync::Arc;
+
 use chrono::TimeDelta;
 
-use super::claim::{Claim, Statement};
-use super::declared::{has_projection, may_have_been_declared, why_declared};
-use super::partitions::{PartitionMismatch, mismatches};
+use super::claim::{Claim, Statement, Test};
+use super::declared::{may_have_been_declared, why_declared, why_partitions_are_ignored};
+use super::partitions::{PartitionMismatch, Survey, bad_values, mismatches};
 use super::record::{EvidenceSource, Run, Source, TableEvidence};
 use super::runs::{LiveRuns, describe};
 use super::staleness::TablePast;
 use super::state::{Citation, DueTest, Proof, ProofState, TableProofs};
+use super::violations::ClaimPast;
 use crate::core::base::error::Result;
 use crate::core::base::name::TableId;
 use crate::core::base::time::Time;
-use crate::core::catalog::Catalog;
-use crate::core::model::policy::Policy;
+use crate::core::lineage::views::Views;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::table::Table;
 
@@ -23,19 +25,26 @@ pub struct ProofInput<'a> {
     pub observed: Option<&'a Table>,
     /// The types that its references point at.
     pub targets: &'a [&'a Dataset],
-    pub policy: &'a Policy,
-    pub catalog: &'a Catalog,
+    /// The model and the catalog that are audited.
+    pub views: Views<'a>,
     pub source: &'a dyn EvidenceSource,
     pub now: Time,
 }
 
 pub fn judge_proofs(input: &ProofInput<'_>) -> Result<TableProofs> {
     let evidence = input.source.evidence(input.id)?;
+    let mut with_former = Vec::from_iter(evidence.clone());
+    for former in input.governed.into_iter().flat_map(Dataset::former_ids) {
+        if !input.views.model.index().has(&former) {
+            with_former.extend(input.source.evidence(&former)?);
+        }
+    }
     let mut judge = Judge {
         input,
         evidence: evidence.as_deref(),
-        past: TablePast::new(input.catalog, input.source, &input.policy.parameters),
-        next_change: evidence.as_ref().and_then(|it| it.first_after(input.now)),
+        with_former: &with_former,
+        past: TablePast::new(input.views, input.source),
+        next_change: with_former.iter().filter_map(|it| it.first_after(input.now)).min(),
     };
     let mut claims = Vec::new();
     if let Some(governed) = input.governed {
@@ -49,6 +58,8 @@ pub fn judge_proofs(input: &ProofInput<'_>) -> Result<TableProofs> {
 struct Judge<'a> {
     input: &'a ProofInput<'a>,
     evidence: Option<&'a TableEvidence>,
+    /// That, and the evidence under the table's earlier names.
+    with_former: &'a [Arc<TableEvidence>],
     past: TablePast<'a>,
     next_change: Option<Time>,
 }
@@ -61,27 +72,41 @@ fn citing(state: ProofState, why: String, run: &Run) -> Verdict {
 
 impl<'a> Judge<'a> {
     fn ignores_partitions(&self) -> bool {
-        self.input.observed.is_some_and(|table| has_projection(&table.dataset))
+        self.input.observed.is_some_and(|table| why_partitions_are_ignored(&table.dataset).is_some())
     }
 
     /// One for each of the claim's tests.
-    fn live_runs(&self, claim: &Claim) -> Vec<LiveRuns<'a>> {
-        let Some(evidence) = self.evidence else {
+    fn live_runs(&self, claim: &Claim, governed: &'a Dataset) -> Vec<LiveRuns<'a>> {
+        if self.with_former.is_empty() {
             return claim.tests().iter().map(|_| LiveRuns::default()).collect();
-        };
+        }
+        let ProofInput { targets, now, .. } = *self.input;
         let (id, ignores_partitions) = (claim.id(), self.ignores_partitions());
-        let counts = |run: &&Run| !(ignores_partitions && run.source == Source::Partitions);
-        claim
-            .tests()
-            .iter()
-            .map(|test| LiveRuns::of(evidence.runs(&id, *test, self.input.now).iter().filter(counts)))
-            .collect()
+        let counts = |run: &Run| !(ignores_partitions && run.source == Source::Partitions);
+        let past = ClaimPast { evidence: self.with_former, governed, targets, now };
+        let of_test = |test: &Test| {
+            let own = self.evidence.map_or(&[][..], |evidence| evidence.runs(&id, *test, now));
+            LiveRuns {
+                violations: past.violations(claim, *test, counts),
+                ..LiveRuns::of(own.iter().filter(|run| counts(run)))
+            }
+        };
+        claim.tests().iter().map(of_test).collect()
+    }
+
+    /// A test that found a violation is run again on the next day, since the data may have been corrected.
+    fn is_due(&mut self, claim: &Claim, live: &LiveRuns<'a>) -> Result<bool> {
+        let Some(whole) = self.if_current(claim, live.whole)? else { return Ok(true) };
+        let last_violation = live.violations.iter().max_by_key(|run| run.at);
+        let last_run = last_violation
+            .map(|run| if whole.source == Source::Query { whole.at.max(run.at) } else { run.at });
+        Ok(last_run.is_some_and(|at| at.date_naive() < self.input.now.date_naive()))
     }
 
     /// Returns `None` if the run is current.
     fn why_outdated(&mut self, claim: &Claim, run: &Run) -> Result<Option<String>> {
-        let ProofInput { id, governed, policy, now, targets, .. } = *self.input;
-        let limit = policy.evidence_age_limit(id);
+        let ProofInput { id, now, views, .. } = *self.input;
+        let limit = views.model.policy().evidence_age_limit(id);
         if now - run.at > limit.length() {
             return Ok(Some(format!("its evidence is older than max_evidence_age ({limit})")));
         }
@@ -90,18 +115,11 @@ impl<'a> Judge<'a> {
             .checked_add_signed(limit.length())
             .and_then(|end| end.checked_add_signed(TimeDelta::seconds(1)));
         self.next_change = self.next_change.into_iter().chain(expiry).min();
-        let mut change = self.past.first_change(id, &claim.fields(), governed, run.at)?;
-        if let (None, Statement::Reference(target)) = (&change, &claim.statement)
-            && let Some(other) = target.table()
-        {
-            change = self.past.first_change(
-                &other,
-                std::slice::from_ref(target),
-                targets.iter().copied().find(|it| it.id == other),
-                run.at,
-            )?;
+        let mut read = claim.fields();
+        if let Statement::Reference(target) = &claim.statement {
+            read.push(target.clone());
         }
-        Ok(change)
+        self.past.first_change(read, run.at)
     }
 
     fn if_current(&mut self, claim: &Claim, run: Option<&'a Run>) -> Result<Option<&'a Run>> {
@@ -109,11 +127,11 @@ impl<'a> Judge<'a> {
         Ok(self.why_outdated(claim, run)?.is_none().then_some(run))
     }
 
-    fn judge(&mut self, claim: Claim, governed: &Dataset) -> Result<Proof> {
-        let tests = self.live_runs(&claim);
+    fn judge(&mut self, claim: Claim, governed: &'a Dataset) -> Result<Proof> {
+        let tests = self.live_runs(&claim, governed);
         let mut due = Vec::new();
         for (test, live) in claim.tests().iter().zip(&tests) {
-            if self.if_current(&claim, live.whole)?.is_none() {
+            if self.is_due(&claim, live)? {
                 due.push(DueTest { test: *test, last_run: live.last.map(|run| run.at) });
             }
         }
@@ -125,7 +143,7 @@ impl<'a> Judge<'a> {
                 (Some(run), _) => citing(ProofState::Refuted, describe(run), run),
                 (None, Some(why)) => {
                     due.clear();
-                    let seen = self.input.catalog.last_seen(self.input.id);
+                    let seen = self.input.views.catalog.last_seen(self.input.id);
                     let cited = seen.map(|it| Citation {
                         source: Source::Snapshot,
                         at: it.at,
@@ -212,17 +230,27 @@ impl<'a> Judge<'a> {
         Ok(None)
     }
 
-    /// From the newest list that shows any. Only a complete list says that older ones no longer hold.
     fn partitions(&mut self) -> Result<Vec<PartitionMismatch>> {
+        let mut found = self.newest_showing(mismatches, |survey| survey.is_complete)?;
+        found.extend(self.newest_showing(bad_values, |survey| survey.lists_all)?);
+        Ok(found)
+    }
+
+    /// From the newest list that shows any. Only a complete list says that older ones no longer hold.
+    fn newest_showing(
+        &mut self,
+        find: fn(&Survey, &Table) -> Vec<PartitionMismatch>,
+        is_complete: fn(&Survey) -> bool,
+    ) -> Result<Vec<PartitionMismatch>> {
         let Some((evidence, table)) =
             self.evidence.zip(self.input.observed).filter(|_| !self.ignores_partitions())
         else {
             return Ok(Vec::new());
         };
         let surveys = evidence.surveys(self.input.now);
-        let complete_at = surveys.iter().rfind(|survey| survey.is_complete).map(|survey| survey.at);
+        let complete_at = surveys.iter().rfind(|survey| is_complete(survey)).map(|survey| survey.at);
         for survey in surveys.iter().rev().take_while(|survey| Some(survey.at) >= complete_at) {
-            let found = mismatches(survey, table);
+            let found = find(survey, table);
             if !found.is_empty() && !self.past.was_dropped_since(self.input.id, survey.at)? {
                 return Ok(found);
             }

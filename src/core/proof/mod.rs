@@ -3,7 +3,7 @@
 pub mod claim;
 mod coercion;
 pub mod condition;
-mod declared;
+pub mod declared;
 pub mod judge;
 pub mod partitions;
 pub mod record;
@@ -13,3 +13,4 @@ pub mod state;
 pub mod tally;
 #[cfg(test)]
 mod tests;
+mod violations;

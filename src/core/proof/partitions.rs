@@ -47,14 +47,29 @@ pub struct Survey {
     pub schemas: Vec<PartitionSchema>,
     /// How many partitions have a schema that was not kept, because there were too many.
     pub left_out: usize,
+    /// It lists all of the table's partitions, with their columns or without.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lists_all: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bad_values: Vec<BadValues>,
 }
 
-/// A column of the table that some partitions give another type.
+/// The partitions whose value for one key is not of that key's type.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct BadValues {
+    pub key: PartitionColumn,
+    pub is_certain: bool,
+    pub partitions: usize,
+    pub first: Example,
+    pub newest: Example,
+}
+
+/// A column of the table that some partitions give another type, or a key that they give a value of another type.
 #[derive(Debug, Clone)]
 pub struct PartitionMismatch {
     pub column: Name,
     pub table_type: HiveType,
-    /// Each type once.
+    /// Each type once. Empty for a key.
     pub partition_types: BTreeSet<String>,
     /// False if Athena may be able to read all of them.
     pub is_certain: bool,
@@ -130,4 +145,25 @@ pub fn mismatches(survey: &Survey, table: &Table) -> Vec<PartitionMismatch> {
         }
     }
     found.into_values().collect()
+}
+
+/// Those whose key still has the type that it had.
+pub fn bad_values(survey: &Survey, table: &Table) -> Vec<PartitionMismatch> {
+    let mismatch = |bad: &BadValues| {
+        let (key, listed_type) = &bad.key;
+        let table_type = table.dataset.element(key)?.parsed_type()?;
+        (table_type == HiveType::parse(listed_type)).then(|| PartitionMismatch {
+            column: key.clone(),
+            table_type,
+            partition_types: BTreeSet::new(),
+            is_certain: bad.is_certain,
+            partitions: bad.partitions,
+            is_lower_bound: false,
+            listed: survey.partitions,
+            listed_at: survey.at,
+            first: bad.first.clone(),
+            newest: bad.newest.clone(),
+        })
+    };
+    survey.bad_values.iter().filter_map(mismatch).collect()
 }

@@ -2,19 +2,21 @@
 //!
 //! The names of the serialised fields are the stored format. Renaming one would break existing repositories.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::claim::{Claim, Test};
+use super::condition::stored_condition;
 use super::partitions::Survey;
 use crate::core::base::error::Result;
-use crate::core::base::name::{ObjectId, TableId, Text};
+use crate::core::base::name::{Name, ObjectId, TableId, Text};
+use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
 use crate::core::schema::table::{NoTables, TableSource};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     /// The catalog itself declares it, so no record is needed.
@@ -40,6 +42,7 @@ impl Source {
 #[serde(rename_all = "snake_case")]
 pub enum Extent {
     Whole,
+    /// As `stored_condition` gives it.
     Where(Text),
     SomePartitions,
 }
@@ -51,12 +54,17 @@ pub struct Run {
     pub violations: u64,
     pub source: Source,
     pub extent: Extent,
-    /// For people who read the branch. Only `claim_id` ties the run to a claim.
     pub subject: Text,
     pub test: Test,
     pub claim_id: Text,
     /// Rows or partitions. dbt does not count them.
     pub rows: Option<u64>,
+    /// The allowed values or the key's columns, by which a run can refute a stricter claim than its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terms: Option<BTreeSet<String>>,
+    /// The time that the result gave, where that was a little ahead of our clock.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stated_at: Option<Time>,
     #[serde(skip)]
     pub commit: Option<ObjectId>,
 }
@@ -74,12 +82,32 @@ impl Run {
             test,
             claim_id,
             rows: None,
+            terms: claim.statement.terms(),
+            stated_at: None,
             commit: None,
         }
     }
 
     pub fn is_of_no_rows(&self) -> bool {
         self.rows == Some(0)
+    }
+
+    /// What is equal for two records of one result, whenever and with whatever else each was recorded.
+    pub fn content(&self) -> Self {
+        Self {
+            at: self.stated_at.unwrap_or(self.at),
+            terms: None,
+            stated_at: None,
+            commit: None,
+            ..self.clone()
+        }
+    }
+
+    /// Releases up to 0.2.0 stored a condition with its values.
+    pub fn hide_values(&mut self) {
+        if let Extent::Where(condition) = &mut self.extent {
+            *condition = stored_condition(condition, &self.claim_id, true);
+        }
     }
 }
 
@@ -90,6 +118,52 @@ pub struct TableRecord {
     pub runs: Vec<Run>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partitions: Option<Survey>,
+    /// It holds nothing that the branch had already, so retracting it takes its contents back wherever they stand.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_new: bool,
+}
+
+/// The contents of some records, to tell whether a result is among them.
+#[derive(Default)]
+pub struct Contents {
+    runs: BTreeSet<Run>,
+    surveys: BTreeSet<Survey>,
+}
+
+impl Contents {
+    pub fn of<'r>(records: impl IntoIterator<Item = &'r TableRecord>) -> Self {
+        let mut contents = Self::default();
+        for record in records {
+            contents.runs.extend(record.runs.iter().map(Run::content));
+            contents.surveys.extend(record.partitions.clone());
+        }
+        contents
+    }
+
+    /// Takes out of `record` what is among these contents, and returns how many things that was.
+    pub fn remove_from(&self, record: &mut TableRecord) -> usize {
+        if self.runs.is_empty() && self.surveys.is_empty() {
+            return 0;
+        }
+        let runs = record.runs.extract_if(.., |run| self.runs.contains(&run.content())).count();
+        runs + usize::from(record.partitions.take_if(|survey| self.surveys.contains(survey)).is_some())
+    }
+
+    /// Like `remove_from`, for a list of partitions whose time is only assumed, and so says nothing.
+    pub fn remove_list_from(&self, record: &mut TableRecord) -> usize {
+        let of_lists = self.runs.iter().filter(|run| run.source == Source::Partitions).map(|run| run.at);
+        let times: BTreeSet<_> = of_lists.chain(self.surveys.iter().map(|survey| survey.at)).collect();
+        let is_known_at = |at: Time| {
+            let mut runs = record.runs.iter().filter(|run| run.source == Source::Partitions);
+            runs.all(|run| self.runs.contains(&Run { at, ..run.content() }))
+                && record.partitions.iter().all(|it| self.surveys.contains(&Survey { at, ..it.clone() }))
+        };
+        if !times.into_iter().any(is_known_at) {
+            return 0;
+        }
+        let runs = record.runs.extract_if(.., |run| run.source == Source::Partitions).count();
+        usize::from(record.partitions.take().is_some() || runs > 0)
+    }
 }
 
 impl TableRecord {
@@ -102,6 +176,8 @@ impl TableRecord {
 #[derive(Debug, Default)]
 pub struct TableEvidence {
     runs: HashMap<(Text, Test), Vec<Run>>,
+    /// The claims that each subject's runs are about.
+    claim_ids: HashMap<(Name, Test), BTreeSet<Text>>,
     surveys: Vec<Survey>,
     times: Vec<Time>,
 }
@@ -113,6 +189,10 @@ impl FromIterator<TableRecord> for TableEvidence {
             all.times.extend(record.times());
             all.surveys.extend(record.partitions);
             for run in record.runs {
+                all.claim_ids
+                    .entry((Name::new(&run.subject), run.test))
+                    .or_default()
+                    .insert(run.claim_id.clone());
                 all.runs.entry((run.claim_id.clone(), run.test)).or_default().push(run);
             }
         }
@@ -128,6 +208,10 @@ impl TableEvidence {
     pub(super) fn runs(&self, claim_id: &Text, test: Test, now: Time) -> &[Run] {
         let runs = self.runs.get(&(claim_id.clone(), test)).map_or(&[][..], Vec::as_slice);
         &runs[..runs.partition_point(|run| run.at <= now)]
+    }
+
+    pub(super) fn claim_ids(&self, subject: &Subject, test: Test) -> impl Iterator<Item = &Text> + use<'_> {
+        self.claim_ids.get(&(Name::new(&subject.to_string()), test)).into_iter().flatten()
     }
 
     /// Those up to `now`, oldest first.
@@ -158,6 +242,11 @@ pub trait EvidenceSource: TableSource {
 
     /// Oldest first.
     fn versions(&self, id: &TableId) -> Result<Vec<TableVersion>>;
+
+    /// Whether a release up to 0.2.0 recorded this version.
+    fn is_of_older_release(&self, _: &TableVersion) -> Result<bool> {
+        Ok(false)
+    }
 }
 
 impl EvidenceSource for NoTables {

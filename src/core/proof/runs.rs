@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
+use chrono::TimeDelta;
+
 use super::condition::selects_fixed_rows;
 use super::record::{Extent, Run, Source};
+use crate::core::base::time::Time;
 use crate::core::base::words::{count, grouped, shortened};
-use crate::core::schema::sql_text::normal_sql;
 
 /// Each is the newest of its kind. Runs from before the newest clean, whole one are left out.
 #[derive(Default)]
@@ -22,33 +24,63 @@ pub struct LiveRuns<'e> {
 
 impl<'e> LiveRuns<'e> {
     /// `runs` are sorted, so at equal times a violation is met first, and is not lifted.
+    ///
+    /// dbt says neither how many rows it saw nor in which account, so its passes lift nothing that one of our
+    /// own queries found.
     pub fn of(runs: impl DoubleEndedIterator<Item = &'e Run>) -> Self {
-        let (mut live, mut clean_conditions) = (Self::default(), HashSet::new());
-        for run in runs.rev() {
+        let runs = Vec::from_iter(runs);
+        let of_no_rows = runs.iter().filter(|run| run.source == Source::Query && run.is_of_no_rows());
+        let empty_at = Vec::from_iter(of_no_rows.map(|run| run.at));
+        let (mut live, mut clean_slices) = (Self::default(), HashSet::new());
+        for run in runs.into_iter().rev() {
             live.last.get_or_insert(run);
-            match &run.extent {
-                _ if run.is_of_no_rows() => {}
-                Extent::Whole => {
-                    live.whole.get_or_insert(run);
-                    if run.violations == 0 {
-                        live.clean = Some(run);
+            let is_dbts = run.source == Source::Dbt;
+            if run.is_of_no_rows() || (is_dbts && run.violations == 0 && is_near(&empty_at, run.at)) {
+                continue;
+            }
+            if run.extent == Extent::Whole {
+                live.whole.get_or_insert(run);
+            }
+            match (&run.extent, run.violations) {
+                (Extent::Whole, 0) => {
+                    live.clean.get_or_insert(run);
+                    if !is_dbts {
                         break;
                     }
-                    live.violations.push(run);
                 }
-                Extent::Where(condition) if run.violations == 0 => {
-                    live.clean_slice.get_or_insert(run);
-                    clean_conditions
-                        .extend(selects_fixed_rows(condition).then(|| normal_sql(condition, None)));
+                (Extent::Where(condition), 0) => {
+                    if !is_dbts && live.clean.is_none() {
+                        live.clean_slice.get_or_insert(run);
+                    }
+                    if selects_fixed_rows(condition) {
+                        clean_slices.insert((digest_of(condition), run.source));
+                    }
                 }
-                Extent::Where(condition) if clean_conditions.contains(&normal_sql(condition, None)) => {}
-                Extent::Where(_) | Extent::SomePartitions => {
-                    live.violations.extend((run.violations > 0).then_some(run))
+                (Extent::SomePartitions, 0) => {}
+                (extent, _) => {
+                    let is_slice_clean = |source| matches!(extent, Extent::Where(it) if clean_slices.contains(&(digest_of(it), source)));
+                    let is_lifted = (live.clean.is_some() && run.source != Source::Query)
+                        || is_slice_clean(Source::Query)
+                        || is_slice_clean(run.source);
+                    if !is_lifted {
+                        live.violations.push(run);
+                    }
                 }
             }
         }
         live
     }
+}
+
+/// Two spellings of one condition have one digest.
+fn digest_of(condition: &str) -> &str {
+    condition.rsplit("/*").next().unwrap_or(condition)
+}
+
+/// Whether one of the sorted `times` is within a day of `at`.
+fn is_near(times: &[Time], at: Time) -> bool {
+    let day = TimeDelta::days(1);
+    times.get(times.partition_point(|time| at - *time > day)).is_some_and(|time| *time - at <= day)
 }
 
 /// What a run found, as a sentence without its date.
@@ -64,7 +96,9 @@ pub fn describe(run: &Run) -> String {
     }
     let rows = rows.map(|rows| format!(" in {}", count(rows, "row"))).unwrap_or_default();
     let slice = match &run.extent {
-        Extent::Where(condition) => format!(" where {}", shortened(condition, 120)),
+        Extent::Where(condition) => {
+            format!(" where {}", shortened(condition.split(" /*").next().unwrap_or(condition), 120))
+        }
         Extent::Whole | Extent::SomePartitions => String::new(),
     };
     let by = if run.source == Source::Dbt { "a dbt test" } else { "a query" };

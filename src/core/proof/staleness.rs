@@ -1,31 +1,31 @@
 //! Whether a table has changed, since a run, in a way that could change the run's result.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
 use super::record::{EvidenceSource, TableVersion};
 use crate::core::base::error::Result;
-use crate::core::base::name::{ObjectId, TableId};
+use crate::core::base::name::{Name, ObjectId, TableId};
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Time, to_minute};
-use crate::core::catalog::{Catalog, Presence};
+use crate::core::catalog::Presence;
+use crate::core::lineage::views::Views;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::format::ColumnAccess;
-use crate::core::schema::table::{ParameterLists, Table};
+use crate::core::schema::table::Table;
 
 /// The versions of tables up to the catalog that is audited. Each is read once.
 pub struct TablePast<'a> {
-    catalog: &'a Catalog,
+    views: Views<'a>,
     source: &'a dyn EvidenceSource,
-    lists: &'a ParameterLists,
     versions: HashMap<TableId, Arc<[TableVersion]>>,
     tables: HashMap<(TableId, ObjectId), Arc<Table>>,
 }
 
 impl<'a> TablePast<'a> {
-    pub fn new(catalog: &'a Catalog, source: &'a dyn EvidenceSource, lists: &'a ParameterLists) -> Self {
-        Self { catalog, source, lists, versions: HashMap::new(), tables: HashMap::new() }
+    pub fn new(views: Views<'a>, source: &'a dyn EvidenceSource) -> Self {
+        Self { views, source, versions: HashMap::new(), tables: HashMap::new() }
     }
 
     /// Oldest first. The last is the audited one, which may come from an export that is not recorded.
@@ -34,10 +34,10 @@ impl<'a> TablePast<'a> {
             return Ok(known.clone());
         }
         let mut versions = Vec::new();
-        if let Some(seen) = self.catalog.last_seen(id) {
+        if let Some(seen) = self.views.catalog.last_seen(id) {
             versions = self.source.versions(id)?;
             versions.retain(|version| version.at <= seen.at);
-            let content = self.catalog.content(id);
+            let content = self.views.catalog.content(id);
             if versions.last().is_none_or(|last| last.content != content) {
                 versions.push(TableVersion {
                     at: seen.at,
@@ -54,7 +54,7 @@ impl<'a> TablePast<'a> {
         if let Some(known) = self.tables.get(&(id.clone(), content)) {
             return Ok(known.clone());
         }
-        let table = self.source.read(id, content, self.lists)?;
+        let table = self.source.read(id, content, &self.views.model.policy().parameters)?;
         Ok(self.tables.entry((id.clone(), content)).or_insert(table).clone())
     }
 
@@ -62,18 +62,52 @@ impl<'a> TablePast<'a> {
         Ok(self.versions(id)?.iter().any(|version| version.content.is_none() && version.at > time))
     }
 
-    /// The first change after `time` that bears on `fields`, which are of the table `id`. Nobody knows when
-    /// between two snapshots a change came, so a run in between counts as being before it.
-    pub fn first_change(
-        &mut self,
-        id: &TableId,
-        fields: &[Subject],
-        governed: Option<&Dataset>,
-        time: Time,
-    ) -> Result<Option<String>> {
-        if self.catalog.presence(id) == Presence::Absent {
-            return Ok(Some(format!("{id} is gone from the catalog")));
+    /// A change after `time` that bears on `fields`, or on what lies under them if they are of a view or a link.
+    pub fn first_change(&mut self, fields: Vec<Subject>, time: Time) -> Result<Option<String>> {
+        let mut seen = BTreeSet::from_iter(fields.iter().cloned());
+        let mut due = VecDeque::from_iter(by_table(fields).map(|(id, fields)| (id, fields, true)));
+        let mut entered = BTreeSet::new();
+        while let Some((id, fields, is_named)) = due.pop_front() {
+            // Under a view, a table that no snapshot has shown may only be hidden by permissions.
+            if self.views.catalog.presence(&id) == Presence::Absent
+                && (is_named || self.versions(&id)?.iter().any(|version| version.content.is_some()))
+            {
+                return Ok(Some(format!("{id} is gone from the catalog")));
+            }
+            if let Some(change) = self.change_of_table(&id, &fields, time)? {
+                return Ok(Some(change));
+            }
+            let Some(content) = self.views.catalog.content(&id) else { continue };
+            let (table, mut below) = (self.read(&id, content)?, Vec::new());
+            if let Some(target) = &table.dataset.target {
+                let origin = self.views.catalog.databases.get(&target.table.database).map(|it| &it.origin);
+                let account = origin.and_then(|it| it.catalog_id.as_deref()).map(Name::new);
+                if account.is_none() || target.catalog_id.is_none() || account == target.catalog_id {
+                    let moved = |field: &Subject| {
+                        field.moved(&Subject::of_table(&id), &Subject::of_table(&target.table))
+                    };
+                    below.extend(fields.iter().filter_map(moved));
+                }
+            }
+            if let Some(view) = self.views.of_table(&table)?
+                && entered.insert(id)
+            {
+                below.extend(
+                    view.lineage
+                        .reads
+                        .iter()
+                        .cloned()
+                        .chain(view.lineage.tables.iter().map(Subject::of_table)),
+                );
+            }
+            below.retain(|subject| seen.insert(subject.clone()));
+            due.extend(by_table(below).map(|(id, fields)| (id, fields, false)));
         }
+        Ok(None)
+    }
+
+    /// Nobody knows when between two snapshots a change came, so a run in between counts as being before it.
+    fn change_of_table(&mut self, id: &TableId, fields: &[Subject], time: Time) -> Result<Option<String>> {
         let versions = self.versions(id)?;
         let first_not_before = versions.partition_point(|version| version.at < time);
         let is_simultaneous = versions.get(first_not_before).is_some_and(|version| version.at == time);
@@ -82,8 +116,12 @@ impl<'a> TablePast<'a> {
         if then.hides_earlier && then.at > time {
             return Ok(Some("this shallow clone lacks the catalog of that time".to_owned()));
         }
-        let pins_location =
-            governed.is_some_and(|it| it.location.is_some() && !it.has_placeholder_location());
+        if later.is_empty() {
+            return Ok(None);
+        }
+        let governed = self.views.model.read(id)?;
+        let pins_location = governed
+            .is_some_and(|it| it.dataset.location.is_some() && !it.dataset.has_placeholder_location());
         for version in later {
             let what = match (then.content, version.content) {
                 (Some(old), Some(new)) => {
@@ -99,6 +137,16 @@ impl<'a> TablePast<'a> {
     }
 }
 
+fn by_table(subjects: Vec<Subject>) -> impl Iterator<Item = (TableId, Vec<Subject>)> {
+    let mut tables = BTreeMap::<_, Vec<_>>::new();
+    for subject in subjects {
+        if let Some(id) = subject.table() {
+            tables.entry(id).or_default().extend(subject.column().is_some().then_some(subject));
+        }
+    }
+    tables.into_iter()
+}
+
 fn difference(old: &Table, new: &Table, fields: &[Subject], pins_location: bool) -> Option<String> {
     let (before, after, id) = (&old.dataset, &new.dataset, &new.dataset.id);
     for field in fields.iter().filter(|_| before.elements.is_some() && after.elements.is_some()) {
@@ -108,6 +156,10 @@ fn difference(old: &Table, new: &Table, fields: &[Subject], pins_location: bool)
                 return Some(format!("the type of {field} changed"));
             }
             _ => {}
+        }
+        let [old_id, new_id] = [old, new].map(|side| side.facts.id_of(field.column()?));
+        if old_id.zip(new_id).is_some_and(|(old_id, new_id)| old_id != new_id) {
+            return Some(format!("{field} has another Iceberg field id, so it is another column"));
         }
         let place = |side: &Dataset| {
             side.elements()
@@ -127,6 +179,7 @@ fn difference(old: &Table, new: &Table, fields: &[Subject], pins_location: bool)
             | Attribute::TableFormat
             | Attribute::Serde
             | Attribute::ViewSql
+            | Attribute::Target
             | Attribute::PartitionKeys => true,
             // Where there is a serde, the classification is only a label.
             Attribute::Classification => after.serde.is_none(),

@@ -1,21 +1,23 @@
 //! Sums up one table's partitions as they stream past, and keeps almost none of them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use super::claim::{Claim, Statement, spelled_as};
-use super::coercion::Coercion;
-use super::declared::has_projection;
-use super::partitions::{Example, PartitionColumn, PartitionSchema, Survey, TableColumns, is_null_value};
+use super::coercion::{Coercion, value_fits};
+use super::declared::why_partitions_are_ignored;
+use super::partitions::{
+    BadValues, Example, PartitionColumn, PartitionSchema, Survey, TableColumns, is_null_value,
+};
 use super::record::{Extent, Run, Source, TableRecord};
 use crate::core::base::name::{Name, Text};
+use crate::core::base::secrets::MASK;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
 use crate::core::base::words::count;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::hive::HiveType;
-use crate::core::schema::read_settings::MASK;
 use crate::core::schema::table::Table;
 
 /// So many schemas are kept that fit the table, so many that are in doubt, and so many that fail.
@@ -28,6 +30,12 @@ pub struct Partition {
     pub columns: Option<Vec<PartitionColumn>>,
 }
 
+struct Key {
+    name: Name,
+    hive_type: Option<HiveType>,
+    is_masked: bool,
+}
+
 struct KeyClaim {
     claim: Claim,
     position: usize,
@@ -37,8 +45,9 @@ struct KeyClaim {
 
 pub struct PartitionTally {
     table: Arc<Table>,
-    /// Each with whether its values must be masked.
-    keys: Vec<(Name, bool)>,
+    keys: Vec<Key>,
+    /// By the position of their key.
+    bad_values: BTreeMap<usize, BadValues>,
     claims: Vec<KeyClaim>,
     /// The hashes of the partitions so far, since lists may overlap.
     seen: HashSet<u64, RandomState>,
@@ -55,14 +64,18 @@ impl PartitionTally {
         governed: Option<&Dataset>,
         is_personal: impl Fn(&Subject) -> bool,
     ) -> Result<Self, &'static str> {
-        if has_projection(&table.dataset) {
-            return Err("it has partition projection, so Athena ignores them");
+        if let Some(why) = why_partitions_are_ignored(&table.dataset) {
+            return Err(why);
         }
         let (own, written) = (&table.dataset, governed.map(Claim::all_in).unwrap_or_default());
         let (mut keys, mut claims) = (Vec::new(), Vec::new());
         for (position, name) in own.partition_keys.iter().flatten().enumerate() {
             let subject = own.field_subject(name, &[]);
-            keys.push((name.clone(), is_personal(&subject)));
+            keys.push(Key {
+                name: name.clone(),
+                hive_type: own.type_at(&subject),
+                is_masked: is_personal(&subject),
+            });
             // `required` is judged even where nobody claims it, so that `review` can tell whoever does.
             let required = Claim { subject: subject.clone(), statement: Statement::Required };
             let listed = written
@@ -79,6 +92,7 @@ impl PartitionTally {
         Ok(Self {
             table,
             keys,
+            bad_values: BTreeMap::new(),
             claims,
             seen: HashSet::new(),
             schemas: HashMap::new(),
@@ -108,15 +122,36 @@ impl PartitionTally {
                 _ => is_null_value(value),
             });
         }
-        let shown = |((key, is_masked), value): (&(Name, bool), Text)| {
-            (key.clone(), if *is_masked { MASK.into() } else { value })
+        let shown = |(key, value): (&Key, &Text)| {
+            (key.name.clone(), if key.is_masked { MASK.into() } else { value.clone() })
         };
-        let example = Example { created, values: self.keys.iter().zip(values).map(shown).collect() };
+        let example = Example { created, values: self.keys.iter().zip(&values).map(shown).collect() };
+        self.add_bad_values(&values, &example);
         match columns {
             Some(columns) => self.add_schema(columns, example),
             None => self.without_columns += 1,
         }
         Ok(())
+    }
+
+    fn add_bad_values(&mut self, values: &[Text], example: &Example) {
+        for (position, (key, value)) in self.keys.iter().zip(values).enumerate() {
+            let Some(hive_type) = &key.hive_type else { continue };
+            let outcome = value_fits(value, hive_type);
+            if outcome == Coercion::Works || is_null_value(value) {
+                continue;
+            }
+            let bad = self.bad_values.entry(position).or_insert_with(|| BadValues {
+                key: (key.name.clone(), hive_type.to_string().into()),
+                is_certain: outcome == Coercion::Fails,
+                partitions: 0,
+                first: example.clone(),
+                newest: example.clone(),
+            });
+            bad.partitions += 1;
+            bad.first = example.min(&bad.first).clone();
+            bad.newest = example.max(&bad.newest).clone();
+        }
     }
 
     fn add_schema(&mut self, columns: Vec<PartitionColumn>, example: Example) {
@@ -155,10 +190,11 @@ impl PartitionTally {
             ..Run::new(&it.claim, it.claim.tests()[0], Source::Partitions, at, it.violations)
         };
         let runs = self.claims.iter().filter(|it| is_complete || it.violations > 0).map(run).collect();
-        let is_complete = is_complete && !self.lacks_columns();
         let mut survey = Survey {
             at,
-            is_complete,
+            is_complete: is_complete && !self.lacks_columns(),
+            lists_all: is_complete,
+            bad_values: self.bad_values.into_values().collect(),
             partitions,
             columns: Vec::new(),
             schemas: Vec::new(),
@@ -175,6 +211,7 @@ impl PartitionTally {
             let columns = columns.into_iter().map(&mut position_of).collect();
             survey.schemas.push(PartitionSchema { columns, ..schema });
         }
-        TableRecord { runs, partitions: (!survey.schemas.is_empty()).then_some(survey) }
+        let says_something = is_complete || !survey.schemas.is_empty() || !survey.bad_values.is_empty();
+        TableRecord { runs, partitions: says_something.then_some(survey), ..TableRecord::default() }
     }
 }

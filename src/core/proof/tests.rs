@@ -1,13 +1,14 @@
 use std::sync::Arc;
 
 use super::claim::{Claim, Statement, Test};
+use super::condition::stored_condition;
 use super::judge::{ProofInput, judge_proofs};
 use super::record::{EvidenceSource, Extent, Run, Source, TableEvidence, TableRecord, TableVersion};
 use super::state::Proof;
 use super::state::ProofState::{self, Partial, Proved, Refuted, Stale, Unchecked};
 use crate::core::base::error::Result;
 use crate::core::base::name::{ObjectId, TableId};
-use crate::core::model::policy::Policy;
+use crate::core::lineage::views::Views;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::table::{ParameterLists, Table, TableSource};
 use crate::core::testing::*;
@@ -30,7 +31,7 @@ impl EvidenceSource for Case {
     fn evidence(&self, _: &TableId) -> Result<Option<Arc<TableEvidence>>> {
         Ok(Some(Arc::new(TableEvidence::from_iter([TableRecord {
             runs: self.runs.clone(),
-            partitions: None,
+            ..TableRecord::default()
         }]))))
     }
 
@@ -75,19 +76,27 @@ impl Case {
     }
 
     fn slice(self, day: u32, violations: u64, condition: &str) -> Self {
-        self.run_with(day, violations, |run| run.extent = Extent::Where(condition.into()))
+        self.run_with(day, violations, |run| {
+            run.extent = Extent::Where(stored_condition(condition, &run.claim_id, true))
+        })
     }
 
     /// On the 10th, where evidence may be five days old.
     fn proof(&self) -> Proof {
         let (day, observed) = self.versions.last().unwrap();
+        let mut model = model([self.governed.clone()]);
+        model.policy.max_evidence_age = "5d".parse().unwrap();
         let input = ProofInput {
             id: &self.governed.id,
             governed: Some(&self.governed),
             observed: Some(&observed.clone().observed()),
             targets: &[],
-            policy: &Policy { max_evidence_age: "5d".parse().unwrap(), ..Policy::default() },
-            catalog: &whole_export(*day, "t"),
+            views: Views {
+                model: &model,
+                catalog: &whole_export(*day, "t"),
+                tables: self,
+                cache: &Default::default(),
+            },
             source: self,
             now: time(TODAY),
         };
@@ -104,7 +113,7 @@ impl Case {
 #[test]
 fn a_violation_stands_until_a_later_run_looks_at_the_same_rows() {
     let refuted = || Case::required().slice(2, 3, "dt = 1");
-    refuted().is(Refuted, "3 violations where dt = 1");
+    refuted().is(Refuted, "3 violations where dt = ?");
     refuted().slice(9, 0, "dt = 2").is(Refuted, "");
     refuted().run(2, 0).is(Refuted, "");
     refuted().run_with(9, 0, |run| run.rows = Some(0)).is(Refuted, "");
@@ -120,7 +129,7 @@ fn only_a_current_run_over_all_rows_proves() {
     Case::required().run(5, 0).is(Proved, "no violation");
     Case::required().run(4, 0).is(Stale, "max_evidence_age (5d)");
     Case::required().run(11, 0).is(Unchecked, "no evidence");
-    Case::required().slice(8, 0, "dt < 1").slice(9, 0, "dt >= 1").is(Partial, "dt >= 1");
+    Case::required().slice(8, 0, "dt < 1").slice(9, 0, "dt >= 1").is(Partial, "dt >= ?");
     Case::required().slice(2, 0, "dt < 1").is(Unchecked, "only in part");
     Case::required().run_with(9, 0, |run| run.rows = Some(0)).is(Unchecked, "no rows");
 }
@@ -163,7 +172,7 @@ fn an_enum_projection_proves_until_it_lists_another_value() {
     };
     let case =
         || Case::of(plain().claiming("b", |it| it.allowed_values = Some(vec!["1".into(), "2".into()])));
-    case().seen(2, projected("01, 2")).is(Proved, "enum projection");
+    case().seen(2, projected("01,2")).is(Proved, "enum projection");
     case().seen(2, projected("****")).is(Unchecked, "");
     case().seen(2, projected("1")).seen(3, projected("1,3")).is(Stale, "no longer declares");
 }

@@ -68,6 +68,7 @@ pub fn message(proposed: &Proposed, files_digest: &str, policy: &Policy) -> Stri
             "Adopted, with no owner or definition yet:",
             adopted.new_types.iter().map(|(id, _)| id.to_string()).collect(),
         ),
+        ("Personal data in the adopted tables:", adopted.with_personal_data.iter().map(line).collect()),
         (
             "Withdrawn, since the catalog and the governed branch agree again:",
             withdrawn.iter().map(Subject::to_string).collect(),

@@ -1,5 +1,6 @@
 //! What a reviewer must know about a proposal beyond its list of changes.
 
+pub mod personal_data;
 mod sensitivities;
 pub mod weakenings;
 

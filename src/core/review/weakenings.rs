@@ -18,6 +18,7 @@ use crate::core::model::Model;
 use crate::core::model::policy::Policy;
 use crate::core::model::weakening::{Loss, Weakening};
 use crate::core::rules::finding::{Anchor, Finding};
+use crate::core::rules::{Check, reference_broken};
 use crate::core::rules::{dataset_removed, field_removed, format_drift};
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Dataset;
@@ -153,7 +154,9 @@ impl TableSides<'_> {
             Difference::Set { attribute: Attribute::Planned, before, after } => {
                 self.later_plan(subject, before, after)?
             }
-
+            Difference::Set { attribute: Attribute::Deprecated, before: Value::Null, .. } => {
+                (Loss::Deprecated, "it is now deprecated, so its absence is only a note".to_owned())
+            }
             Difference::Set { attribute, before, after } if self.loosens(*attribute, before, after) => {
                 (Loss::Claim(*attribute), change.describe(&self.sides.policy.sensitivities))
             }
@@ -162,7 +165,7 @@ impl TableSides<'_> {
         Some(Weakening { subject: subject.clone(), loss, description })
     }
 
-    /// `deprecated` is the way to accept a removal, so a date beside it hides nothing.
+    /// A date beside `deprecated` hides nothing more.
     fn later_plan(&self, subject: &Subject, before: &Value, after: &Value) -> Option<(Loss, String)> {
         let meaning = self.after?.meaning_at(&self.renames.apply(subject));
         if meaning.is_some_and(|it| it.deprecated.is_some()) {
@@ -198,7 +201,10 @@ impl TableSides<'_> {
     fn loosens(&self, attribute: Attribute, before: &Value, after: &Value) -> bool {
         match attribute {
             Attribute::Required => *before == true,
-            Attribute::References => after.is_null(),
+            Attribute::References => {
+                let [old, new] = [before, after].map(|target| target.as_str()?.parse::<Subject>().ok());
+                old.is_some_and(|old| Some(self.renames.apply(&old)) != new)
+            }
             Attribute::AllowedValues => before.as_array().is_some_and(|old| {
                 let old: HashSet<_> = old.iter().collect();
                 after.as_array().is_none_or(|new| new.iter().any(|value| !old.contains(value)))
@@ -226,12 +232,18 @@ pub fn attribute_hidden(
     let mut edited = Vec::new();
     for finding in std::mem::take(resolved) {
         let steps = finding.subject.steps();
-        let mut around = (1..=steps.len()).flat_map(|end| {
-            let outer = &steps[..end];
-            paired.partition_point(|(it, _)| it.subject.steps() < outer)
-                ..paired.partition_point(|(it, _)| it.subject.steps() <= outer)
-        });
-        match around.find(|place| hides(&paired[*place].0, &finding)) {
+        // A reference is no longer broken once its target is planned.
+        let target = finding.values().governed.filter(|_| *finding.rule == reference_broken::RULE);
+        let target = target.and_then(|text| text.parse::<Subject>().ok());
+        let paths = [Some(steps), target.as_ref().map(Subject::steps)].into_iter().flatten();
+        let hiding = paths
+            .flat_map(|steps| (1..=steps.len()).map(|end| &steps[..end]))
+            .flat_map(|outer| {
+                paired.partition_point(|(it, _)| it.subject.steps() < outer)
+                    ..paired.partition_point(|(it, _)| it.subject.steps() <= outer)
+            })
+            .find(|place| hides(&paired[*place].0, &finding));
+        match hiding {
             Some(place) => paired[place].1.push(finding),
             None => match finding.refuted_claim() {
                 // No edit of the model mends the data.
@@ -252,18 +264,22 @@ pub fn attribute_hidden(
     paired
 }
 
-/// `finding` lies within the subject of the loss.
+/// `finding`, or the target of its reference, lies within the subject of the loss.
 fn hides(weakening: &Weakening, finding: &Finding) -> bool {
     let is_format =
         |key| matches!(key, Attribute::TableFormat | Attribute::Classification | Attribute::Serde);
     let is_about_columns =
         finding.subject.column().is_some() || finding.anchor == Anchor::Key(Attribute::Elements);
+    let is_about_reference = finding.rule.checks.iter().any(|check| matches!(check, Check::Reference(_)));
     match weakening.loss {
+        Loss::Planned | Loss::Postponed if *finding.rule == reference_broken::RULE => true,
+        _ if !finding.subject.is_within(&weakening.subject) => false,
+        Loss::Claim(Attribute::References) if is_about_reference => finding.subject == weakening.subject,
         Loss::Claim(claim) => finding.subject == weakening.subject && finding.refuted_claim() == Some(claim),
         Loss::Defaults => false,
         Loss::AllChecks => true,
         // A table's date says nothing of its columns.
-        Loss::Planned | Loss::Postponed => match weakening.subject.column() {
+        Loss::Planned | Loss::Postponed | Loss::Deprecated => match weakening.subject.column() {
             Some(_) => *finding.rule == field_removed::RULE,
             None => *finding.rule == dataset_removed::RULE,
         },

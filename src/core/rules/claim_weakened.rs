@@ -5,6 +5,7 @@ use crate::core::base::severity::Severity;
 use crate::core::base::words::some_of;
 use crate::core::model::weakening::{Loss, Weakening};
 use crate::core::rules::finding::Anchor;
+use crate::core::schema::diff::{Effect, Impact};
 
 pub static RULE: Rule = Rule {
     id: "claim-weakened",
@@ -18,10 +19,10 @@ fn check(input: &ProposalInput<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (Weakening { subject, loss, description }, hidden) in input.weakenings {
         let errors = hidden.iter().filter(|it| it.severity == Severity::Error && it.waived.is_none());
-        let errors = errors.filter(|it| it.rule.compares_type_with_table() && *loss != Loss::Postponed);
-        let errors: Vec<_> = errors.map(|it| format!("{} on {}", it.rule.id, it.subject)).collect();
+        let errors =
+            Vec::from_iter(errors.filter(|it| it.refuted_claim().is_none() && *loss != Loss::Postponed));
         let mut finding = match errors[..] {
-            [] if matches!(loss, Loss::RenamedAhead | Loss::Planned) => continue,
+            [] if matches!(loss, Loss::RenamedAhead | Loss::Planned | Loss::Deprecated) => continue,
             [] => match hidden.iter().find(|it| it.refuted_claim().is_some()) {
                 Some(refuted) => RULE.finding(
                     subject.clone(),
@@ -30,13 +31,18 @@ fn check(input: &ProposalInput<'_>) -> Vec<Finding> {
                 None => RULE.finding(subject.clone(), description.as_str()),
             },
             _ => {
-                let message = format!("{description}; that hides {}", some_of(&errors, 3));
-                let hint = "accept the drift with `purport adopt --update`, or merge a waiver for it first";
-                RULE.finding(subject.clone(), message)
-                    .with_severity(Severity::Error)
-                    .hint(Some(hint.to_owned()))
+                let named =
+                    Vec::from_iter(errors.iter().map(|it| format!("{} on {}", it.rule.id, it.subject)));
+                RULE.finding(subject.clone(), format!("{description}; that hides {}", some_of(&named, 3)))
             }
         };
+        if *loss == Loss::Deprecated {
+            // It accepts a removal, and so counts as deleting the entry would.
+            finding.context_mut().impact = Some(Impact { queries: Effect::Breaking, files: Effect::Unknown });
+        } else if errors.iter().any(|it| it.rule.compares_type_with_table()) {
+            let hint = "accept the drift with `purport adopt --update`, or merge a waiver for it first";
+            finding = finding.with_severity(Severity::Error).hint(Some(hint.to_owned()));
+        }
         if *loss == Loss::Defaults {
             finding = finding.anchored(Anchor::Policy("defaults"));
         }

@@ -29,7 +29,7 @@ fn check(coverage: &Coverage, policy: &Policy) -> Vec<Finding> {
             .finding(subject, format!("{part} of {total} {level} are {quality}; the minimum is {minimum}%"));
         Some(finding.with_evidence(Evidence::figures(format!("{minimum}%"), format!("{percent}%"))))
     });
-    shortfalls.map(|finding| finding.anchored(Anchor::Policy("min_coverage"))).collect()
+    shortfalls.map(|finding| finding.outside_lake().anchored(Anchor::Policy("min_coverage"))).collect()
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
 //! The governed and observed values of a finding, and how values of each kind are compared.
 
 use crate::core::base::name::fold;
+use crate::core::base::secrets::mask_text;
 use crate::core::schema::format::normal_location;
 use crate::core::schema::hive::HiveType;
-use crate::core::schema::sql_text::{SqlEdit, normal_sql, sql_edits};
+use crate::core::schema::sql_text::{SqlEdit, is_same_sql, normal_sql, sql_edits};
 
 /// What the model says, and what the catalog says.
 #[derive(Debug, Clone)]
@@ -77,17 +78,20 @@ impl Evidence {
         match self {
             Self::Types(_) => fold(&HiveType::parse(printed).to_string()).collect(),
             Self::Names(_) => fold(printed.trim()).collect(),
-            Self::Locations(_) => normal_location(printed.trim()).into_owned(),
+            Self::Locations(_) => normal_location(&mask_text(printed.trim())).into_owned(),
             Self::Queries(_) => normal_sql(printed, None),
-            Self::Texts(_) | Self::Figures(_) => printed.trim().to_owned(),
+            Self::Texts(_) | Self::Figures(_) => mask_text(printed.trim()).into_owned(),
         }
     }
 
     /// Whether the observed value is the one that a waiver spells as `pinned`.
     pub fn observes(&self, pinned: &str) -> bool {
-        self.printed()
-            .observed
-            .is_some_and(|seen| seen == pinned || self.normalise(&seen) == self.normalise(pinned))
+        let Some(seen) = self.printed().observed else { return false };
+        match self {
+            Self::Types(_) => HiveType::parse(&seen) == HiveType::parse(pinned),
+            Self::Queries(_) => is_same_sql(&seen, pinned, None),
+            _ => self.normalise(&seen) == self.normalise(pinned),
+        }
     }
 
     /// Whether the observed type holds every value of the governed one.

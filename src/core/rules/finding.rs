@@ -116,6 +116,7 @@ pub struct Finding {
     pub announced: bool,
     /// It holds for everything inside its subject too, as a dropped table does for its columns.
     pub affects_inside: bool,
+    is_about_the_lake: bool,
     context: Option<Box<Context>>,
 }
 
@@ -134,6 +135,7 @@ impl Finding {
             waived: None,
             announced: false,
             affects_inside: false,
+            is_about_the_lake: true,
             context: None,
         }
     }
@@ -183,7 +185,7 @@ impl Finding {
     /// The database, table or field that the finding is about. Returns `None` where its subject is a
     /// measure of coverage or a setting, which is only spelled like one.
     pub fn lake_subject(&self) -> Option<&Subject> {
-        self.rule.is_about_the_lake().then_some(&self.subject)
+        self.is_about_the_lake.then_some(&self.subject)
     }
 
     /// What stays the same while a finding stands, even with other values or another severity.
@@ -235,6 +237,11 @@ impl Finding {
 
     pub fn with_severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
+    }
+
+    /// For a subject that is a setting or a measure of coverage.
+    pub fn outside_lake(self) -> Self {
+        Self { is_about_the_lake: false, ..self }
     }
 
     pub fn affecting_inside(self) -> Self {

@@ -1,6 +1,7 @@
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::{Check, Rule, RuleFamily, TableInput};
+use crate::core::base::secrets::MASK;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::to_minute;
@@ -9,7 +10,6 @@ use crate::core::base::words::grouped;
 use crate::core::base::words::shortened;
 use crate::core::proof::partitions::Example;
 use crate::core::proof::partitions::PartitionMismatch;
-use crate::core::schema::read_settings::MASK;
 
 pub static RULE: Rule = Rule {
     id: "partition-schema-drift",
@@ -35,19 +35,22 @@ fn finding(input: &TableInput<'_>, mismatch: &PartitionMismatch) -> Finding {
         1 => shown(input, first),
         _ => format!("the first is {}, the newest {}", shown(input, first), shown(input, newest)),
     };
+    let (fault, observed) = match types.as_str() {
+        "" => ("a value for it that".to_owned(), "values of another type".to_owned()),
+        _ => (format!("it as {}, which", shortened(&types, 200)), types),
+    };
     let message = format!(
-        "{}{} of {} listed on {} {} it as {}, which Athena {verb} read as {}: {examples}",
+        "{}{} of {} listed on {} {} {fault} Athena {verb} read as {}: {examples}",
         if mismatch.is_lower_bound { "at least " } else { "" },
         grouped(*partitions),
         count(*listed, "partition"),
         to_minute(mismatch.listed_at),
         if *partitions == 1 { "has" } else { "have" },
-        shortened(&types, 200),
         shortened(&table_type.to_string(), 200),
     );
     RULE.finding(Subject::of_field(input.id, &mismatch.column, &[]), message)
         .with_severity(severity)
-        .with_evidence(Evidence::names(Some(table_type.to_string()), Some(types)))
+        .with_evidence(Evidence::names(Some(table_type.to_string()), Some(observed)))
 }
 
 /// A key may have been labelled personal after its value was recorded.

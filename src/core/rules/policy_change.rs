@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
 
 fn check(change: &PolicyChange) -> Finding {
     let message = format!("this proposal changes the rules that judge it: it {}", change.describe());
-    let mut finding = RULE.finding(Subject::of_database(&Name::new(change.key)), message);
+    let mut finding = RULE.finding(Subject::of_database(&Name::new(change.key)), message).outside_lake();
     // A setting that was removed has no line of its own.
     finding.place = Some(Place { file: change.file().to_owned(), line: 1 });
     finding

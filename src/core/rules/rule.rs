@@ -23,7 +23,7 @@ pub enum RuleFamily {
     Freshness,
     /// Mistakes within a type file, which `check` and `review` report and an audit does not.
     Model,
-    /// What `review` points out about a proposal. These fail it only if the team makes them errors.
+    /// What `review` points out about a proposal.
     Review,
 }
 
@@ -61,6 +61,8 @@ pub enum Check {
     Reference(fn(&ReferenceInput<'_>) -> Option<Finding>),
     Database(fn(&DatabaseInput<'_>) -> Option<Finding>),
     Coverage(fn(&Coverage, &Policy) -> Vec<Finding>),
+    /// The settings, where the question is about the present.
+    Repository(fn(&Policy) -> Option<Finding>),
     Waiver(fn(&WaiverInput<'_>) -> Option<Finding>),
     /// A proposal's changes to types.
     Proposal(fn(&ProposalInput<'_>) -> Vec<Finding>),
@@ -103,11 +105,6 @@ impl Rule {
     /// Whether its findings go away when the type says less.
     pub fn compares_type_with_table(&self) -> bool {
         self.family == RuleFamily::Drift || *self == super::schema_unreadable::RULE
-    }
-
-    /// Whether its subjects are databases, tables and fields.
-    pub fn is_about_the_lake(&self) -> bool {
-        !self.checks.iter().any(|check| matches!(check, Check::Coverage(_) | Check::PolicyChange(_)))
     }
 
     /// The part of the page that says what to do.

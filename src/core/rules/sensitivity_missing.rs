@@ -1,8 +1,7 @@
 use super::finding::Finding;
 use super::{Check, Rule, RuleFamily, TableInput};
 use crate::core::base::severity::Severity;
-use crate::core::base::subject::Subject;
-use crate::core::schema::personal_names::why_personal;
+use crate::core::lineage::sensitive_changes::unlabelled_personal_fields;
 
 pub static RULE: Rule = Rule {
     id: "sensitivity-missing",
@@ -18,21 +17,9 @@ fn check(input: &TableInput<'_>) -> Vec<Finding> {
     };
     for (column, hive_type) in table.columns() {
         let Some(hive_type) = hive_type else { continue };
-        hive_type.walk(&mut |path, inner| {
-            let is_named = path.last().is_none_or(|step| step.name().is_some());
-            let Some(why) = is_named
-                .then(|| why_personal(input.id.table.as_str(), column.name.as_str(), path, inner))
-                .flatten()
-            else {
-                return;
-            };
-            let subject = Subject::of_field(input.id, &column.name, path);
-            if meaning.declared_sensitivity(&subject).is_none()
-                && meaning.is_personal(&subject) == Some(false)
-            {
-                findings.push(RULE.finding(subject, format!("it has no sensitivity of its own, and {why}")));
-            }
-        });
+        for (subject, why) in unlabelled_personal_fields(input.id, column, hive_type, meaning) {
+            findings.push(RULE.finding(subject, format!("it has no sensitivity of its own, and {why}")));
+        }
     }
     findings
 }

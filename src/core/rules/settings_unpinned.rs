@@ -1,18 +1,44 @@
+use super::finding::Anchor;
 use super::finding::Finding;
 use super::input::TableInput;
 use super::rule::{Check, Rule, RuleFamily};
+use crate::core::base::name::Name;
+use crate::core::base::secrets::MASK;
 use crate::core::base::severity::Severity;
+use crate::core::base::subject::Subject;
 use crate::core::base::words::some_of;
+use crate::core::model::policy::Policy;
 use crate::core::schema::format::TableFormat;
-use crate::core::schema::read_settings::MASK;
+use crate::core::schema::read_settings::ReadSettings;
+use crate::core::schema::sql_text::is_overmasked;
 
 pub static RULE: Rule = Rule {
     id: "settings-unpinned",
     family: RuleFamily::Catalog,
     severity: Severity::Info,
-    checks: &[Check::Table(check)],
+    checks: &[Check::Table(check), Check::Repository(check_format)],
     page: include_str!("../../../docs/rules/settings-unpinned.md"),
 };
+
+fn check_format(policy: &Policy) -> Option<Finding> {
+    if policy.pins_settings() {
+        return None;
+    }
+    let message = "under `format: 1`, a changed delimiter, table format or view passes the audit";
+    let finding = RULE.finding(Subject::of_database(&Name::new("format")), message);
+    let hint = "run `purport adopt --pin`, read its diff, and commit".to_owned();
+    Some(
+        finding
+            .outside_lake()
+            .anchored(Anchor::Policy("format"))
+            .with_severity(Severity::Error)
+            .hint(Some(hint)),
+    )
+}
+
+fn some_keys(settings: &ReadSettings) -> String {
+    some_of(&Vec::from_iter(settings.iter().map(|(key, _)| key)), 4)
+}
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let Some((governed, table)) = input.governed.zip(input.observed) else { return Vec::new() };
@@ -24,18 +50,28 @@ fn check(input: &TableInput<'_>) -> Vec<Finding> {
     }
     match (&governed.read_settings, &observed.read_settings) {
         (None, Some(settings)) if !settings.is_empty() => {
-            gaps.push(format!(
-                "its `read_settings` ({})",
-                some_of(&Vec::from_iter(settings.iter().map(|(key, _)| key)), 4)
-            ));
+            gaps.push(format!("its `read_settings` ({})", some_keys(settings)));
         }
         (Some(own), Some(settings)) if own.unmasked_by(settings) != *own => {
             gaps.push(format!("the read settings that the type holds as {MASK}"))
         }
         _ => {}
     }
-    if governed.view_sql.is_none() && observed.view_sql.is_some() {
-        gaps.push("its query (`view_sql`)".to_owned());
+    if !table.facts.unpinned_settings.is_empty() {
+        gaps.push(format!(
+            "the read settings among its parameters ({})",
+            some_keys(&table.facts.unpinned_settings)
+        ));
+    }
+    match (&governed.view_sql, &observed.view_sql) {
+        (None, Some(_)) => gaps.push("its query (`view_sql`)".to_owned()),
+        (Some(own), Some(query)) if is_overmasked(own, query, None) => {
+            gaps.push(format!("the part of its query that the type holds as {MASK}"));
+        }
+        _ => {}
+    }
+    if governed.target.is_none() && observed.target.is_some() {
+        gaps.push("its `target`".to_owned());
     }
     if governed.has_placeholder_location() {
         gaps.push("its `location`, for which the type holds Spark's placeholder".to_owned());

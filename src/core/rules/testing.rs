@@ -126,7 +126,7 @@ impl Rule {
     pub fn on_database(&self, exports: impl IntoIterator<Item = Catalog>) -> Findings {
         let (name, catalog, now) = (&Name::new("db"), absorbed(exports), time(TODAY));
         let mut model = model([dataset("a int")]);
-        model.policy.max_snapshot_age = Some("3d".parse().unwrap());
+        model.policy.max_snapshot_age = "3d".parse().unwrap();
         let unverified = &UnverifiedTables::of(name, &catalog, &model, &Scope::default(), now).unwrap();
         let input = DatabaseInput { name, database: catalog.databases.get(name), unverified, now };
         run!(self, Database, |check| check(&input))

@@ -8,8 +8,10 @@ use serde_json::{Map, Value, json};
 use super::dataset::{Claims, Dataset, Element};
 use super::format::{TableFormat, normal_location};
 use super::hive::HiveType;
+use super::link_target::LinkTarget;
 use super::read_settings::ReadSettings;
 use crate::core::base::name::Name;
+use crate::core::base::secrets::mask_text;
 use crate::core::base::subject::{Path, Subject};
 use crate::core::base::words::joined;
 use crate::core::schema::sql_text::is_same_sql;
@@ -42,6 +44,7 @@ attributes! {
     ReadSettings "read_settings",
     Location "location",
     ViewSql "view_sql",
+    Target "target",
     PartitionKeys "partition_keys",
     Definition "definition",
     Owner "owner",
@@ -153,6 +156,7 @@ impl Dataset {
             (Attribute::ReadSettings, self.read_settings.as_ref().map_or(Value::Null, ReadSettings::to_data)),
             (Attribute::Location, json!(self.location)),
             (Attribute::ViewSql, json!(self.view_sql)),
+            (Attribute::Target, json!(self.target.as_ref().map(ToString::to_string))),
             (Attribute::PartitionKeys, json!(self.partition_keys)),
         ]
     }
@@ -235,15 +239,20 @@ impl Attribute {
     pub fn same_text(self, a: &str, b: &str) -> bool {
         match self {
             Self::HiveType => HiveType::parse(a) == HiveType::parse(b),
-            Self::Location => normal_location(a) == normal_location(b),
+            Self::Location => normal_location(&mask_text(a)) == normal_location(&mask_text(b)),
             Self::ViewSql => is_same_sql(a, b, None),
+            Self::Target => match (a.parse::<LinkTarget>(), b.parse()) {
+                (Ok(a), Ok(b)) => a.is_same(&b),
+                _ => a == b,
+            },
             Self::Classification
             | Self::PartitionKeys
             | Self::PrimaryKey
             | Self::References
             | Self::Formerly => Name::new(a) == Name::new(b),
             // Rewrapping a paragraph is reformatting.
-            Self::Description | Self::Definition | Self::Deprecated | Self::Unconfirmed => {
+            Self::Description => mask_text(a).split_whitespace().eq(mask_text(b).split_whitespace()),
+            Self::Definition | Self::Deprecated | Self::Unconfirmed => {
                 a.split_whitespace().eq(b.split_whitespace())
             }
             _ => a == b,

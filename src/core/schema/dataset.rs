@@ -6,6 +6,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
+use super::link_target::LinkTarget;
 use crate::core::base::keyed::{HasKey, Keyed};
 use arcstr::{ArcStr, literal};
 use serde_json::Value;
@@ -229,6 +230,7 @@ pub struct Dataset {
     pub read_settings: Option<ReadSettings>,
     pub location: Option<Text>,
     pub view_sql: Option<Text>,
+    pub target: Option<Box<LinkTarget>>,
     pub partition_keys: Option<Vec<Name>>,
     pub meaning: Meaning,
     pub elements: Option<Keyed<Element>>,

@@ -9,10 +9,8 @@ use serde_json::Value;
 
 use super::format::normal_location;
 use crate::core::base::name::Text;
+use crate::core::base::secrets::{MASK, mask_parameter};
 use crate::core::base::words::{near_difference, shortened};
-
-/// Stands for a secret in snapshots. The value behind it is unknown, and so differs from no other.
-pub const MASK: &str = "****";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ReadSettings(BTreeMap<Text, Text>);
@@ -92,6 +90,14 @@ impl ReadSettings {
         let value = |key: &str, own: &str| observed.get(key).filter(|_| own == MASK).unwrap_or(own).into();
         self.iter().map(|(key, own)| (key.into(), value(key, own))).collect()
     }
+
+    pub fn insert(&mut self, key: &str, value: &str) {
+        self.0.insert(key.into(), value.into());
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        self.0.remove(key);
+    }
 }
 
 impl SettingChange<'_> {
@@ -122,7 +128,7 @@ fn quoted(value: Option<&str>) -> String {
 fn is_same(key: &str, a: &str, b: &str) -> bool {
     let is_truth = |value: &str| ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(value));
     match (key, projected(key)) {
-        _ if a == b || a == MASK || b == MASK => true,
+        _ if a == b || a == MASK || b == MASK || mask_parameter(key, a) == mask_parameter(key, b) => true,
         (_, Some((_, "values"))) => values(a) == values(b),
         (_, Some((_, "range"))) => a.split(',').map(str::trim).eq(b.split(',').map(str::trim)),
         (_, Some((_, "type" | "unit"))) | ("BucketColumns", _) => a.eq_ignore_ascii_case(b),
@@ -138,8 +144,9 @@ fn projected(key: &str) -> Option<(&str, &str)> {
     key.strip_prefix("projection.")?.rsplit_once('.')
 }
 
+/// Athena takes a space as part of the value.
 fn values(list: &str) -> BTreeSet<&str> {
-    list.split(',').map(str::trim).collect()
+    list.split(',').collect()
 }
 
 /// One end of a projection's range.
@@ -227,7 +234,7 @@ mod tests {
     fn respellings_and_masked_values_are_no_change() {
         for (key, a, b) in [
             ("case.insensitive", "FALSE", "false"),
-            ("projection.kind.values", "a,b", "b, a"),
+            ("projection.kind.values", "a,b", "b,a"),
             ("storage.location.template", "s3://lake/${day}/", "s3a://lake/${day}"),
             ("mapping.token", MASK, "anything"),
         ] {

@@ -6,10 +6,11 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use sqlparser::dialect::{DatabricksDialect, GenericDialect};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
-use super::view_query::Dialect;
-
+use super::sql_secrets::mask_sql;
+use super::view_query::{Dialect, MOST_BYTES};
 use crate::core::base::name::Name;
 use crate::core::base::name::TableId;
+use crate::core::base::secrets::{MASK, mask_urls};
 
 /// Two queries that differ over more phrases than this are shown as replaced, which bounds the work.
 const MOST_PHRASES: usize = 2_000;
@@ -48,6 +49,10 @@ struct Word {
 
 /// With no `dialect`, double quotes may hold a string, as in Spark, so the case inside them counts.
 fn words(sql: &str, dialect: Option<Dialect>) -> Vec<Word> {
+    if sql.len() > MOST_BYTES {
+        let text = itertools::join(sql.split_whitespace(), " ");
+        return vec![Word { written: text.clone(), normal: text, follows_space: false }];
+    }
     let standard = || Tokenizer::new(&GenericDialect, sql).with_unescape(false).tokenize();
     let spark = || Tokenizer::new(&DatabricksDialect, sql).with_unescape(false).tokenize();
     let tokens = if dialect == Some(Dialect::Hive) { spark() } else { standard().or_else(|_| spark()) };
@@ -97,13 +102,25 @@ pub fn with_databases(sql: &str, rename: impl Fn(TableId) -> Option<Name>) -> St
     if is_changed { written.collect() } else { sql.to_owned() }
 }
 
-/// One spelling for all the ways to write this query.
+/// One spelling for all the ways to write this query, whatever its secrets are.
 pub fn normal_sql(sql: &str, dialect: Option<Dialect>) -> String {
-    itertools::join(words(sql, dialect).iter().map(|word| &word.normal), " ")
+    itertools::join(words(&mask_sql(sql, dialect), dialect).iter().map(|word| &word.normal), " ")
 }
 
 pub fn is_same_sql(a: &str, b: &str, dialect: Option<Dialect>) -> bool {
-    a == b || normal_sql(a, dialect) == normal_sql(b, dialect)
+    a == b
+        || normal_sql(a, dialect) == normal_sql(b, dialect)
+        || is_overmasked(a, b, dialect)
+        || is_overmasked(b, a, dialect)
+}
+
+/// Whether `stored` is what releases up to 0.2.0 made of `query`. Their masks ran on past the end of a string.
+pub fn is_overmasked(stored: &str, query: &str, dialect: Option<Dialect>) -> bool {
+    if !stored.contains(MASK) {
+        return false;
+    }
+    let stored = normal_sql(stored, dialect);
+    stored != normal_sql(query, dialect) && stored == normal_sql(&mask_urls(query), dialect)
 }
 
 /// A query cut into what people read as one thing: an output column, a join, a condition.
@@ -114,7 +131,7 @@ struct Phrases {
 
 impl Phrases {
     fn of(sql: &str) -> Self {
-        let (words, mut ranges, mut start) = (words(sql, None), Vec::new(), 0);
+        let (words, mut ranges, mut start) = (words(&mask_sql(sql, None), None), Vec::new(), 0);
         // For each open bracket, whether it holds a query. A comma in any other separates arguments.
         let mut brackets = Vec::new();
         for (place, word) in words.iter().enumerate() {

@@ -1,11 +1,12 @@
 //! A table as the catalog showed it: its shape, and the facts that no type file carries.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use super::dataset::{Dataset, Element};
 use super::format::ColumnAccess;
 use super::hive::HiveType;
+use super::read_settings::ReadSettings;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::keyed::{HasKey, Keyed};
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
@@ -82,6 +83,24 @@ pub struct TableFacts {
     pub duplicates: Vec<Name>,
     /// Iceberg's ids, of present columns and of dropped or renamed ones.
     pub field_ids: Keyed<FieldId>,
+    /// It is a link to a table of its own account.
+    pub links_within_account: bool,
+    /// The keys of the serde's settings that stand only among the table's parameters.
+    pub settings_among_parameters: Vec<Text>,
+    /// Those of them that its type was written without, and that `dataset` therefore leaves out.
+    pub unpinned_settings: ReadSettings,
+    /// For a table of an environment.
+    pub production_uses: Option<Box<ProductionUses>>,
+}
+
+/// What a table of an environment names that is production's, going by the environment's map.
+#[derive(Debug, Clone, Default)]
+pub struct ProductionUses {
+    pub locations: Vec<Text>,
+    /// Those that a view reads, or that a link points into.
+    pub databases: BTreeSet<Name>,
+    /// Its location, if the map says nothing of it. It is production's if the table's type has it.
+    pub unmapped_location: Option<Text>,
 }
 
 /// The team's patterns for table parameters. One `*` may stand in each.

@@ -13,6 +13,20 @@ pub enum Dialect {
     Other,
 }
 
+impl Dialect {
+    /// From the `Dialect` member of one of a view's representations.
+    pub fn named(word: Option<&str>) -> Option<Self> {
+        Some(match word?.trim().to_ascii_lowercase().as_str() {
+            "athena" => Self::Trino,
+            "spark" => Self::Hive,
+            _ => Self::Other,
+        })
+    }
+}
+
+/// The length of the longest query that is read. A longer one is compared as text, and its lineage is unknown.
+pub const MOST_BYTES: usize = 1_000_000;
+
 /// In `view_sql`, this stands between the queries of a view whose dialects say different things.
 pub const BETWEEN_DIALECTS: &str = "\n;\n";
 

@@ -24,6 +24,9 @@ use crate::core::rules::{RuleFamily, view_broken};
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Dataset;
 
+/// In bytes. GitHub ignores a larger file altogether.
+pub const LARGEST_CODEOWNERS: usize = 3_000_000;
+
 pub struct ExportFormat {
     pub word: &'static str,
     /// What it has no place for, whatever the model says.
@@ -92,6 +95,7 @@ pub struct ExportSummary {
 pub struct ExportedTable<'a> {
     pub view: TableView<'a>,
     pub dataset: &'a Dataset,
+    pub loaded: &'a LoadedTable,
     /// Where the catalog contradicts the model, waived or not.
     pub drift: Vec<Finding>,
     /// For a view that is broken.
@@ -129,7 +133,7 @@ impl<'a> ExportedTable<'a> {
                 && (finding.rule.family == RuleFamily::Drift || has_target(finding))
         });
         drift.sort_by(Finding::report_order);
-        Self { dataset, view, drift, failure, options, origins, policy: inputs.model.policy() }
+        Self { dataset, loaded: table, view, drift, failure, options, origins, policy: inputs.model.policy() }
     }
 
     /// The table as SQL must name it, which in an environment may not be as the model does.

@@ -138,7 +138,8 @@ pub enum Join {
 
 impl Join {
     fn between(from: &HiveType, to: &HiveType) -> Self {
-        let is_time = |hive_type: &HiveType| hive_type.primitive() == Some(Primitive::Temporal("time"));
+        let is_time =
+            |hive_type: &HiveType| matches!(hive_type.primitive(), Some(Primitive::Temporal("time", _)));
         match from.joins_with(to) {
             // A time of day compares with no date and no timestamp.
             true if is_time(from) != is_time(to) => Self::Impossible,

@@ -36,6 +36,8 @@ pub struct FieldRow {
     pub hive_type: Text,
     pub governed: bool,
     pub defined: bool,
+    /// Its table is under `exclude`, which quiets findings and hides no data.
+    pub excluded: bool,
     /// Shared with the row before where it is the same, as it mostly is.
     pub meaning: Arc<RowMeaning>,
     pub guesses: Box<[FieldGuess]>,
@@ -88,11 +90,10 @@ pub fn list_fields(inputs: &Inputs<'_>, filter: &FieldFilter<'_>) -> Result<Fiel
         policy.sensitivity_rank(level).ok_or_else(unknown)
     };
     let least = filter.sensitivity.map(rank).transpose()?;
-    let selected =
-        inputs.catalog.tables().filter(|(id, _)| inputs.scope.reaches_table(id) && !policy.excludes(id));
+    let selected = inputs.catalog.tables().filter(|(id, _)| inputs.scope.reaches_table(id));
     let of_table = |(id, content)| table_fields(inputs, filter, least, id, content);
     let mut tables: Vec<_> = Vec::from_iter(selected).into_par_iter().map(of_table).collect::<Result<_>>()?;
-    for id in inputs.model.index().ids().filter(|id| inputs.scope.reaches_table(id) && !policy.excludes(id)) {
+    for id in inputs.model.index().ids().filter(|id| inputs.scope.reaches_table(id)) {
         let doubt = why_not_in_catalog(inputs, id)?;
         tables.extend(doubt.is_some().then(|| TableFields { id: id.clone(), rows: Box::default(), doubt }));
     }
@@ -139,6 +140,7 @@ fn table_fields(
     );
     let counterparts = governed.map(|governed| governed.counterparts(&table.dataset)).unwrap_or_default();
     let default_owner = policy.default_for(&id, |entry| &entry.owner);
+    let excluded = policy.excludes(&id);
     let mut rows: Vec<FieldRow> = Vec::new();
     for (place, (column, whole)) in table.columns().enumerate() {
         let (element, Some(whole)) = (counterparts.get(place).copied().flatten(), whole) else { continue };
@@ -177,6 +179,7 @@ fn table_fields(
                 hive_type: spelled.unwrap_or_else(|| hive_type.to_compact_string()),
                 governed: element.is_some_and(|element| path.is_empty() || element.lists(&path)),
                 defined: claims.is_some_and(|claims| claims.definition.is_some()),
+                excluded,
                 meaning: shared.unwrap_or_else(|| Arc::new(row_meaning)),
                 guesses,
             });

@@ -57,8 +57,8 @@ pub fn literal(shape: &Shape, value: &str) -> String {
         Primitive::Float => format!("CAST({} AS real)", text(value)),
         Primitive::Double | Primitive::Decimal { .. } => format!("CAST({} AS {primitive})", text(value)),
         Primitive::Date => format!("DATE {}", text(value)),
-        Primitive::Temporal("time") => format!("CAST({} AS time)", text(value)),
-        Primitive::Temporal(name) => {
+        Primitive::Temporal("time", _) => format!("CAST({} AS time)", text(value)),
+        Primitive::Temporal(name, _) => {
             let zone = if name.ends_with("zone") { " UTC" } else { "" };
             format!("TIMESTAMP {}", text(&(timestamp(value) + zone)))
         }

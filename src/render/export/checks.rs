@@ -11,7 +11,7 @@ use super::queries::{Query, Violation, none_is_null, queries};
 use super::sql::SQL;
 use crate::core::base::file_name::stem;
 use crate::core::proof::claim::RESULT_COLUMNS;
-use crate::core::proof::condition::Condition;
+use crate::core::proof::condition::stored_condition;
 use crate::core::proof::state::DueTest;
 use crate::core::view::export::{ExportFile, ExportFormat, ExportedTable, Omission};
 
@@ -84,7 +84,14 @@ fn statement(table: &ExportedTable<'_>, query: &Query<'_>, claim_id: &str) -> St
         rows.to_owned(),
         text(claim_id),
         "current_timestamp AT TIME ZONE 'UTC'".to_owned(),
-        text(table.options.condition.as_ref().map_or("", Condition::as_str)),
+        text(
+            &table
+                .options
+                .condition
+                .as_ref()
+                .map(|it| stored_condition(it.as_str(), claim_id, true))
+                .unwrap_or_default(),
+        ),
         text(&table.options.catalog_branch),
         text(&table.queried(&table.dataset.id).to_string()),
     ];

@@ -1,10 +1,16 @@
 //! A CODEOWNERS file, in the syntax that GitHub and GitLab share. In both, the last matching line wins.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
 use super::common::{GENERATED, omission};
 use crate::core::base::selector::Selector;
 use crate::core::model::files::MODEL_FOLDER;
 use crate::core::schema::attribute::Attribute;
-use crate::core::view::export::{ExportContents, ExportFile, ExportFormat, ExportedTable, Omission};
+use crate::core::view::export::{
+    ExportContents, ExportFile, ExportFormat, ExportedTable, LARGEST_CODEOWNERS, Omission,
+};
 
 pub static CODEOWNERS: ExportFormat = ExportFormat {
     word: "codeowners",
@@ -69,9 +75,24 @@ fn file(contents: &ExportContents<'_>) -> ExportFile {
                 .map(|it| format!("/{root}{MODEL_FOLDER}/{it} {contact}")),
         );
     }
-    for table in &contents.tables {
-        let contact = contact(table.owner.map(|it| it.as_str()));
-        lines.extend(contact.map(|contact| format!("/{root}{} {contact}", escaped(table.file))));
+    let of_defaults = lines.len();
+    let files = contents.tables.iter().map(|table| (table.file, contact(table.owner.map(|it| it.as_str()))));
+    let line =
+        |path: &str, wildcard: &str, contact: &str| format!("/{root}{}{wildcard} {contact}", escaped(path));
+    lines.extend(files.clone().filter_map(|(file, contact)| Some(line(file, "", contact?))));
+    if lines.iter().map(|line| line.len() + 1).sum::<usize>() > LARGEST_CODEOWNERS {
+        // Each folder goes to the contact that has most of it, and only the other files keep their lines.
+        lines.truncate(of_defaults);
+        let by_folder = files.into_group_map_by(|(file, _)| file.rsplit_once('/').unwrap_or_default().0);
+        for (folder, files) in BTreeMap::from_iter(by_folder) {
+            let counts = files.iter().map(|(_, contact)| *contact).counts();
+            let usual =
+                counts.iter().max_by_key(|(contact, count)| (**count, **contact)).and_then(|(it, _)| *it);
+            let usual = usual.filter(|_| !counts.contains_key(&None));
+            lines.extend(usual.map(|contact| line(folder, "/*", contact)));
+            let others = files.into_iter().filter(|(_, contact)| *contact != usual);
+            lines.extend(others.filter_map(|(file, contact)| Some(line(file, "", contact?))));
+        }
     }
     ExportFile { path: "CODEOWNERS".to_owned(), text: lines.join("\n") + "\n", yaml: None }
 }

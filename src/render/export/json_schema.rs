@@ -80,7 +80,7 @@ fn single(primitive: Primitive) -> Option<(&'static str, Value)> {
         Primitive::String
         | Primitive::Varchar(None)
         | Primitive::Char(None)
-        | Primitive::Temporal(_)
+        | Primitive::Temporal(..)
         | Primitive::Binary => ("string", json!({})),
         Primitive::Other(_) => return None,
     })
@@ -128,7 +128,7 @@ fn schema(field: &Field<'_>, omissions: &mut Vec<Omission>) -> Value {
 }
 
 fn enumeration(field: &Field<'_>) -> Option<Vec<Value>> {
-    if matches!(field.shape, Shape::Unknown | Shape::Single(Primitive::Temporal(_) | Primitive::Binary)) {
+    if matches!(field.shape, Shape::Unknown | Shape::Single(Primitive::Temporal(..) | Primitive::Binary)) {
         return None;
     }
     let values = field.values.as_ref()?.iter().map(|value| typed(&field.shape, value));

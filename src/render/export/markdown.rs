@@ -71,6 +71,7 @@ fn page(exported: &ExportedTable<'_>, omissions: &[Omission]) -> ExportFile {
                 .map(code),
         ),
         ("Location", dataset.location.as_ref().map(code)),
+        ("Target", dataset.target.as_ref().map(|target| code(target.to_string()))),
         ("Query", shown_as(Attribute::ViewSql, &serde_json::json!(dataset.view_sql)).map(code)),
     ];
     let facts = labelled(listed).chain(labels(claims)).chain(inherited(exported.view.inherited()));

@@ -8,6 +8,7 @@ mod dbt;
 mod json_schema;
 mod markdown;
 mod markup;
+mod obstacles;
 mod odcs;
 mod queries;
 mod sql;

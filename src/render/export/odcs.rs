@@ -101,8 +101,8 @@ fn logical_type(primitive: Primitive) -> Option<&'static str> {
         Primitive::String | Primitive::Varchar(_) | Primitive::Char(_) | Primitive::Other("uuid") => "string",
         Primitive::Boolean => "boolean",
         Primitive::Date => "date",
-        Primitive::Temporal("time") => "time",
-        Primitive::Temporal(_) => "timestamp",
+        Primitive::Temporal("time", _) => "time",
+        Primitive::Temporal(..) => "timestamp",
         Primitive::Binary | Primitive::Other(_) => return None,
     })
 }

@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 
-use super::athena::{
-    as_text, compares_as_text, literal, quoted, why_join_is_untestable, why_values_are_untestable,
-};
-use super::common::{omission, testable_key, untestable};
+use super::athena::{as_text, compares_as_text, literal, quoted, why_values_are_untestable};
+use super::common::omission;
+use super::obstacles;
 use crate::core::base::name::Name;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::base::words::printable;
 use crate::core::proof::claim::Test;
+use crate::core::schema::attribute::Attribute;
+use crate::core::schema::hive::HiveType;
 use crate::core::view::export::{ExportedTable, Omission};
 use crate::core::view::field::{Field, Join, Target};
 
@@ -61,16 +62,25 @@ impl FieldAccess {
         let table =
             slice.map_or_else(|| table.clone(), |condition| format!("({})", condition.filter(&table)));
         let (mut from, mut value, mut holder) = (format!("FROM {table} AS {alias}"), alias.to_owned(), None);
-        for (depth, step) in subject.field().0.iter().enumerate() {
+        let steps = subject.field().0;
+        for (depth, step) in steps.iter().enumerate() {
             holder = (depth > 0 && step.name().is_some()).then(|| value.clone());
             if let Step::Member(name) = step {
                 value = format!("{value}.{}", quoted(name));
                 continue;
             }
             let items = if *step == Step::Values { format!("map_values({value})") } else { value };
-            // One name for the whole item: Athena does not spread a struct over several.
+            let is_struct = match steps.get(depth + 1) {
+                Some(next) => next.name().is_some(),
+                None => {
+                    alias == OWN && matches!(exported.dataset.type_at(subject), Some(HiveType::Struct(_)))
+                }
+            };
+            // Trino spreads an unnested struct over several columns, and Athena does not. Both leave an array whole.
+            let (items, index) =
+                if is_struct { (format!("transform({items}, x -> ARRAY[x])"), "[1]") } else { (items, "") };
             from += &format!("\nCROSS JOIN UNNEST({items}) AS {alias}{depth}(item)");
-            value = format!("{alias}{depth}.item");
+            value = format!("{alias}{depth}.item{index}");
         }
         Self { from, value, holder }
     }
@@ -87,12 +97,14 @@ pub fn queries<'a>(table: &ExportedTable<'a>, omissions: &mut Vec<Omission>) -> 
         ];
         for (test, (from, condition)) in tests.into_iter().filter_map(|(test, parts)| Some((test, parts?))) {
             let own_obstacle = match test {
-                Test::References => field.target.as_ref().and_then(why_join_is_untestable),
+                Test::References => {
+                    field.target.as_ref().and_then(|target| obstacles::of_target(table, target))
+                }
                 Test::AllowedValues => why_values_are_untestable(field),
                 _ => None,
             };
             let (subject, unconfirmed) = (field.subject.clone(), field.claims.unconfirmed.as_deref());
-            match field.announcement.map(untestable).or(own_obstacle) {
+            match obstacles::of_field(table, field).or(own_obstacle) {
                 Some(why) => omissions.push(omission(&subject, test.attribute(), why)),
                 None => queries.push(Query {
                     subject,
@@ -108,8 +120,11 @@ pub fn queries<'a>(table: &ExportedTable<'a>, omissions: &mut Vec<Omission>) -> 
 }
 
 fn key_queries<'a>(table: &ExportedTable<'a>, omissions: &mut Vec<Omission>) -> Vec<Query<'a>> {
-    let (subject, parts) = (table.dataset.subject(), testable_key(table, omissions));
-    if parts.is_empty() {
+    let subject = table.dataset.subject();
+    let parts = Vec::from_iter(table.view.columns.iter().filter(|column| column.key_position.is_some()));
+    let obstacle = parts.iter().find_map(|part| obstacles::of_field(table, part));
+    omissions.extend(obstacle.map(|why| omission(&subject, Attribute::PrimaryKey, why)));
+    if parts.is_empty() || obstacle.is_some() {
         return Vec::new();
     }
     let values: Vec<_> = parts.iter().map(|part| FieldAccess::new(table, &part.subject, OWN).value).collect();

@@ -35,6 +35,7 @@ pub fn fields(out: Out<'_>, list: &FieldList) -> io::Result<()> {
             "definition_from": row.meaning.definition.as_ref().map(wording::origin),
             "effective_sensitivity": row.meaning.sensitivity.as_ref().map(|it| &it.value),
             "sensitivity_from": row.meaning.sensitivity.as_ref().map(wording::origin),
+            "excluded": row.excluded,
         })
     };
     #[derive(serde::Serialize)]

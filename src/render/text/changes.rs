@@ -49,9 +49,10 @@ fn changes(out: Out<'_>, changes: &[Change], policy: &Policy) -> io::Result<()> 
         return Ok(());
     }
     let row = |change: &Change| {
+        let rated = |it| if change.is_of_meaning() { styled(DIM, "-") } else { effect(it) };
         vec![
-            effect(change.impact.queries),
-            effect(change.impact.files),
+            rated(change.impact.queries),
+            rated(change.impact.files),
             line(&change.subject),
             described(change, policy),
         ]
@@ -61,6 +62,11 @@ fn changes(out: Out<'_>, changes: &[Change], policy: &Policy) -> io::Result<()> 
         0,
         [heading(&["queries", "files", "subject", "change"])].into_iter().chain(changes.iter().map(row)),
     )?;
+    styled(
+        DIM,
+        "The first two columns say only whether existing queries still run, and existing files still read.",
+    )
+    .write(out)?;
     blank(out)
 }
 

@@ -146,6 +146,10 @@ pub fn adoption(out: Out<'_>, done: &Adopted, policy: &Policy, options: EditOpti
     let (new, approximated) = (&done.new_types, &done.approximations);
     let title = format!("{} {}", options.verb("Adopted", "adopt"), count(new.len(), "table"));
     section(title, &mut new.iter().map(|(id, path)| vec![line(id), styled(DIM, path)]), new.len())?;
+    let personal = &done.with_personal_data;
+    let rows =
+        &mut personal.iter().map(|it| vec![line(&it.subject), line(it.describe(&policy.sensitivities))]);
+    section("Personal data in the adopted tables".to_owned(), rows, personal.len())?;
     let rows = &mut approximated.iter().map(|finding| vec![line(&finding.subject), line(&finding.message)]);
     section("Approximated".to_owned(), rows, approximated.len())?;
     let (kept, accepted): (Vec<_>, Vec<_>) =

@@ -15,6 +15,7 @@ pub fn fields(out: Out<'_>, list: &FieldList) -> io::Result<()> {
     let total = list.count(|_| true);
     let row = |(subject, row): (String, &FieldRow)| {
         let state = match (row.defined, row.governed) {
+            _ if row.excluded => styled(DIM, "excluded"),
             (true, _) => line("defined"),
             (_, true) => line("governed"),
             _ => styled(YELLOW, "ungoverned"),

@@ -213,6 +213,8 @@ pub fn log(out: Out<'_>, events: &[Event], policy: &Policy) -> io::Result<()> {
                 vec![
                     if change.as_unchecked().is_some() {
                         styled(DIM, "unchecked")
+                    } else if change.is_of_meaning() {
+                        styled(DIM, "meaning")
                     } else {
                         effect(change.impact.worst())
                     }

@@ -49,7 +49,14 @@ pub fn proofs(out: Out<'_>, proofs: &[Proof]) -> io::Result<()> {
 }
 
 pub fn proved(out: Out<'_>, proved: &Proved) -> io::Result<()> {
-    let Some(commit) = proved.commit else { return line("Nothing to record.").write(out) };
+    let Some(commit) = proved.commit else {
+        let why = if proved.known > 0 {
+            format!(": {} has these results already", proved.branch)
+        } else {
+            String::new()
+        };
+        return line(format!("Nothing to record{why}.")).write(out);
+    };
     line("Recorded evidence ")
         .styled(BOLD, commit.short())
         .then(format!(" on {}: {}", proved.branch, proved.extent()))

@@ -128,8 +128,7 @@ impl<'r> EvidenceBranch<'r> {
             "prove",
             now,
             |parent| {
-                // With the parent in the hash, results that were retracted can be recorded again.
-                let mut hash = Sha256::new_with_prefix(parent.as_ref().map_or(&[][..], ObjectId::digest));
+                let mut hash = Sha256::new();
                 files.iter().for_each(|(folder, bytes)| hash.update([folder.as_bytes(), bytes].concat()));
                 let batch = layout::batch_id(newest, &hash.finalize());
                 files.iter_mut().for_each(|(path, _)| *path = file_of(path, &batch));
@@ -163,7 +162,7 @@ impl<'r> EvidenceBranch<'r> {
                 repo.find(tree, &file_of(BATCHES, batch))?.ok_or_else(not_evidence)?;
                 if repo.find(tree, &mark)?.is_some() {
                     return Err(Error::new(format!("the evidence {short} is retracted already"))
-                        .next("to restore it, run `purport prove` on its files again"));
+                        .next("to prove its claims after all, run their checks again"));
                 }
                 let files = [(mark, bytes_of(&json!({"reason": reason}))?)];
                 self.commit(parent, &files, &format!("Retract the evidence {short}\n\n{reason}\n"), now)

@@ -7,7 +7,7 @@ use super::layout::{self, BATCHES, RETRACTED, TABLES};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::time::Time;
-use crate::core::proof::record::{TableEvidence, TableRecord};
+use crate::core::proof::record::{Contents, Run, TableEvidence, TableRecord};
 use crate::store::git::Repo;
 
 pub struct EvidenceIndex<'r> {
@@ -16,6 +16,7 @@ pub struct EvidenceIndex<'r> {
     folders: HashMap<String, Vec<ObjectId>>,
     /// Those that are not retracted, each with its commit. A shallow clone lacks the older commits.
     batches: BTreeMap<String, Option<ObjectId>>,
+    retracted: BTreeSet<String>,
 }
 
 fn batches_in(repo: &Repo, folder: Option<ObjectId>) -> Result<Vec<(String, ObjectId)>> {
@@ -29,14 +30,15 @@ fn batches_in(repo: &Repo, folder: Option<ObjectId>) -> Result<Vec<(String, Obje
 impl<'r> EvidenceIndex<'r> {
     pub fn read(branch: EvidenceBranch<'r>) -> Result<Self> {
         let (repo, heads) = (branch.repo, branch.heads()?);
-        let (mut index, mut retracted) =
-            (Self { branch, folders: HashMap::new(), batches: BTreeMap::new() }, BTreeSet::new());
+        let mut index =
+            Self { branch, folders: HashMap::new(), batches: BTreeMap::new(), retracted: BTreeSet::new() };
         for head in &heads {
             let tree = repo.commit(*head)?.tree;
             index.batches.extend(
                 batches_in(repo, repo.find(tree, BATCHES)?)?.into_iter().map(|(batch, _)| (batch, None)),
             );
-            retracted
+            index
+                .retracted
                 .extend(batches_in(repo, repo.find(tree, RETRACTED)?)?.into_iter().map(|(batch, _)| batch));
             for database in repo.tree(repo.find(tree, TABLES)?)?.items()?.filter(|item| item.mode.is_tree()) {
                 for table in repo.tree(Some(database.id))?.items()?.filter(|item| item.mode.is_tree()) {
@@ -48,7 +50,7 @@ impl<'r> EvidenceIndex<'r> {
                 }
             }
         }
-        index.batches.retain(|batch, _| !retracted.contains(batch));
+        index.batches.retain(|batch, _| !index.retracted.contains(batch));
         for commit in repo.ancestors(&heads)? {
             if let Some(known) =
                 layout::batch_of_message(&commit.message).and_then(|batch| index.batches.get_mut(batch))
@@ -64,8 +66,8 @@ impl<'r> EvidenceIndex<'r> {
         self.batches.iter().filter_map(|(batch, commit)| Some((layout::time_of(batch)?, *commit)))
     }
 
-    /// Without what is dated after `until`.
-    pub fn of_table(&self, id: &TableId, until: Option<Time>) -> Result<Option<TableEvidence>> {
+    /// The table's records that stand, and those that are retracted. `None` if it has neither.
+    pub fn records(&self, id: &TableId) -> Result<Option<[Vec<TableRecord>; 2]>> {
         let folders =
             (!self.folders.is_empty()).then(|| self.folders.get(&layout::table_folder(id))).flatten();
         let (Some(folders), repo) = (folders, self.branch.repo) else { return Ok(None) };
@@ -73,21 +75,42 @@ impl<'r> EvidenceIndex<'r> {
         for folder in folders {
             files.extend(batches_in(repo, Some(*folder))?);
         }
-        let mut records = Vec::new();
+        let (mut standing, mut retracted) = (Vec::new(), Vec::new());
         for (batch, file) in files {
-            let Some(commit) = self.batches.get(&batch) else { continue };
-            let mut record: TableRecord = serde_json::from_slice(&repo.blob(file)?).map_err(|error| {
-                Error::new(format!(
-                    "the evidence {batch} about {id} on the branch {} cannot be read: {error}",
-                    self.branch.name
-                ))
-                .next("revert the commit that edited it, or take it back with `purport retract`")
-            })?;
-            let is_later = |at: Time| until.is_some_and(|until| at > until);
+            let read = serde_json::from_slice(&repo.blob(file)?).map(|mut record: TableRecord| {
+                record.runs.iter_mut().for_each(Run::hide_values);
+                record
+            });
+            if let Some(commit) = self.batches.get(&batch) {
+                let mut record = read.map_err(|error| {
+                    Error::new(format!(
+                        "the evidence {batch} about {id} on the branch {} cannot be read: {error}",
+                        self.branch.name
+                    ))
+                    .next("revert the commit that edited it, or take it back with `purport retract`")
+                })?;
+                record.runs.iter_mut().for_each(|run| run.commit = *commit);
+                standing.push(record);
+            } else if self.retracted.contains(&batch) {
+                // Retracting is the way out for a record that cannot be read.
+                retracted.extend(read.ok());
+            }
+        }
+        // Another clone may have recorded the same result before it heard of the retraction.
+        let taken_back = Contents::of(retracted.iter().filter(|record| record.only_new));
+        for record in &mut standing {
+            taken_back.remove_from(record);
+        }
+        Ok(Some([standing, retracted]))
+    }
+
+    /// Without what is dated after `until`.
+    pub fn of_table(&self, id: &TableId, until: Option<Time>) -> Result<Option<TableEvidence>> {
+        let Some([mut records, _]) = self.records(id)? else { return Ok(None) };
+        let is_later = |at: Time| until.is_some_and(|until| at > until);
+        for record in &mut records {
             record.runs.retain(|run| !is_later(run.at));
             record.partitions.take_if(|survey| is_later(survey.at));
-            record.runs.iter_mut().for_each(|run| run.commit = *commit);
-            records.push(record);
         }
         Ok(Some(records.into_iter().collect()))
     }

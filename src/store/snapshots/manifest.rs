@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, ObjectId, Text};
 use crate::core::base::time::Time;
+use crate::core::catalog::updates::Updates;
 use crate::core::catalog::{Catalog, CompleteImport, Database, DoubtedLoss, Origin, Stamp};
 
 pub const FILE: &str = "manifest.json";
@@ -25,6 +26,9 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     complete: Vec<StoredCompleteImport>,
     pub retracted: Vec<Retraction>,
+    /// Of some of the tables that this snapshot observed.
+    #[serde(default, skip_serializing_if = "Updates::is_empty")]
+    pub updates: Updates,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -211,6 +215,7 @@ impl Manifest {
                 .collect(),
             complete: complete.collect(),
             retracted: retracted.to_vec(),
+            updates: Updates::new(),
         }
     }
 

@@ -7,11 +7,13 @@ use super::branch::{CatalogBranch, State};
 use super::hand_edits::{CLONES_MERGE, LATE_MERGE, RETRACTION, how_to_retract, is_by_purport};
 use super::layout::{TreeWriter, is_catalog_file};
 use super::manifest::{Manifest, Retraction};
+use super::manifest_reader::ManifestReader;
 use super::partial_import::PartialImport;
 use super::timeline::{DEEPEN, Snapshot, Timeline};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::ObjectId;
 use crate::core::base::time::{Time, rfc3339};
+use crate::core::catalog::updates::Updates;
 use crate::core::catalog::{Catalog, Stamp};
 use crate::store::git::{Batch, NewCommit, Repo, WriteLock};
 
@@ -105,11 +107,25 @@ impl<'r> Recorder<'r> {
         Ok(then)
     }
 
+    /// The updates that a snapshot kept. Empty if the commit is lost, as in a shallow clone.
+    pub fn updates_in(&self, snapshot: ObjectId) -> Result<Updates> {
+        let manifests = ManifestReader { repo: self.branch.repo, branch: &self.branch.name };
+        let Some(id) = manifests.repo.resolve(&snapshot.to_string())? else { return Ok(Updates::new()) };
+        Ok(manifests.find(&manifests.repo.commit(id)?)?.map(|it| it.updates).unwrap_or_default())
+    }
+
+    /// Newest first, without the retracted ones.
+    pub fn snapshots_before(&self, stamp: Stamp) -> Result<Vec<ObjectId>> {
+        let timeline = self.branch.timeline_of(self.head.as_slice(), &self.state.retracted)?;
+        Ok(timeline.snapshots().iter().rev().filter(|it| it.stamp < stamp).map(|it| it.commit).collect())
+    }
+
     /// Commits `observation`; `after` is `catalog_before` with the observation absorbed.
     pub fn record(
         &mut self,
         stamp: Stamp,
         mut observation: Catalog,
+        updates: Updates,
         after: &Catalog,
         blobs: &Blobs<'_>,
         message: &str,
@@ -131,7 +147,9 @@ impl<'r> Recorder<'r> {
             }
         }
         self.state.order = stamp.order;
-        let manifest = Manifest::new(after, Some((stamp, &observation)), stamp.order, &self.state.retracted);
+        let mut manifest =
+            Manifest::new(after, Some((stamp, &observation)), stamp.order, &self.state.retracted);
+        manifest.updates = updates;
         let tree = self.write_tree(batch, after, &manifest, &Vec::from_iter(self.head))?;
         let summary = self
             .head

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::environments::{EnvironmentEntry, fault_in};
 use crate::core::base::error::{Error, Result};
+use crate::core::base::name::Name;
 use crate::core::base::name::Text;
 use crate::core::base::selector::Selector;
 use crate::core::base::severity::Severity;
@@ -26,6 +27,7 @@ struct PolicyFile {
     _format: serde::de::IgnoredAny,
     governed_branch: Option<String>,
     catalog_branch: Option<String>,
+    catalog_names: Option<Vec<Scalar<Name>>>,
     exclude: Option<Vec<Scalar<Exclusion>>>,
     owners: Option<Vec<Scalar<Text>>>,
     sensitivities: Option<Vec<Scalar<Text>>>,
@@ -235,7 +237,8 @@ pub fn read_policy(file: &str, text: &str) -> Result<Policy> {
         sensitivities: optional_list(read.sensitivities).unwrap_or(default.sensitivities),
         personal_from: optional(read.personal_from).unwrap_or(default.personal_from),
         defaults: read.defaults.into_iter().flatten().map(defaults).collect(),
-        max_snapshot_age: optional(read.max_snapshot_age),
+        catalog_names: optional_list(read.catalog_names).unwrap_or_default(),
+        max_snapshot_age: optional(read.max_snapshot_age).unwrap_or(Policy::default().max_snapshot_age),
         max_evidence_age: optional(read.max_evidence_age).unwrap_or(default.max_evidence_age),
         parameters: ParameterLists {
             read: optional_list(read.read_parameters)

@@ -10,6 +10,7 @@ use crate::core::base::subject::{Step, Subject};
 use crate::core::base::time::Date;
 use crate::core::schema::dataset::{Claims, Dataset, Element, InnerField, Kind, spelled};
 use crate::core::schema::format::TableFormat;
+use crate::core::schema::link_target::LinkTarget;
 use crate::yaml::read::load;
 use crate::yaml::read::values::{FromScalar, OrderedMap, Reason, Scalar, non_blank, optional, optional_list};
 use crate::yaml::syntax::emit::Style;
@@ -111,6 +112,8 @@ struct_with_claims! {
         location: Option<Scalar<Text>>,
         /// Views only. Layout, comments and the case of words are not compared.
         view_sql: Option<Scalar<Text>>,
+        /// Links only: the table that it points at, as ACCOUNT:database.table.
+        target: Option<Scalar<LinkTarget>>,
         /// In order; [] when there are none.
         partition_keys: Option<Vec<Scalar<Name>>>,
         /// The elements that together identify a row.
@@ -141,11 +144,15 @@ impl FromScalar for TableId {
     const EXPECTED: &'static str = "database.table";
 
     fn read(text: &str) -> Result<Self, String> {
-        let subject: Subject = text.parse()?;
-        let table = subject.table().filter(|_| subject.column().is_none());
-        table.ok_or_else(|| {
-            format!("`{text}` is not database.table; a name that holds a dot stands in backticks")
-        })
+        text.parse()
+    }
+}
+
+impl FromScalar for LinkTarget {
+    const EXPECTED: &'static str = "ACCOUNT:database.table";
+
+    fn read(text: &str) -> Result<Self, String> {
+        text.parse()
     }
 }
 
@@ -209,6 +216,7 @@ impl TypeFile {
             serde: non_blank(self.serde),
             location: non_blank(self.location),
             view_sql: non_blank(self.view_sql),
+            target: optional(self.target).map(Box::new),
             partition_keys: optional_list(self.partition_keys),
             elements: self.elements.map(|elements| {
                 let mut elements: Vec<_> = elements.0.into_iter().map(element).collect();

@@ -8,7 +8,9 @@ use super::data::{choose, merge_data};
 use super::order::merged_order;
 use super::text::ParsedFile;
 use crate::core::base::error::{Error, Result};
+use crate::core::base::subject::Subject;
 use crate::core::model::waiver::Waiver;
+use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Dataset;
 use crate::yaml::edit::{edit_type, edit_waivers};
 use crate::yaml::files::type_file::read_type;
@@ -38,7 +40,10 @@ impl Contents {
         let merged: Value =
             merge_data([base.as_ref(), Some(&ours), Some(&theirs)], &mut Vec::new(), conflicts)
                 .ok_or_else(|| Error::new("nothing is left of it"))?;
-        Ok(Self::Type(Box::new(read_type(file, &Style::default().block(&merged, 0))?)))
+        let mut merged = read_type(file, &Style::default().block(&merged, 0))?;
+        let sides = [read_type(file, sides[1].text)?, read_type(file, sides[2].text)?];
+        follow_renames(&mut merged, &sides, conflicts);
+        Ok(Self::Type(Box::new(merged)))
     }
 
     /// `text`, edited to hold these contents.
@@ -46,6 +51,51 @@ impl Contents {
         match self {
             Self::Type(dataset) => edit_type(file, text, dataset, &[]),
             Self::Waivers(waivers) => edit_waivers(file, text, waivers),
+        }
+    }
+}
+
+/// One side may have renamed or deleted a field that the other side put into a key, or made the target of a
+/// reference. Those follow `formerly`, and a key that is left naming nothing is a conflict.
+fn follow_renames(merged: &mut Dataset, sides: &[Dataset; 2], conflicts: &mut Vec<KeyPath>) {
+    let renames = merged.former_subjects();
+    let renamed = |subject: &Subject| renames.iter().find_map(|(old, new)| subject.moved(old, new));
+    let is_lost =
+        |merged: &Dataset, subject: &Subject| !merged.has(subject) && sides.iter().any(|it| it.has(subject));
+    for attribute in [Attribute::PrimaryKey, Attribute::PartitionKeys] {
+        let is_primary = attribute == Attribute::PrimaryKey;
+        let mut names = if is_primary {
+            merged.meaning.primary_key.clone()
+        } else {
+            merged.partition_keys.clone().unwrap_or_default()
+        };
+        let (mut is_changed, path) = (false, vec![attribute.key().to_owned()]);
+        for name in &mut names {
+            let subject = merged.field_subject(name, &[]);
+            if !is_lost(merged, &subject) {
+                continue;
+            }
+            match renamed(&subject).as_ref().and_then(Subject::column) {
+                Some(new) => (*name, is_changed) = (new.clone(), true),
+                None if !conflicts.contains(&path) => conflicts.push(path.clone()),
+                None => {}
+            }
+        }
+        match (is_changed, is_primary) {
+            (true, true) => merged.meaning.primary_key = names,
+            (true, false) => merged.partition_keys = Some(names),
+            (false, _) => {}
+        }
+    }
+    let own_targets =
+        merged.references().map(|(_, target)| target).filter(|it| it.is_within(&merged.subject()));
+    let lost = own_targets.filter(|target| is_lost(merged, target));
+    let moves: HashMap<_, _> = lost.filter_map(|target| Some((target.clone(), renamed(target)?))).collect();
+    for element in merged.elements.iter_mut().flatten() {
+        for (_, meaning) in element.meanings_mut() {
+            if let Some(new) = meaning.references.as_ref().and_then(|target| moves.get(target)) {
+                meaning.references = Some(new.clone());
+            }
         }
     }
 }

@@ -40,8 +40,9 @@ impl Given {
             |path: &PathBuf| Some(path.join(DBT_RUN)).filter(|file| context.folder.join(file).is_file());
         let paths = Vec::from_iter(paths.iter().map(|path| dbt_run_in(path).unwrap_or_else(|| path.clone())));
         let (mut inputs, since_last_item) = (Self::default(), Cell::new(0));
-        let read =
-            |path: &PathBuf| match files::open_input(&context.folder, path, &EVIDENCE, &since_last_item)? {
+        let read = |path: &PathBuf| {
+            lists.saved_at = files::saved_at(&context.folder, path);
+            match files::open_input(&context.folder, path, &EVIDENCE, &since_last_item)? {
                 (name, Input::Text(text)) => {
                     results::read_csv(&name, &text).map(|rows| inputs.results.extend(rows))
                 }
@@ -59,7 +60,8 @@ impl Given {
                     lists,
                     &since_last_item,
                 ),
-            };
+            }
+        };
         Error::all(
             files::expand_inputs(&context.folder, &paths, &EVIDENCE)?
                 .iter()

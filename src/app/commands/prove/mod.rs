@@ -13,17 +13,16 @@ use self::partitions::{InModel, PartitionLists};
 use super::import::require_past;
 use crate::app::load::audit_data::{AuditData, Selection};
 use crate::app::load::dbt_manifest::read_manifest;
+use crate::app::load::tables::Tables;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::{Error, Result};
-use crate::core::base::name::Name;
-use crate::core::base::name::TableId;
-use crate::core::base::subject::Subject;
+use crate::core::base::name::{Name, TableId};
 use crate::core::base::time::Time;
 use crate::core::base::words::{count, some_of};
 use crate::core::outcome::Proved;
 use crate::core::proof::claim::{Claim, Test};
-use crate::core::proof::record::{Run, Source, TableRecord};
+use crate::core::proof::record::{Contents, Run, Source, TableRecord};
 use crate::core::proof::state::{Proof, ProofState};
 use crate::dbt;
 use crate::results::CheckResult;
@@ -56,11 +55,15 @@ pub fn prove(workspace: &Workspace<'_>, options: &Prove) -> Result<Proved> {
             .warn("--at and --complete are for lists of partitions; results have their own time and extent");
     }
     let now = context.now();
-    let mut records = lists.finish(options.at.unwrap_or(now), options.complete)?;
+    let mut records = lists.finish(options.at, now, options.complete)?;
     let mut add = |place: &str, id: TableId, run: Run| {
         let at = if run.at - now <= CLOCK_SKEW { run.at.min(now) } else { run.at };
         require_past(at, now, "the result of").map_err(|error| error.at(place))?;
-        records.entry(id).or_default().runs.push(Run { at, ..run });
+        records.entry(id).or_default().runs.push(Run {
+            at,
+            stated_at: (at != run.at).then_some(run.at),
+            ..run
+        });
         Ok(())
     };
     let mut add_result = |result: CheckResult| {
@@ -70,6 +73,17 @@ pub fn prove(workspace: &Workspace<'_>, options: &Prove) -> Result<Proved> {
     for run in read.dbt_runs {
         let mut manifest = read_manifest(&context.folder, &run.manifest)
             .map_err(|error| error.at(format!("the manifest of {}", run.file)))?;
+        let is_glue = |catalog: &Name, there: &Name| {
+            let id = in_model(&TableId::new(there, &Name::default()));
+            let origin = id.and_then(|id| data.catalog.databases.get(&id.database)).map(|it| &it.origin);
+            match origin.and_then(|origin| origin.catalog_name()) {
+                Some(own) => Name::new(own) == *catalog,
+                None => inputs.model.policy().means_glue(catalog),
+            }
+        };
+        if let Some(notice) = manifest.keep_only_glue(is_glue) {
+            console.warn(&format!("{}: {notice}", run.file));
+        }
         manifest
             .map_databases(|there| in_model(&TableId::new(there, &Name::default())).map(|id| id.database));
         let found = dbt::test_runs(&run.file, &run.results, &manifest, &data.model)?;
@@ -85,10 +99,17 @@ pub fn prove(workspace: &Workspace<'_>, options: &Prove) -> Result<Proved> {
             some_of(&unknown, 10)
         ));
     }
-    for record in records.values_mut() {
+    for (id, record) in &mut records {
         record.runs.sort_unstable();
         record.runs.dedup();
+        let claims = inputs.model.read(id)?.map(|it| Claim::all_in(&it.dataset)).unwrap_or_default();
+        let claims = BTreeMap::from_iter(claims.iter().map(|claim| (claim.id(), claim)));
+        for run in record.runs.iter_mut().filter(|run| run.terms.is_none()) {
+            run.terms = claims.get(&run.claim_id).and_then(|claim| claim.statement.terms());
+        }
     }
+    let known =
+        keep_only_new(&data.tables, &mut records, options.at.is_none(), &|message| console.warn(message))?;
     warn_of_idle_runs(&inputs, &records, &|message| console.warn(message))?;
     let mut was_refuted = BTreeSet::new();
     for id in records.keys() {
@@ -119,14 +140,43 @@ pub fn prove(workspace: &Workspace<'_>, options: &Prove) -> Result<Proved> {
     let is_lifted =
         |proof: &&Proof| proof.state != ProofState::Refuted && was_refuted.contains(&proof.claim.id());
     proved.lifted = proved.proofs.iter().filter(is_lifted).cloned().collect();
-    Ok(Proved { branch: branch.name, ..proved })
+    Ok(Proved { branch: branch.name, known, ..proved })
+}
+
+/// A result is known by its content, so one that was retracted stays retracted. Returns how many results the
+/// branch has already.
+fn keep_only_new(
+    tables: &Tables<'_>,
+    records: &mut BTreeMap<TableId, TableRecord>,
+    are_lists_undated: bool,
+    warn: &dyn Fn(&str),
+) -> Result<usize> {
+    let (mut known, mut with_retracted) = (0, Vec::new());
+    for (id, record) in records.iter_mut() {
+        record.only_new = true;
+        let Some(index) = tables.evidence_index()? else { continue };
+        let Some([standing, retracted]) = index.records(id)? else { continue };
+        known += Contents::of(&standing).remove_from(record);
+        let retracted = Contents::of(&retracted);
+        let lists = if are_lists_undated { retracted.remove_list_from(record) } else { 0 };
+        if lists + retracted.remove_from(record) > 0 {
+            with_retracted.push(id.clone());
+        }
+    }
+    records.retain(|_, record| record.times().next().is_some());
+    if !with_retracted.is_empty() {
+        warn(&format!(
+            "passed over results for {} that were retracted; run the checks again, or give a new list of partitions its --at",
+            some_of(&with_retracted, 10)
+        ));
+    }
+    Ok(known)
 }
 
 /// Fails unless the result is about this environment's own table.
 fn table_of(result: &CheckResult, environment: &str, in_model: InModel<'_>) -> Result<TableId> {
     let refuse = |cause: String, next_step: &str| Error::new(cause).at(&result.place).next(next_step);
-    let queried =
-        result.table.parse::<Subject>().ok().filter(|it| it.column().is_none()).and_then(|it| it.table());
+    let queried = result.table.parse::<TableId>().ok();
     if result.environment != environment && queried.is_some() {
         let cause = format!(
             "it was checked for the catalog branch {}, and this is {environment}",

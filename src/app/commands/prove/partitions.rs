@@ -21,6 +21,8 @@ struct TableList {
     /// Or why its partitions are passed over.
     tally: Result<PartitionTally, &'static str>,
     has_last_page: bool,
+    /// When the oldest of its files was saved.
+    saved_at: Option<Time>,
 }
 
 pub struct PartitionLists<'a> {
@@ -31,11 +33,21 @@ pub struct PartitionLists<'a> {
     /// The table whose list is being read. An empty page names none, and may be the last of this one's.
     open: Option<TableId>,
     pub has_pages: bool,
+    /// When the file that is being read was saved. `None` for a pipe.
+    pub saved_at: Option<Time>,
 }
 
 impl<'a> PartitionLists<'a> {
     pub fn new(inputs: &'a Inputs<'a>, in_model: InModel<'a>, console: &'a dyn Console) -> Self {
-        Self { inputs, in_model, console, tables: BTreeMap::new(), open: None, has_pages: false }
+        Self {
+            inputs,
+            in_model,
+            console,
+            tables: BTreeMap::new(),
+            open: None,
+            has_pages: false,
+            saved_at: None,
+        }
     }
 
     fn start(&self, id: &TableId, catalog_id: Option<&Text>) -> Result<TableList> {
@@ -52,6 +64,7 @@ impl<'a> PartitionLists<'a> {
             return Ok(TableList {
                 tally: Err("the newest snapshot lacks the table; import it first"),
                 has_last_page: false,
+                saved_at: None,
             });
         };
         let meaning = TableMeaning::written(id, pair.dataset(), self.inputs.model.policy());
@@ -63,6 +76,7 @@ impl<'a> PartitionLists<'a> {
         Ok(TableList {
             tally: PartitionTally::new(table.clone(), pair.dataset(), is_personal),
             has_last_page: false,
+            saved_at: None,
         })
     }
 
@@ -75,7 +89,8 @@ impl<'a> PartitionLists<'a> {
         if !self.tables.contains_key(&table) {
             self.tables.insert(table.clone(), self.start(&table, catalog_id.as_ref())?);
         }
-        if let Some(TableList { tally: Ok(tally), .. }) = self.tables.get_mut(&table) {
+        if let Some(TableList { tally: Ok(tally), saved_at, .. }) = self.tables.get_mut(&table) {
+            *saved_at = saved_at.iter().copied().chain(self.saved_at).min();
             tally.add(partition).map_err(|why| {
                 Error::new(why).next("import the table again, then list its partitions again")
             })?;
@@ -97,9 +112,15 @@ impl<'a> PartitionLists<'a> {
         }
     }
 
-    pub fn finish(self, at: Time, is_complete: bool) -> Result<BTreeMap<TableId, TableRecord>> {
+    /// A list has no time of its own. Without `at`, it is no newer than its file.
+    pub fn finish(
+        self,
+        at: Option<Time>,
+        now: Time,
+        is_complete: bool,
+    ) -> Result<BTreeMap<TableId, TableRecord>> {
         let mut records = BTreeMap::new();
-        for (id, TableList { tally, has_last_page }) in self.tables {
+        for (id, TableList { tally, has_last_page, saved_at }) in self.tables {
             match tally {
                 Err(why) => self.console.warn(&format!("passed over the partitions of {id}: {why}")),
                 Ok(_) if is_complete && !has_last_page => {
@@ -114,6 +135,7 @@ impl<'a> PartitionLists<'a> {
                             "partitions of {id} are listed without columns, so their schemas are not compared"
                         ));
                     }
+                    let at = at.unwrap_or_else(|| saved_at.map_or(now, |saved_at| saved_at.min(now)));
                     records.insert(id, tally.finish(at, is_complete));
                 }
             }

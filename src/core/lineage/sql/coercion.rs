@@ -16,7 +16,7 @@ enum Family {
 fn family(hive_type: &HiveType) -> Option<Family> {
     match hive_type {
         // Glue lists Iceberg's `time` and `uuid` as `string`.
-        HiveType::Primitive(Primitive::Temporal("time")) => None,
+        HiveType::Primitive(Primitive::Temporal("time", _)) => None,
         HiveType::Primitive(Primitive::Boolean) => Some(Family::Boolean),
         HiveType::Primitive(Primitive::Binary) => Some(Family::Binary),
         HiveType::Primitive(primitive) => primitive.family().map(Family::Scalar),
@@ -68,7 +68,7 @@ fn narrows(from: Primitive, to: Primitive) -> bool {
             scale > to_scale || (loses_digits && to_precision < MOST_DIGITS)
         }
         (Decimal { .. } | Float | Double, Integer { .. }) | (Float | Double, Decimal { .. }) => true,
-        (Double, Float) | (Temporal(_), Date) => true,
+        (Double, Float) | (Temporal(..), Date) => true,
         // Trino writes a `varchar` without a bound as `varchar(2147483647)` in places.
         (String, Varchar(Some(length))) => length < i32::MAX.unsigned_abs(),
         (Varchar(Some(length)), Varchar(Some(to_length))) => length > to_length,

@@ -1,7 +1,6 @@
 //! The bounds past which a query is unknown. They keep time and stack small, whatever a catalog holds.
 
-/// The length of a query's text.
-pub const MOST_BYTES: usize = 1_000_000;
+pub use crate::core::schema::view_query::MOST_BYTES;
 
 /// How deep parentheses, brackets and `CASE` may nest.
 pub const MOST_NESTING: usize = 150;

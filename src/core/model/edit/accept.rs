@@ -15,6 +15,7 @@ use crate::core::model::policy::Policy;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::{Announcement, Dataset, InnerField, Meaning};
 use crate::core::schema::diff::{Change, Difference, Side, diff};
+use crate::core::schema::sql_text::is_overmasked;
 use crate::core::schema::table::{CRAWLER_DEPRECATION, Table};
 
 /// The type that a table starts with. It invents nothing.
@@ -22,6 +23,7 @@ pub fn adopted(table: &Table, policy: &Policy) -> Dataset {
     let mut dataset = table.dataset.clone();
     if !policy.pins_settings() {
         (dataset.table_format, dataset.read_settings, dataset.view_sql) = (None, None, None);
+        dataset.target = None;
     }
     if table.facts.deprecated_by_crawler {
         dataset.meaning.deprecated = Some(CRAWLER_DEPRECATION.into());
@@ -50,22 +52,27 @@ pub fn list_inner_fields(dataset: &mut Dataset, selects: impl Fn(&Subject) -> bo
     listed
 }
 
-/// Adds the keys of format 2 that `dataset` lacks, and returns whether there were any.
-pub fn pin(dataset: &mut Dataset, observed: &Dataset) -> bool {
-    let pinned = |it: &Dataset| {
-        (it.table_format, it.read_settings.clone(), it.location.clone(), it.view_sql.is_some())
-    };
-    let before = pinned(dataset);
+/// Adds what an older release left out of `dataset`, and returns whether there was anything.
+pub fn pin(dataset: &mut Dataset, table: &Table) -> bool {
+    let (before, observed) = (dataset.carried_values(), &table.dataset);
     if dataset.has_placeholder_location() {
         dataset.location.clone_from(&observed.location);
     }
     dataset.table_format = dataset.table_format.or(observed.table_format);
-    dataset.view_sql = dataset.view_sql.take().or_else(|| observed.view_sql.clone());
-    if let Some(settings) = &observed.read_settings {
-        dataset.read_settings =
-            Some(dataset.read_settings.as_ref().unwrap_or(settings).unmasked_by(settings));
+    dataset.target = dataset.target.take().or_else(|| observed.target.clone());
+    if let Some(query) = &observed.view_sql
+        && dataset.view_sql.as_ref().is_none_or(|own| is_overmasked(own, query, None))
+    {
+        dataset.view_sql = Some(query.clone());
     }
-    pinned(dataset) != before
+    if let Some(settings) = &observed.read_settings {
+        let mut pinned = dataset.read_settings.as_ref().unwrap_or(settings).unmasked_by(settings);
+        for (key, value) in table.facts.unpinned_settings.iter() {
+            pinned.insert(key, value);
+        }
+        dataset.read_settings = Some(pinned);
+    }
+    dataset.carried_values() != before
 }
 
 #[derive(Debug, Clone, PartialEq)]

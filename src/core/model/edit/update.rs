@@ -105,9 +105,11 @@ impl Update<'_> {
                 if observed.kind != Some(Kind::View) {
                     dataset.view_sql = None;
                 }
+                dataset.target.clone_from(&observed.target);
             }
             (Attribute::TableFormat, _) => self.carry_format(),
             (Attribute::ViewSql, _) => dataset.view_sql.clone_from(&observed.view_sql),
+            (Attribute::Target, _) => dataset.target.clone_from(&observed.target),
             (Attribute::ReadSettings, _) => {
                 if let Some((own, observed)) =
                     dataset.read_settings.as_mut().zip(observed.read_settings.as_ref())

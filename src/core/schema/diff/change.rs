@@ -18,6 +18,8 @@ pub struct Change {
     pub impact: Impact,
     /// For something personal that is added or removed, its level. Only set for showing the change.
     pub sensitivity: Option<Box<Text>>,
+    /// What it adds that looks personal and has no label. Only set for showing the change.
+    pub personal_looking: Box<[Subject]>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -86,7 +88,13 @@ pub struct FlatChange {
 
 impl Change {
     pub(super) fn new(subject: Subject, what: Difference, files: FileReading) -> Self {
-        Self { impact: Impact::of(&subject, &what, files), subject, what, sensitivity: None }
+        Self {
+            impact: Impact::of(&subject, &what, files),
+            subject,
+            what,
+            sensitivity: None,
+            personal_looking: Box::default(),
+        }
     }
 
     fn of_table(id: &TableId, what: Difference) -> Self {
@@ -119,6 +127,12 @@ impl Change {
 
     pub fn is_addition_or_removal(&self) -> bool {
         matches!(self.what, Difference::Added { .. } | Difference::Removed { .. })
+    }
+
+    /// Whether only what people say of a table changes, which neither a query nor a file can notice.
+    pub fn is_of_meaning(&self) -> bool {
+        matches!(self.what, Difference::Set { attribute, .. } if !attribute.is_structural() && attribute != Attribute::HiveType)
+            && self.impact.worst() == Effect::Safe
     }
 
     pub fn is_breaking(&self) -> bool {

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::change::{Change, Difference};
 use crate::core::base::name::Text;
+use crate::core::base::subject::Subject;
 use crate::core::base::words::{joined, near_difference, shortened, some_of};
 use crate::core::schema::attribute::{Attribute, shown, shown_as};
 use crate::core::schema::dataset::sensitivity_rank;
@@ -26,10 +27,14 @@ impl Change {
     /// What happened to the subject, which the sentence does not repeat. `sensitivities` are the team's
     /// levels, in rising order.
     pub fn describe(&self, sensitivities: &[Text]) -> String {
-        let typed = |what: &str, hive_type: &Option<HiveType>| match (self.subject.column(), hive_type) {
-            (None, _) => format!("table {what}"),
-            (_, Some(hive_type)) => format!("{what} ({})", brief(hive_type)),
-            (_, None) => what.to_owned(), } + &self.sensitivity.as_ref().map(|level| format!(", with {level} data")).unwrap_or_default();
+        let typed = |what: &str, hive_type: &Option<HiveType>| {
+            let change = match (self.subject.column(), hive_type) {
+                (None, _) => format!("table {what}"),
+                (_, Some(hive_type)) => format!("{what} ({})", brief(hive_type)),
+                (_, None) => what.to_owned(),
+            };
+            change + &self.personal_data()
+        };
         match &self.what {
             Difference::Added { hive_type, inserted } if *inserted && self.subject.inner().is_empty() => {
                 typed("inserted before other columns", hive_type)
@@ -77,6 +82,19 @@ impl Change {
             Difference::SchemaReadable(true) => "its schema can be read again".to_owned(),
             Difference::SchemaReadable(false) => "its schema can no longer be read".to_owned(),
         }
+    }
+
+    fn personal_data(&self) -> String {
+        let labelled = self.sensitivity.as_ref().map(|level| format!(", with {level} data"));
+        let guessed = match &*self.personal_looking {
+            [] => String::new(),
+            [only] if *only == self.subject => "; it looks personal, and has no sensitivity".to_owned(),
+            fields => {
+                let names = Vec::from_iter(fields.iter().map(Subject::field));
+                format!("; personal by name, with no sensitivity: {}", some_of(&names, 5))
+            }
+        };
+        labelled.unwrap_or_default() + &guessed
     }
 
     /// The two texts, where prose was reworded and a word diff helps.

@@ -118,7 +118,7 @@ fn of_attribute(attribute: Attribute, replaced: bool) -> (Effect, Effect) {
             (Unknown, Unknown)
         }
         Attribute::Location if replaced => (Safe, Unknown),
-        Attribute::ViewSql if replaced => (Unknown, Safe),
+        Attribute::ViewSql | Attribute::Target if replaced => (Unknown, Safe),
         // A query may lean on any of these claims.
         Attribute::PrimaryKey | Attribute::Required | Attribute::AllowedValues | Attribute::References
             if replaced =>

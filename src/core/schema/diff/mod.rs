@@ -54,7 +54,8 @@ impl<'a> Side<'a> {
             | Attribute::PartitionKeys
             | Attribute::TableFormat
             | Attribute::ReadSettings
-            | Attribute::ViewSql => false,
+            | Attribute::ViewSql
+            | Attribute::Target => false,
             Attribute::Serde | Attribute::Classification => !facts.has_placeholder_serde,
             Attribute::Location => !facts.location_is_optional,
             _ => true,

@@ -22,9 +22,24 @@ pub enum Primitive {
     Binary,
     Date,
     /// A type of dates and times other than `date`, by its name.
-    Temporal(&'static str),
+    Temporal(&'static str, Precision),
     /// Known to Spark or Iceberg, and like nothing else.
     Other(&'static str),
+}
+
+/// The digits after the second, as in `timestamp(6)`. Hive and Glue mostly leave them out, whatever the
+/// files hold, so a precision that is not stated differs from no other.
+#[derive(Debug, Clone, Copy, Eq)]
+pub struct Precision(Option<u8>);
+
+impl Precision {
+    const UNSTATED: Self = Self(None);
+}
+
+impl PartialEq for Precision {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.zip(other.0).is_none_or(|(own, other)| own == other)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,7 +56,7 @@ const WORDS: &[(&str, Primitive)] = &[
     ("int", Primitive::Integer { bits: 32 }),
     ("double", Primitive::Double),
     ("boolean", Primitive::Boolean),
-    ("timestamp", Primitive::Temporal("timestamp")),
+    ("timestamp", Primitive::Temporal("timestamp", Precision::UNSTATED)),
     ("date", Primitive::Date),
     ("float", Primitive::Float),
     ("smallint", Primitive::Integer { bits: 16 }),
@@ -58,12 +73,15 @@ const WORDS: &[(&str, Primitive)] = &[
     ("byte", Primitive::Integer { bits: 8 }),
     ("real", Primitive::Float),
     ("double precision", Primitive::Double),
-    ("time", Primitive::Temporal("time")),
-    ("timestamp_ntz", Primitive::Temporal("timestamp_ntz")),
-    ("timestamp with time zone", Primitive::Temporal("timestamp with time zone")),
-    ("timestamptz", Primitive::Temporal("timestamp with time zone")),
-    ("timestamp with local time zone", Primitive::Temporal("timestamp with local time zone")),
-    ("timestamp without time zone", Primitive::Temporal("timestamp")),
+    ("time", Primitive::Temporal("time", Precision::UNSTATED)),
+    ("timestamp_ntz", Primitive::Temporal("timestamp_ntz", Precision::UNSTATED)),
+    ("timestamp with time zone", Primitive::Temporal("timestamp with time zone", Precision::UNSTATED)),
+    ("timestamptz", Primitive::Temporal("timestamp with time zone", Precision::UNSTATED)),
+    (
+        "timestamp with local time zone",
+        Primitive::Temporal("timestamp with local time zone", Precision::UNSTATED),
+    ),
+    ("timestamp without time zone", Primitive::Temporal("timestamp", Precision::UNSTATED)),
     ("uuid", Primitive::Other("uuid")),
     ("variant", Primitive::Other("variant")),
     ("void", Primitive::Other("void")),
@@ -80,12 +98,11 @@ impl Primitive {
             return Some(*primitive);
         }
         let Some((word, arguments)) = text.split_once('(') else { return Self::from_word(text) };
-        // Hive has one timestamp, so the precision in Trino's `timestamp(6) with time zone` is left out.
         if let Some((digits, zone)) = arguments.split_once(')')
-            && digits.trim().parse::<u8>().is_ok()
-            && let Some(temporal @ Self::Temporal(_)) = Self::from_word(&format!("{word} {zone}"))
+            && let Ok(digits) = digits.trim().parse()
+            && let Some(Self::Temporal(name, _)) = Self::from_word(&format!("{word} {zone}"))
         {
-            return Some(temporal);
+            return Some(Self::Temporal(name, Precision(Some(digits))));
         }
         let numbers: Option<Vec<u32>> =
             arguments.strip_suffix(')')?.split(',').map(|number| number.trim().parse().ok()).collect();
@@ -110,7 +127,7 @@ impl Primitive {
                 Some(TypeFamily::Number)
             }
             Self::String | Self::Varchar(_) | Self::Char(_) => Some(TypeFamily::Text),
-            Self::Date | Self::Temporal(_) => Some(TypeFamily::Temporal),
+            Self::Date | Self::Temporal(..) => Some(TypeFamily::Temporal),
             Self::Boolean | Self::Binary | Self::Other(_) => None,
         }
     }
@@ -123,6 +140,9 @@ impl Primitive {
             }
             (Self::Varchar(Some(length)), Self::Varchar(longer)) => {
                 longer.is_none_or(|longer| length < longer)
+            }
+            (Self::Temporal(name, Precision(Some(digits))), Self::Temporal(same, Precision(Some(more)))) => {
+                name == same && digits < more
             }
             (Self::Float, Self::Double) | (Self::Varchar(_) | Self::Char(_), Self::String) => true,
             _ => false,
@@ -149,7 +169,7 @@ impl Primitive {
             }
             Self::Boolean => value.to_ascii_lowercase().parse::<bool>().ok().map(|truth| truth.to_string()),
             Self::Date => time::parse_date(value).ok().map(|date| date.to_string()),
-            Self::Temporal(name) if name.starts_with("timestamp") => {
+            Self::Temporal(name, _) if name.starts_with("timestamp") => {
                 time::parse_start(value).ok().map(|_| value.to_owned())
             }
             _ => Some(value.to_owned()),
@@ -177,6 +197,10 @@ impl fmt::Display for Primitive {
             Self::Decimal { precision, scale } => write!(f, "decimal({precision},{scale})"),
             Self::Varchar(Some(length)) => write!(f, "varchar({length})"),
             Self::Char(Some(length)) => write!(f, "char({length})"),
+            Self::Temporal(name, Precision(Some(digits))) => match name.split_once(' ') {
+                Some((word, zone)) => write!(f, "{word}({digits}) {zone}"),
+                None => write!(f, "{name}({digits})"),
+            },
             _ => f.write_str(
                 WORDS.iter().find(|(_, primitive)| primitive == self).map_or("", |(word, _)| word),
             ),

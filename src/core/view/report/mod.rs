@@ -42,7 +42,7 @@ pub enum DatabaseStatus {
     /// Governed tables are missing from it, and it was never seen whole.
     Incomplete,
     Fresh,
-    /// No `max_snapshot_age` applies to a governed table, so nothing says that it is fresh.
+    /// It has no governed table, so no `max_snapshot_age` applies to it.
     NoLimit,
     Excluded,
 }
@@ -79,7 +79,7 @@ fn database(inputs: &Inputs<'_>, name: &Name, summary: Summary) -> Result<Databa
     let tables = observed.iter().flat_map(|database| database.tables.keys());
     let tables: Vec<_> = tables.map(|table| TableId::new(name, table)).filter(counts).collect();
     let types = model.index().ids_in(name).filter(|id| counts(id));
-    let limit = types.filter_map(|id| model.policy().max_age(id)).min_by_key(|limit| limit.length());
+    let limit = types.map(|id| model.policy().max_age(id)).min_by_key(|limit| limit.length());
     let observed_at = observed.and_then(|database| database.newest()).map(|stamp| stamp.at);
     let unverified = UnverifiedTables::of(name, inputs.catalog, model, inputs.scope, inputs.now)?;
     let status = match limit {

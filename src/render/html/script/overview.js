@@ -11,7 +11,7 @@ const STANDINGS = {
   stale: ["error", "Stale"],
   incomplete: ["error", "Incomplete"],
   fresh: ["good", "Fresh"],
-  unlimited: ["plain", "No age limit"],
+  unlimited: ["plain", "Nothing governed"],
   excluded: ["plain", "Excluded"],
 };
 

@@ -1,9 +1,12 @@
 //! `import` and `retract`.
 
+mod old_export;
+
+use self::old_export::require_not_older;
 use crate::app::load::point::resolve;
 use crate::app::load::snapshots::Snapshots;
 use crate::app::load::tables::Tables;
-use crate::app::load::tables::{Exports, MARKS_TRAILER, read_exports};
+use crate::app::load::tables::{Exports, MARKS_TRAILER, SETTINGS_TRAILER, read_exports};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, ObjectId, Text};
 use crate::core::base::selector::Selector;
@@ -11,11 +14,13 @@ use crate::core::base::time::{Time, rfc3339};
 use crate::core::base::words::{commit_line, count, grouped, printable};
 use crate::core::catalog::diff::{SnapshotSource, diff_tables, split_unchecked};
 use crate::core::catalog::observe::Observer;
+use crate::core::catalog::updates::updates_to_keep;
 use crate::core::catalog::{Catalog, Stamp};
-use crate::core::environment::require_distinct;
+use crate::core::environment::{require_distinct, require_not_of_environment, require_not_of_production};
 use crate::core::model::policy::Policy;
 use crate::core::outcome::{DatabaseSummary, Imported, SnapshotSummary};
 use crate::glue::Export;
+use crate::store::CatalogBranch;
 
 const CHANGES_IN_MESSAGE: usize = 200;
 
@@ -25,6 +30,7 @@ pub struct Import {
     pub at: Option<Time>,
     pub source: Option<Text>,
     pub allow_removals: Vec<Selector>,
+    pub allow_older: bool,
 }
 
 pub fn require_past(at: Time, now: Time, what: &str) -> Result<()> {
@@ -66,7 +72,17 @@ pub fn import(snapshots: &Snapshots<'_>, import: &Import) -> Result<Vec<Imported
         let stamp = recorder.stamp(own_time.or(import.at).unwrap_or(recorder.now()));
         if let Some(environment) = snapshots.environment {
             require_distinct(environment, sightings.keys().chain(recorder.catalog().databases.keys()))?;
+            let production = CatalogBranch::open(repo, &snapshots.policy.catalog_branch)?.catalog()?;
+            require_not_of_production(environment, &sightings, import.source.as_ref(), &production)?;
         } else {
+            for environment in snapshots.policy.environments.iter().filter(|_| import.exports.complete) {
+                require_not_of_environment(
+                    environment,
+                    &sightings,
+                    import.source.as_ref(),
+                    recorder.catalog(),
+                )?;
+            }
             let is_new = |name: &&Name| !recorder.catalog().databases.contains_key(*name);
             warnings.extend(sightings.keys().filter(is_new).find_map(|name| {
                 let environment = snapshots.policy.environments.iter().find(|it| it.in_model(name) != *name)?;
@@ -82,6 +98,9 @@ pub fn import(snapshots: &Snapshots<'_>, import: &Import) -> Result<Vec<Imported
             allow_removals: &import.allow_removals,
         };
         let observation = observer.observe(&sightings, stamp, &before, recorder.catalog())?;
+        if own_time.is_none() && !import.allow_older {
+            require_not_older(&recorder, &sightings, stamp, &before)?;
+        }
         warnings.extend(shrink_warnings(&observation));
         let mut after = before.clone();
         after.absorb(observation.clone());
@@ -96,6 +115,7 @@ pub fn import(snapshots: &Snapshots<'_>, import: &Import) -> Result<Vec<Imported
         let commit = recorder.record(
             stamp,
             observation,
+            updates_to_keep(&sightings, &before),
             &after,
             &tables.blobs,
             &message(&observed, snapshots.policy),
@@ -188,7 +208,7 @@ fn message(observed: &SnapshotSummary, policy: &Policy) -> String {
             .then(|| format!("and {} more", grouped(changes.len() - CHANGES_IN_MESSAGE))),
     );
     format!(
-        "{}\n\n{MARKS_TRAILER}\n",
+        "{}\n\n{MARKS_TRAILER}\n{SETTINGS_TRAILER}\n",
         itertools::join(lines.iter().map(|line| commit_line(line)), "\n").trim_end()
     )
 }

@@ -1,0 +1,65 @@
+//! Refuses an export that is older than what the branch has already seen.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use itertools::Itertools;
+
+use crate::core::base::error::{Error, Result};
+use crate::core::base::name::{Name, TableId};
+use crate::core::base::time::rfc3339;
+use crate::core::catalog::observe::SeenDatabase;
+use crate::core::catalog::{Catalog, Stamp};
+use crate::store::Recorder;
+
+/// `before` is the catalog just before `stamp`, the time under which the export would be recorded.
+pub fn require_not_older(
+    recorder: &Recorder<'_>,
+    sightings: &BTreeMap<Name, SeenDatabase>,
+    stamp: Stamp,
+    before: &Catalog,
+) -> Result<()> {
+    // A table that differs from the last snapshot, and was written before it. Unless it changed while that
+    // snapshot's export ran, this export is old. Only such a table is worth a search of the whole history.
+    let mut suspects = HashSet::new();
+    let mut last_snapshots = BTreeSet::new();
+    for (database, seen) in sightings {
+        for (table, update) in &seen.updates {
+            let id = TableId::new(database, table);
+            let Some(last_seen) = before.last_seen(&id) else { continue };
+            last_snapshots.insert(last_seen);
+            if update.at <= last_seen.at && before.content(&id).is_some_and(|old| old != seen.tables[table]) {
+                suspects.insert(id);
+            }
+        }
+    }
+    let snapshots = if suspects.is_empty() {
+        last_snapshots.iter().rev().filter_map(|seen| seen.commit).collect()
+    } else {
+        recorder.snapshots_before(stamp)?
+    };
+    for snapshot in snapshots.into_iter().unique() {
+        for (database, tables) in recorder.updates_in(snapshot)? {
+            for (table, known) in tables {
+                let id = TableId::new(&database, &table);
+                let Some(update) = sightings.get(&database).and_then(|it| it.updates.get(&table)) else {
+                    continue;
+                };
+                // Only the newest word on a table counts, so that `--allow-older` is needed once.
+                let is_newest = suspects.remove(&id)
+                    || before.last_seen(&id).is_some_and(|it| it.commit == Some(snapshot));
+                if is_newest && update.is_before(&known) {
+                    let [own, other] = [update, &known].map(|it| match it.version {
+                        Some(version) => format!("{} (version {version})", rfc3339(it.at)),
+                        None => rfc3339(it.at),
+                    });
+                    return Err(Error::new(format!(
+                        "this export is older than the snapshot {}: it has {id} as of {own}, and that saw it as of {other}",
+                        snapshot.short()
+                    ))
+                    .next("export again, or give the time of this export with --at; if the catalog itself went back, as after a restore, pass --allow-older"));
+                }
+            }
+        }
+    }
+    Ok(())
+}
