@@ -73,6 +73,7 @@ python .ci/export/verify.py check "$scratch"
 for model in demo awkward; do
   cp -R "$scratch/repositories/$model" "$scratch/$model/bare"
   python .ci/export/round_trip.py strip "$scratch/$model/bare"
+  echo 'catalog_names: [lake]' >>"$scratch/$model/bare/purport.yaml"
   quietly "$PURPORT" -C "$scratch/$model/bare" annotate "$scratch/$model/dbt/target/manifest.json"
   python .ci/export/round_trip.py compare "$scratch/repositories/$model" "$scratch/$model/bare"
 done

@@ -49,7 +49,7 @@ duck sql "CREATE SCHEMA shop; CREATE TABLE shop.empty (id BIGINT); CREATE TABLE 
 
 echo "-- a clean slice proves only itself"
 check --where "dt = 'new' -- this month's"
-is shop.orders primary_key partial "no violation in 2 rows where dt = 'new'"
+is shop.orders primary_key partial "no violation in 2 rows where dt = ?"
 is shop.orders.buyer references partial "no violation in 2 rows"
 is shop.people primary_key unchecked "no evidence"
 

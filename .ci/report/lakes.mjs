@@ -54,8 +54,14 @@ function snapshot(folder, tables, time) {
   purport(folder, "import", "exports/all.json", "--complete", "--at", time);
 }
 
-function governing(folder, tables) {
+// The snapshots here are months older than the reports of them.
+function start(folder) {
   purport(folder, "init");
+  appendFileSync(join(folder, "purport.yaml"), "max_snapshot_age: 1y\n");
+}
+
+function governing(folder, tables) {
+  start(folder);
   snapshot(folder, tables, "2026-03-01T06:00:00Z");
   purport(folder, "adopt");
 }
@@ -128,7 +134,7 @@ export function large(folder, count) {
 }
 
 export function ungoverned(folder) {
-  purport(folder, "init");
+  start(folder);
   snapshot(folder, [table("db", "t", [["id", "int"]])], "2026-03-01T06:00:00Z");
   return report(folder);
 }

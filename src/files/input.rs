@@ -98,10 +98,10 @@ fn open(base: &Path, path: &Path) -> Result<(String, Box<dyn Read>, u64)> {
     Ok((path.display().to_string(), Box::new(file), length))
 }
 
-/// When a file was last written. Returns `None` for standard input and other pipes.
+/// When a file was last written, also one that stands for standard input. Returns `None` for a pipe.
 pub fn saved_at(base: &Path, path: &Path) -> Option<Time> {
-    let file =
-        base.join(path).metadata().ok().filter(|it| it.is_file() && path.as_os_str() != STANDARD_INPUT)?;
+    let path = if path.as_os_str() == STANDARD_INPUT { Path::new("/dev/stdin") } else { path };
+    let file = base.join(path).metadata().ok().filter(|it| it.is_file())?;
     Time::from_timestamp(Time::from(file.modified().ok()?).timestamp(), 0)
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::json::Json;
-use super::trino;
+use super::{spark, trino};
 use crate::core::base::secrets::{MASK, is_secret_key, mask_parameter, mask_text};
 use crate::core::schema::sql_secrets::mask_sql;
 use crate::core::schema::view_query::Dialect;
@@ -18,7 +18,7 @@ pub fn mask_table(table: &mut Json<'_>) -> bool {
 
 fn mask_member(key: &str, value: &mut Json<'_>, dialect: Dialect) -> bool {
     let dialect = Dialect::named(value.get("Dialect").text().as_deref()).unwrap_or(dialect);
-    let mut has_secret = false;
+    let mut has_secret = key == "Parameters" && mask_spark_schema(value);
     match value {
         Json::Text(text) => {
             let masked = match key {
@@ -54,6 +54,21 @@ fn mask_member(key: &str, value: &mut Json<'_>, dialect: Dialect) -> bool {
         Json::Null | Json::Bool(_) | Json::Number(_) => {}
     }
     has_secret
+}
+
+/// Spark cuts its schema into parts, and a secret may lie across a cut. Such a schema is stored whole.
+fn mask_spark_schema(parameters: &mut Json<'_>) -> bool {
+    let Some(whole) = spark::schema_parts(parameters).filter(|parts| parts.len() > 1).map(|it| it.concat())
+    else {
+        return false;
+    };
+    let (Some(masked), Json::Object(members)) = (changed(&whole, mask_text(&whole)), parameters) else {
+        return false;
+    };
+    let (part, count) = (format!("{}.part.", spark::SCHEMA), format!("{}.numParts", spark::SCHEMA));
+    members.retain(|(key, _)| !key.starts_with(&part) && *key != count);
+    members.push((spark::SCHEMA.into(), Json::Text(masked.into())));
+    true
 }
 
 fn changed(text: &str, masked: Cow<'_, str>) -> Option<String> {

@@ -6,7 +6,7 @@ use crate::core::base::name::Name;
 use crate::core::schema::dataset::Element;
 use crate::core::schema::hive::{HiveType, Member};
 
-const SCHEMA: &str = "spark.sql.sources.schema";
+pub const SCHEMA: &str = "spark.sql.sources.schema";
 
 pub fn is_spark_table(parameters: &Json<'_>) -> bool {
     parameters.members().iter().any(|(key, _)| key.starts_with("spark.sql.sources."))
@@ -16,7 +16,7 @@ pub fn is_spark_table(parameters: &Json<'_>) -> bool {
 pub fn schema(parameters: &Json<'_>, declared: Vec<Element>) -> Option<Schema> {
     let text = match parameters.get(SCHEMA).text() {
         Some(whole) => whole.into_owned(),
-        None => numbered(parameters, "numParts", "part")?.concat(),
+        None => schema_parts(parameters)?.concat(),
     };
     let mut columns = Vec::new();
     for field in Json::parse(&text)?.get("fields").items()? {
@@ -48,6 +48,10 @@ pub fn schema(parameters: &Json<'_>, declared: Vec<Element>) -> Option<Schema> {
         }
     }
     Some(Schema { columns, keys })
+}
+
+pub fn schema_parts(parameters: &Json<'_>) -> Option<Vec<String>> {
+    numbered(parameters, "numParts", "part")
 }
 
 /// The values of `….{item}.0` up to the number that `….{count}` gives, if all are there.

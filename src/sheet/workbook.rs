@@ -11,7 +11,7 @@ use super::columns::Header;
 use super::columns::{find_header, no_header};
 use super::grid::{Cell, Row};
 use super::grid::{MOST_BYTES, Size};
-use super::number_format::{as_shown, is_plain};
+use super::number_format::{as_shown, is_plain, shows_whole_date};
 use super::rows::read_rows;
 use crate::core::base::error::{Error, Result};
 use crate::core::model::edit::annotation::Annotations;
@@ -140,8 +140,8 @@ fn cell_of(value: &DataRef<'_>, is_formula: bool, format: Option<&str>) -> Optio
         },
         DataRef::DateTime(time) => match time.as_datetime() {
             Some(at) if time.as_f64() < 1.0 => at.time().to_string(),
-            // A spreadsheet makes such a date of `1-2`, and the year is not one that anybody typed.
-            Some(_) if let Some(code) = format.filter(|code| !code.contains(['y', 'Y'])) => {
+            // A spreadsheet makes such a date of `1-2` or `2026-03`, and adds a year or a day that nobody typed.
+            Some(_) if let Some(code) = format.filter(|code| !shows_whole_date(code)) => {
                 return unclear("a date", code);
             }
             Some(at) if time.is_datetime() && at.time() == NaiveTime::MIN => at.date().to_string(),

@@ -70,7 +70,13 @@ fn one_environments_export_is_not_taken_for_the_others() {
     for map in ["databases: {stg_shop: shop}", "databases: {'stg_*': '*'}", ""] {
         let lake = with_staging(map);
         let production = lake.input("production.json", export(&[table("shop.t", "a int")]));
-        lake.refuses(&format!("--env staging import {production}"), &["shop is production's"]);
+        for command in [
+            "--env staging import",
+            "--env staging audit --export",
+            "--catalog-branch catalog-staging import",
+        ] {
+            lake.refuses(&format!("{command} {production}"), &["shop is production's"]);
+        }
         let other_account = with(table("shop.t", "a int"), "/CatalogId", "444455556666");
         lake.import(&[other_account], "--env staging");
     }

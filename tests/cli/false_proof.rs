@@ -268,3 +268,22 @@ fn a_deprecated_field_is_checked_for_as_long_as_the_catalog_has_it() {
     lake.import(&[table("shop.t", "b int")], "");
     lake.ok("export --format checks -o ../checks").prints("it is deprecated and may be gone");
 }
+
+#[test]
+fn a_refutation_stays_with_its_column_when_another_takes_the_old_name() {
+    let lake = claiming("a int; b int", &["shop.t.a required=true", "shop.t.b required=true"]);
+    lake.prove(REQUIRED, "2026-05-20 06:00:00", 5);
+    lake.import(&[table("shop.t", "old_a int; a int")], "--at 2026-05-21");
+    lake.ok("rename shop.t.a old_a");
+    lake.ok("rename shop.t.b a");
+    let refuted = || {
+        let states = lake.states("").into_iter().filter(|it| it.ends_with("refuted"));
+        Vec::from_iter(states.map(|it| it.split(' ').next().unwrap().to_owned()))
+    };
+    assert_eq!(refuted(), ["shop.t.old_a"]);
+    lake.prove(REQUIRED, "2026-05-22 06:00:00", 0);
+    assert_eq!(refuted(), ["shop.t.old_a"]);
+    lake.prove(("shop.t.old_a", "required"), "2026-05-23 06:00:00", 0);
+    lake.prove(REQUIRED, "2026-05-24 06:00:00", 1);
+    assert_eq!(refuted(), ["shop.t.a"]);
+}

@@ -120,3 +120,19 @@ fn what_a_release_left_out_of_a_type_is_noted_until_it_is_pinned() {
     lake.import(&tables, "");
     assert_eq!(lake.drift(), ["read-settings-drift shop.delimited error"]);
 }
+
+#[test]
+fn a_secret_across_two_parts_of_a_spark_schema_is_masked() {
+    let field = json!({"name": "a", "type": "long", "metadata": {"comment": "password=hunter1"}});
+    let schema = json!({"type": "struct", "fields": [field]}).to_string();
+    let (first, second) = schema.split_at(schema.find("word=").unwrap());
+    let parameters = json!({
+        "spark.sql.sources.provider": "parquet",
+        "spark.sql.sources.schema.numParts": "2",
+        "spark.sql.sources.schema.part.0": first,
+        "spark.sql.sources.schema.part.1": second,
+    });
+    let lake = Lake::governing(&[with(table("shop.t", "col array<string>"), "/Parameters", parameters)]);
+    assert!(!all_of_git(&lake).contains("hunter"));
+    assert!(lake.read("model/shop/t.yaml").contains("bigint"));
+}

@@ -14,7 +14,7 @@ use crate::core::base::time::Time;
 use crate::core::catalog::observe::Observer;
 use crate::core::catalog::version::CatalogVersion;
 use crate::core::catalog::{Catalog, Stamp};
-use crate::core::environment::catalog_in_model;
+use crate::core::environment::{catalog_in_model, require_not_of_production};
 use crate::core::history::Caveat;
 use crate::core::model::{ModelSource, ModelVersion};
 
@@ -138,7 +138,9 @@ fn catalog_of_exports(
     let (mut catalog, none) = (Catalog::default(), Catalog::default());
     for (export, order) in read_exports(context, policy, exports, &tables.blobs)?.into_iter().zip(0..) {
         let stamp = Stamp { at: context.now(), order, commit: None };
-
+        if let Some(environment) = snapshots.environment {
+            require_not_of_production(environment, &export.databases, None, &snapshots.production()?)?;
+        }
         let observer = Observer { policy, tables, source: None, complete: false, allow_removals: &[] };
         catalog.absorb(observer.observe(&export.databases, stamp, &none, &catalog)?);
     }

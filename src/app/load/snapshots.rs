@@ -55,6 +55,12 @@ impl<'w> Snapshots<'w> {
         Ok(branch)
     }
 
+    /// Production's catalog, whatever the environment. It is empty outside a repository.
+    pub fn production(&self) -> Result<Catalog> {
+        let Ok(repo) = self.repo else { return Ok(Catalog::default()) };
+        CatalogBranch::open(repo, &self.policy.catalog_branch)?.catalog()
+    }
+
     /// False outside a repository too.
     pub fn exist(&self) -> Result<bool> {
         Ok(!self.is_outside_git && self.branch()?.tip().is_some())

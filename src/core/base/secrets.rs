@@ -96,9 +96,12 @@ pub fn mask_urls(text: &str) -> Cow<'_, str> {
 
 /// Secrets that show by their own form: the words that they start with, and a pattern whose first group
 /// that matches is the secret.
-const SHAPES: [(&[&str], &str); 14] = [
+const SHAPES: [(&[&str], &str); 16] = [
     // An AWS key id, which is often followed by its secret.
-    (&["AKIA", "ASIA"], r"^((?:AKIA|ASIA)[A-Z0-9]{16}(?:[\s,:;/]{1,3}[A-Za-z0-9/+]{40})?)(?:\W|$)"),
+    (
+        &["AKIA", "ASIA"],
+        r"^(?:ASIAPACIFIC|((?:AKIA|ASIA)[A-Z0-9]{16}(?:[\s,:;/]{1,3}[A-Za-z0-9/+]{40})?)(?:\W|$))",
+    ),
     (&["-----BEGIN"], r"^-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----((?:[\w\s+/=:,]|\\[nr]|-\w)+)"),
     (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], r"^((?:gh[pousr]|github_pat)_\w{30,})"),
     (&["glpat-"], r"^(glpat-[\w-]{20,})"),
@@ -112,9 +115,12 @@ const SHAPES: [(&[&str], &str); 14] = [
     (&["eyJ"], r"^(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)"),
     (
         &["authorization", "bearer"],
-        r#"^(?i:authorization\\?["']?\s*[:=]\s*\\?["']?(?:basic|bearer|token) +([\w.~+/=-]{6,})|bearer +([\w.~+/=-]{20,}))"#,
+        r#"^(?i:authorization\\?["']?\s*[:=]\s*\\?["']?(?:basic|bearer|token) +([\w.~+/=-]{6,})|bearer +[a-z]+(?:-[a-z]+)+(?:[\s.,]|$)|bearer +([\w.~+/=-]{20,}))"#,
     ),
     (&["identified by"], r#"^(?i:identified by) +(?:'([^'\n]+)'|"([^"\n]+)")"#),
+    // A user and a password, as curl takes them.
+    (&["-u ", "--user "], r#"^(?:-u|--user) +["']?[A-Za-z][\w.@-]*:([^\s"'$<{/\\][^\s"'\\]*)"#),
+    (&["<password>", "<secret>"], r"^(?i:<(?:password|secret)>)([^<\n$][^<\n]*)</"),
     // The signature in an Azure address.
     (&["sig="], r"^sig=([\w%+/=]{20,})"),
 ];
@@ -141,10 +147,16 @@ static FINDER: LazyLock<Option<Finder>> = LazyLock::new(|| {
 static SHAPE_PATTERNS: LazyLock<[Option<Regex>; SHAPES.len()]> =
     LazyLock::new(|| SHAPES.map(|(_, pattern)| regex(pattern)));
 
+/// `user:password@tcp(host)`, which has no scheme.
+static IN_GO_ADDRESS: LazyLock<Option<Regex>> = LazyLock::new(|| regex(r#"(\w:)[^\s"'/]+(@tcp\()"#));
+
 /// For prose, connection strings and JSON alike. For SQL, see `mask_sql`.
 pub fn mask_text(text: &str) -> Cow<'_, str> {
     let Some(finder) = &*FINDER else { return MASK.into() };
-    let text = mask_urls(text);
+    let mut text = mask_urls(text);
+    if let Some(pattern) = IN_GO_ADDRESS.as_ref().filter(|_| text.contains("@tcp(")) {
+        text = pattern.replace_all(&text, format!("${{1}}{MASK}${{2}}")).into_owned().into();
+    }
     let mut secrets: Vec<Range<usize>> = Vec::new();
     for found in finder.words.find_overlapping_iter(text.as_ref()) {
         if secrets.last().is_some_and(|last| found.start() < last.end) {
@@ -194,9 +206,9 @@ fn shaped_secret(text: &str, start: usize, shape: usize) -> Option<Range<usize>>
 /// In JSON that stands inside JSON, each quote has backslashes before it.
 static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     regex(concat!(
-        r#"^(?<quote>\\*["'])?(?<sign> *(?:=>|=|:) *| +)"#,
+        r#"^(?:(?<quote>\\*["'])|\*\*)?(?<sign> *(?:=>|=|:) *| +)"#,
         r#"(?:"(?<a>(?:[^"\\\n]|\\.)+)"|\\+"(?<b>[^"\n]*[^"\\\n])\\+"|'(?<c>[^'\n]+)'|\{(?<braced>[^{}\n]+)\}"#,
-        r#"|(?<bare>[^\s"'\\;&]*[^\s"'\\;&,.)}\]]))"#
+        r#"|(?<bare>[^\s"'\\;&]*[^\s"'\\;&,.)}\]%]))"#
     ))
 });
 
@@ -204,7 +216,7 @@ static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
 fn assigned_secret(text: &str, name_end: usize) -> Option<Range<usize>> {
     const LONGEST_NAME: usize = 100;
     let (before, after) = text.split_at(name_end);
-    if !after.starts_with(['=', ':', ' ', '"', '\'', '\\']) {
+    if !after.starts_with(['=', ':', ' ', '"', '\'', '\\', '*']) {
         return None;
     }
     let length = before.chars().rev().take(LONGEST_NAME).take_while(|c| is_in_name(*c)).count();
@@ -212,8 +224,8 @@ fn assigned_secret(text: &str, name_end: usize) -> Option<Range<usize>> {
     let letters = lower_case_letters(name);
     let is_secret_name =
         SECRET_WORDS.iter().chain(&["credentials", "secretkey"]).any(|it| letters.ends_with(it));
-    // After a slash, `token=abc` is a partition's folder.
-    if !is_secret_name || before.ends_with('/') {
+    // After a slash, `token=abc` is a partition's folder. After a colon, `secret:abc` is the end of an ARN.
+    if !is_secret_name || before.ends_with('/') || (before.ends_with(':') && after.starts_with(':')) {
         return None;
     }
     let groups = ASSIGNMENT.as_ref()?.captures(after)?;
@@ -222,15 +234,31 @@ fn assigned_secret(text: &str, name_end: usize) -> Option<Range<usize>> {
     let (sign, is_name_quoted) = (&groups["sign"], groups.name("quote").is_some());
     let is_secret = match sign.trim() {
         _ if is_placeholder(value.as_str()) => false,
+        // A ticker, as in `token=ETH`.
+        _ if letters == "token" && value.len() <= 5 && !value.as_str().contains(char::is_lowercase) => false,
         "=" if sign == "=" => true,
         // `--password hunter2`, or SQL's `PASSWORD 'hunter2'`.
         "" if name.starts_with("--") => !value.as_str().starts_with('-'),
         "" => !is_name_quoted && quoted.is_some() && looks_generated(value.as_str()),
         _ if quoted.is_some() && (is_name_quoted || sign.contains('=')) => true,
+        _ if quoted.is_some() && letters.contains("pass") && value.len() >= 10 => true,
+        // Types have colons, as in `struct<password:string,line1:string>`.
+        _ if sign == ":" && value.as_str().contains([':', '<', '>']) => false,
         // Prose has colons too, as in "password: the hash that the shop keeps".
-        _ => sign != ":" && groups.name("braced").is_none() && looks_generated(value.as_str()),
+        _ => groups.name("braced").is_none() && looks_generated(value.as_str()),
     };
-    is_secret.then(|| name_end + value.start()..name_end + value.end())
+    let rest = if groups.name("bare").is_some() { after_ampersand(&after[value.end()..]) } else { 0 };
+    is_secret.then(|| name_end + value.start()..name_end + value.end() + rest)
+}
+
+/// How far a value goes on into `rest`. An ampersand ends it only if another parameter follows.
+fn after_ampersand(rest: &str) -> usize {
+    let length = rest.find(|c: char| c.is_whitespace() || "\"'\\;=".contains(c)).unwrap_or(rest.len());
+    match rest.starts_with('&') {
+        true if rest[length..].starts_with(['=', ';']) => rest[..length].rfind('&').unwrap_or(0),
+        true => length,
+        false => 0,
+    }
 }
 
 /// A variable, a group of a regular expression or a flag's value stands where a secret would.
@@ -243,11 +271,11 @@ fn is_placeholder(value: &str) -> bool {
 }
 
 /// Letters and digits together, in a word that is not the name of an algorithm, an encoding or a type.
-fn looks_generated(value: &str) -> bool {
+pub fn looks_generated(value: &str) -> bool {
     static TECHNICAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
         regex(concat!(
             r"^(?i:\d+-?[a-z]+(?:-[a-z]+)*$|hmac|sha-?\d|md5|base\d|argon2|pbkdf2|aes-?\d|rsa-?\d|[hre]s256|",
-            r"utf-?\d|oauth|uuid|iso-?\d|rfc-?\d|u?int\d|(?:var)?char\(|decimal\(|\w+://|arn:)"
+            r"[eb][re][cp]-?\d+$|utf-?\d|oauth|uuid|iso-?\d|rfc-?\d|u?int\d|(?:var)?char\(|decimal\(|\w+://|arn:)"
         ))
     });
     value.len() >= 6
@@ -272,7 +300,13 @@ mod tests {
 
     #[test]
     fn every_pattern_compiles() {
-        assert!(IN_URLS.iter().chain(&*SHAPE_PATTERNS).chain([&*ASSIGNMENT]).all(Option::is_some));
+        assert!(
+            IN_URLS
+                .iter()
+                .chain(&*SHAPE_PATTERNS)
+                .chain([&*ASSIGNMENT, &*IN_GO_ADDRESS])
+                .all(Option::is_some)
+        );
     }
 
     #[test]
@@ -323,6 +357,13 @@ mod tests {
             ("Log in as etl, password: hunter2", "Log in as etl, password: ****"),
             ("sqoop --password tiger --table t", "sqoop --password **** --table t"),
             ("CREATE USER etl IDENTIFIED BY 'tiger'", "CREATE USER etl IDENTIFIED BY '****'"),
+            ("password:hunter2, **Password**: hunter2", "password:****, **Password**: ****"),
+            ("password=a&b&user=etl pwd=c&d", "password=****&user=etl pwd=****"),
+            ("password: 'correct horse'", "password: '****'"),
+            ("etl:tiger@tcp(db:3306)/shop", "etl:****@tcp(db:3306)/shop"),
+            ("curl -u etl:tiger host", "curl -u etl:**** host"),
+            ("<password>tiger</password>", "<password>****</password>"),
+            ("%token=ab12cd%", "%token=****%"),
             ("Authorization: Basic ZXRsOnRpZ2Vy", "Authorization: Basic ****"),
         ]);
     }
@@ -357,6 +398,10 @@ mod tests {
             "has_password=true, token_type=Bearer, sort key=day",
             "password=${DB_PASSWORD} or token=<your token>",
             "the bearer of the card",
+            "Bearer instruments-and-securities held in ASIAPACIFICSOUTHEAST",
+            "Token: ERC-20 address, as in token=ETH",
+            "arn:aws:secretsmanager:eu-west-1:1:secret:shop-AbC123",
+            "struct<password:string,line1:string>",
             "struct<token:decimal(10,2),password:string>",
             r#"{"name":"password","type":"string"}"#,
             "s3://lake/token=abc/dt=1",
@@ -374,7 +419,7 @@ mod tests {
 
         #[test]
         fn masking_twice_is_masking_once(
-            text in r#"(password|token|--pwd|a://|Bearer|[ =:'"\\;&?@{}.é]|ab12cd|x){0,12}"#
+            text in r#"(password|token|--pwd|a://|Bearer|[ =:'"\\;&?@{}.é%]|ab12cd|x){0,12}"#
         ) {
             let once = mask_text(&text);
             prop_assert_eq!(mask_text(&once), once.as_ref());

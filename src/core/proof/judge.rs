@@ -11,7 +11,7 @@ use super::record::{EvidenceSource, Run, Source, TableEvidence};
 use super::runs::{LiveRuns, describe};
 use super::staleness::TablePast;
 use super::state::{Citation, DueTest, Proof, ProofState, TableProofs};
-use super::violations::ClaimPast;
+use super::violations::{ClaimPast, ReusedName};
 use crate::core::base::error::Result;
 use crate::core::base::name::TableId;
 use crate::core::base::time::Time;
@@ -39,11 +39,22 @@ pub fn judge_proofs(input: &ProofInput<'_>) -> Result<TableProofs> {
             with_former.extend(input.source.evidence(&former)?);
         }
     }
+    let mut past = TablePast::new(input.views, input.source);
+    let mut reused_names = Vec::new();
+    if let Some(governed) = input.governed.filter(|_| !with_former.is_empty()) {
+        for (name, renamed_to) in governed.former_subjects() {
+            if name.column().is_some() && governed.has(&name) {
+                let at = past.first_seen(&renamed_to)?.unwrap_or(Time::MAX_UTC);
+                reused_names.push(ReusedName { name, renamed_to, at });
+            }
+        }
+    }
     let mut judge = Judge {
         input,
+        reused_names,
         evidence: evidence.as_deref(),
         with_former: &with_former,
-        past: TablePast::new(input.views, input.source),
+        past,
         next_change: with_former.iter().filter_map(|it| it.first_after(input.now)).min(),
     };
     let mut claims = Vec::new();
@@ -60,6 +71,7 @@ struct Judge<'a> {
     evidence: Option<&'a TableEvidence>,
     /// That, and the evidence under the table's earlier names.
     with_former: &'a [Arc<TableEvidence>],
+    reused_names: Vec<ReusedName>,
     past: TablePast<'a>,
     next_change: Option<Time>,
 }
@@ -83,12 +95,21 @@ impl<'a> Judge<'a> {
         let ProofInput { targets, now, .. } = *self.input;
         let (id, ignores_partitions) = (claim.id(), self.ignores_partitions());
         let counts = |run: &Run| !(ignores_partitions && run.source == Source::Partitions);
-        let past = ClaimPast { evidence: self.with_former, governed, targets, now };
+        let past = ClaimPast {
+            reused_names: &self.reused_names,
+            evidence: self.with_former,
+            governed,
+            targets,
+            now,
+        };
         let of_test = |test: &Test| {
             let own = self.evidence.map_or(&[][..], |evidence| evidence.runs(&id, *test, now));
             LiveRuns {
                 violations: past.violations(claim, *test, counts),
-                ..LiveRuns::of(own.iter().filter(|run| counts(run)))
+                ..LiveRuns::of(
+                    own.iter()
+                        .filter(|run| counts(run) && past.is_about(run, &claim.subject, &claim.subject)),
+                )
             }
         };
         claim.tests().iter().map(of_test).collect()
@@ -206,6 +227,9 @@ impl<'a> Judge<'a> {
             Some((test, _)) => format!("a key takes two tests, and {} has not run", test.word()),
             None if tests.iter().any(|live| live.last.is_some_and(Run::is_of_no_rows)) => {
                 "the last query found no rows, which proves nothing".to_owned()
+            }
+            None if tests.iter().any(|live| live.whole.is_some_and(|run| run.violations > 0)) => {
+                "a stricter claim has held since it was refuted, and it has not been checked again".to_owned()
             }
             None => "it was checked only in part, and not lately".to_owned(),
         };

@@ -58,6 +58,18 @@ impl<'a> TablePast<'a> {
         Ok(self.tables.entry((id.clone(), content)).or_insert(table).clone())
     }
 
+    /// Since when the catalog has had `field` without a break. Returns `None` if it lacks it now.
+    pub fn first_seen(&mut self, field: &Subject) -> Result<Option<Time>> {
+        let (Some(id), mut since) = (field.table(), None) else { return Ok(None) };
+        for version in self.versions(&id)?.iter().rev() {
+            match version.content {
+                Some(content) if self.read(&id, content)?.dataset.has(field) => since = Some(version.at),
+                _ => break,
+            }
+        }
+        Ok(since)
+    }
+
     pub fn was_dropped_since(&mut self, id: &TableId, time: Time) -> Result<bool> {
         Ok(self.versions(id)?.iter().any(|version| version.content.is_none() && version.at > time))
     }

@@ -26,9 +26,7 @@ fn names_of(subject: &Subject, dataset: Option<&Dataset>) -> Vec<Subject> {
     for step in subject.steps().iter().skip(first_field) {
         own = own.descendant(std::slice::from_ref(step));
         let formers = dataset.meaning_at(&own).into_iter().flat_map(|meaning| &meaning.formerly);
-        // A name that another field has taken is no longer this one's.
-        let formers =
-            formers.map(|former| Name::new(former)).filter(|former| !dataset.has(&own.sibling(former)));
+        let formers = formers.map(|former| Name::new(former));
         let steps = Vec::from_iter([step.clone()].into_iter().chain(formers.map(Step::Member)));
         let longer = names.iter().cartesian_product(&steps);
         names =
@@ -52,7 +50,17 @@ fn implies(test: Test, strict: &Option<BTreeSet<String>>, loose: &Option<BTreeSe
     }
 }
 
-pub struct ClaimPast<'e> {
+/// A field's earlier name, which another field has taken.
+pub struct ReusedName {
+    pub name: Subject,
+    /// The field that had it first.
+    pub renamed_to: Subject,
+    /// When the catalog first showed the rename.
+    pub at: Time,
+}
+
+pub struct ClaimPast<'n, 'e> {
+    pub reused_names: &'n [ReusedName],
     /// The table's own, and that of its earlier names.
     pub evidence: &'e [Arc<TableEvidence>],
     pub governed: &'e Dataset,
@@ -61,7 +69,13 @@ pub struct ClaimPast<'e> {
     pub now: Time,
 }
 
-impl<'e> ClaimPast<'e> {
+impl<'e> ClaimPast<'_, 'e> {
+    /// Whether a run that is recorded under `name` was about the field that is now called `subject`.
+    pub fn is_about(&self, run: &Run, name: &Subject, subject: &Subject) -> bool {
+        let mut reuses = self.reused_names.iter().filter(|it| name.is_within(&it.name));
+        reuses.all(|it| (run.at < it.at) == subject.is_within(&it.renamed_to))
+    }
+
     /// Only the runs that `counts` are looked at.
     pub fn violations(&self, claim: &Claim, test: Test, counts: impl Fn(&Run) -> bool) -> Vec<&'e Run> {
         let (all, terms) = (self.tested(claim, test, counts), claim.statement.terms());
@@ -95,7 +109,9 @@ impl<'e> ClaimPast<'e> {
                     Some(values) => Some(values.clone()),
                     None => continue,
                 };
-                by_terms.entry(terms).or_default().extend(runs.iter().filter(|run| counts(run)));
+                let own =
+                    runs.iter().filter(|run| counts(run) && self.is_about(run, subject, &claim.subject));
+                by_terms.entry(terms).or_default().extend(own);
             }
         }
         by_terms.into_iter().sorted().map(|(terms, runs)| Tested { terms, runs }).collect()

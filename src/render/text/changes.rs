@@ -157,7 +157,7 @@ pub fn review(out: Out<'_>, review: &Review, detail: Detail) -> io::Result<()> {
     styled(BOLD, tally(&review.changes))
         .then(format!("; resolves {}", count(review.resolved.len(), "finding")))
         .write(out)?;
-    let introduced = Summary::default().counting(&review.introduced);
+    let introduced = Summary::default().counting(review.findings());
     styled(
         if introduced.error > 0 { RED.bold() } else { PLAIN },
         format!("introduces {}", wording::totals(&introduced)),

@@ -35,7 +35,8 @@ impl Contents {
             return merge_waivers(file, sides, conflicts).map(Self::Waivers);
         }
         let data = |side: &ParsedFile<'_>| read_type(file, side.text).map(|dataset| dataset.to_data());
-        let base = (!sides[0].text.trim().is_empty()).then(|| data(&sides[0])).transpose()?;
+        let base_text = sides[0].text;
+        let base = (!base_text.trim().is_empty()).then(|| data(&sides[0])).transpose()?;
         let (ours, theirs) = (data(&sides[1])?, data(&sides[2])?);
         let merged: Value =
             merge_data([base.as_ref(), Some(&ours), Some(&theirs)], &mut Vec::new(), conflicts)
@@ -43,6 +44,9 @@ impl Contents {
         let mut merged = read_type(file, &Style::default().block(&merged, 0))?;
         let sides = [read_type(file, sides[1].text)?, read_type(file, sides[2].text)?];
         follow_renames(&mut merged, &sides, conflicts);
+        if base.is_some() {
+            flag_reused_names(&read_type(file, base_text)?, &sides, conflicts);
+        }
         Ok(Self::Type(Box::new(merged)))
     }
 
@@ -96,6 +100,27 @@ fn follow_renames(merged: &mut Dataset, sides: &[Dataset; 2], conflicts: &mut Ve
             if let Some(new) = meaning.references.as_ref().and_then(|target| moves.get(target)) {
                 meaning.references = Some(new.clone());
             }
+        }
+    }
+}
+
+/// One side may have renamed a column and given its name to another. What the other side says under that name
+/// is about the first column, so it must not merge into the second.
+fn flag_reused_names(base: &Dataset, [ours, theirs]: &[Dataset; 2], conflicts: &mut Vec<KeyPath>) {
+    let known = base.former_subjects();
+    for (own, other) in [(ours, theirs), (theirs, ours)] {
+        let shared = other.former_subjects();
+        for rename in own.former_subjects().iter().filter(|it| !known.contains(it) && !shared.contains(it)) {
+            let Some(name) = rename.0.column().filter(|_| own.has(&rename.0)) else { continue };
+            let (key, mut paths) = (&other.meaning.primary_key, Vec::new());
+            if key.contains(name) && *key != base.meaning.primary_key {
+                paths.push(vec![Attribute::PrimaryKey.key().to_owned()]);
+            }
+            if other.element(name) != base.element(name) {
+                paths.push(vec![Attribute::Elements.key().to_owned(), name.to_lower().as_str().to_owned()]);
+            }
+            paths.retain(|path| !conflicts.contains(path));
+            conflicts.extend(paths);
         }
     }
 }

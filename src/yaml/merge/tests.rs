@@ -238,3 +238,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn what_is_said_of_a_name_does_not_merge_into_the_column_that_took_it() {
+    let base = "elements:\n  id:\n    hive_type: int\n  uuid:\n    hive_type: int\n";
+    let renamed = "elements:\n  old:\n    hive_type: int\n    formerly: [id]\n  id:\n    hive_type: int\n    formerly: [uuid]\n";
+    assert_eq!(conflicts([base, renamed, &format!("primary_key: [id]\n{base}")]), ["primary_key"]);
+    let required = base.replacen("int\n", "int\n    required: true\n", 1);
+    assert_eq!(conflicts([base, &required, renamed]), ["elements.id"]);
+}

@@ -20,7 +20,6 @@ use crate::core::environment::{require_distinct, require_not_of_environment, req
 use crate::core::model::policy::Policy;
 use crate::core::outcome::{DatabaseSummary, Imported, SnapshotSummary};
 use crate::glue::Export;
-use crate::store::CatalogBranch;
 
 const CHANGES_IN_MESSAGE: usize = 200;
 
@@ -70,10 +69,16 @@ pub fn import(snapshots: &Snapshots<'_>, import: &Import) -> Result<Vec<Imported
     for Export { at: own_time, databases: sightings } in exports {
         own_time.map_or(Ok(()), |at| require_past(at, recorder.now(), "the UpdateTime"))?;
         let stamp = recorder.stamp(own_time.or(import.at).unwrap_or(recorder.now()));
-        if let Some(environment) = snapshots.environment {
+        let mut environments = snapshots.policy.environments.iter();
+        let of_branch = environments.find(|it| it.catalog_branch == snapshots.branch_name);
+        if let Some(environment) = snapshots.environment.or(of_branch) {
             require_distinct(environment, sightings.keys().chain(recorder.catalog().databases.keys()))?;
-            let production = CatalogBranch::open(repo, &snapshots.policy.catalog_branch)?.catalog()?;
-            require_not_of_production(environment, &sightings, import.source.as_ref(), &production)?;
+            require_not_of_production(
+                environment,
+                &sightings,
+                import.source.as_ref(),
+                &snapshots.production()?,
+            )?;
         } else {
             for environment in snapshots.policy.environments.iter().filter(|_| import.exports.complete) {
                 require_not_of_environment(
