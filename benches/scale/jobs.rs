@@ -11,6 +11,7 @@ use crate::site::{Site, grouped};
 
 const GIGABYTE: f64 = 1000.0;
 const ROUNDS: usize = 5;
+const ARCHIVE: &str = "git archive main; git archive catalog";
 
 #[derive(Deserialize)]
 struct Summary {
@@ -50,19 +51,45 @@ pub fn daily() {
     let [again, load] = in_turns(ROUNDS, [&mut again, &mut load]);
     beside("re-import, 1% changed", again, "Python's `json.load`", load, (1.0, GIGABYTE));
     bench.shell("git gc -q");
-    bench.purport(&format!("propose {} --breaking --branch one", lake.subject(99)), 0);
-    let [audit, archive, one, review] = in_turns(
+    let table = lake.subject(99);
+    bench.purport(&format!("propose {table} --breaking --branch one"), 0);
+    let mut cold = || site.audit_without_index(day);
+    match std::env::var("PURPORT_0_2_0") {
+        Ok(release) => {
+            let [cold, release] =
+                in_turns(ROUNDS, [&mut cold, &mut || bench.program(&release, &["audit"], &[1])]);
+            beside("audit with no index yet", cold, "release 0.2.0", release, (1.5, GIGABYTE));
+        }
+        Err(_) => {
+            println!("| audit with no index yet | | | | `PURPORT_0_2_0` is not set | | | | | not measured |")
+        }
+    }
+    let [audit, review] = in_turns(
+        ROUNDS,
+        [&mut cold, &mut || bench.checked("review one", 0, ("1 change, 1 breaking; resolves 1 finding", 1))],
+    );
+    beside("review of one file", review, "the audit with no index", audit, (0.5, GIGABYTE));
+    let [status, show, impact, log, blame] = in_turns(
         ROUNDS,
         [
-            &mut || site.audit(day),
-            &mut || bench.shell("git archive main; git archive catalog"),
-            &mut || bench.checked(&format!("audit {}", lake.subject(99)), 1, ("error  field-type-drift", 1)),
-            &mut || bench.checked("review one", 0, ("1 change, 1 breaking; resolves 1 finding", 1)),
+            &mut || bench.program("git", &["status"], &[0]),
+            &mut || bench.checked(&format!("show {table}"), 0, ("error  field-type-drift", 1)),
+            &mut || bench.purport(&format!("impact {table}"), 0),
+            &mut || bench.checked(&format!("log {table}"), 0, ("retyped", lake.revision(99, day))),
+            &mut || bench.checked(&format!("blame {table}"), 0, ("hive_type", COLUMNS + INNER_FIELDS + 2)),
         ],
     );
-    beside("audit", audit, "`git archive` of both branches", archive, (5.0, GIGABYTE));
-    beside("audit of one table", one, "the full audit", audit, (0.5, GIGABYTE));
-    beside("review of one file", review, "the full audit", audit, (0.5, GIGABYTE));
+    for (job, cost) in [("show", show), ("impact", impact), ("log", log), ("blame", blame)] {
+        beside(&format!("{job} of one table"), cost, "`git status`", status, (2.5, GIGABYTE));
+    }
+    let mut next_morning = || {
+        day += 1;
+        site.import(day);
+        bench.shell("git gc -q");
+        site.audit(day)
+    };
+    let [audit, archive] = in_turns(ROUNDS, [&mut next_morning, &mut || bench.shell(ARCHIVE)]);
+    beside("first audit after an import", audit, "`git archive` of both branches", archive, (1.5, GIGABYTE));
 }
 
 pub fn outputs() {
@@ -73,10 +100,17 @@ pub fn outputs() {
         site.bench.shell("rm -rf ../contracts");
         export(&site)
     };
-    let [audit, report, export] =
-        in_turns(ROUNDS, [&mut || site.audit(1), &mut || report(&site), &mut fresh_export]);
-    beside("report", report, "the audit", audit, (3.0, GIGABYTE));
-    beside("export to ODCS", export, "the audit", audit, (3.0, GIGABYTE));
+    let [archive, audit, report, export] = in_turns(
+        ROUNDS,
+        [
+            &mut || site.bench.shell(ARCHIVE),
+            &mut || site.audit_without_index(1),
+            &mut || report(&site),
+            &mut fresh_export,
+        ],
+    );
+    beside("report", report, "`git archive` of both branches", archive, (12.0, GIGABYTE));
+    beside("export to ODCS", export, "the audit with no index", audit, (3.0, GIGABYTE));
 }
 
 fn report(site: &Site) -> Cost {
@@ -100,11 +134,11 @@ pub fn views() {
     let broken = (0..lake.views).filter(|view| lake.revision(lake.source_of(*view), 1) % 2 == 1).count();
     assert!(broken > 0);
     let mut with_views = || {
-        let cost = site.audit(1);
+        let cost = site.audit_without_index(1);
         assert_eq!(site.bench.lines_with("error  view-broken"), broken);
         cost
     };
-    let [ours, theirs] = in_turns(ROUNDS, [&mut with_views, &mut || plain.audit(1)]);
+    let [ours, theirs] = in_turns(ROUNDS, [&mut with_views, &mut || plain.audit_without_index(1)]);
     beside("audit", ours, "the audit of 12,000 plain tables", theirs, (1.5, GIGABYTE));
 }
 
@@ -139,7 +173,7 @@ pub fn claims() {
         ("set, on an inner field of each", of_fields),
         ("annotate", annotate),
     ] {
-        beside(job, cost, "`adopt`", adopt, (2.0, GIGABYTE));
+        beside(job, cost, "`adopt`", adopt, (3.0, GIGABYTE));
     }
 }
 
@@ -158,8 +192,8 @@ pub fn peers() {
         .and_then(|()| lake.write_contract(&bench.beside("new.yaml"), 1))
         .expect("contracts");
     let peers = [
-        ("pyodcs", &["diff", "--json"][..], ROUNDS, 1.0 / 12.0),
-        ("datacontract", &["breaking", "--no-inline-references"], 1, 0.005),
+        ("pyodcs", &["diff", "--json"][..], ROUNDS, [1.0 / 6.0, 1.0 / 30.0]),
+        ("datacontract", &["breaking", "--no-inline-references"], 1, [0.005; 2]),
     ];
     for (program, arguments, rounds, most) in peers {
         if Command::new(program).arg("--help").output().is_err() {
@@ -168,9 +202,12 @@ pub fn peers() {
         }
         let mut theirs =
             || bench.program(program, &[arguments, &["../old.yaml", "../new.yaml"]].concat(), &[0, 1]);
-        let [audit, theirs] = in_turns(rounds, [&mut || site.audit(1), &mut theirs]);
+        let [cold, warm, theirs] =
+            in_turns(rounds, [&mut || site.audit_without_index(1), &mut || site.audit(1), &mut theirs]);
         assert!(bench.lines_with("integer") > 0, "{program} did not report the retypes");
-        beside("audit", audit, &format!("`{program} {}`", arguments[0]), theirs, (most, GIGABYTE));
+        let baseline = format!("`{program} {}`", arguments[0]);
+        beside("audit with no index yet", cold, &baseline, theirs, (most[0], GIGABYTE));
+        beside("audit", warm, &baseline, theirs, (most[1], GIGABYTE));
     }
 }
 
@@ -214,7 +251,7 @@ pub fn history() {
         ],
     );
     let baseline = "`git log -p --no-renames`";
-    beside("history", history, baseline, git_log, (3.0, 500.0));
+    beside("history, run again", history, baseline, git_log, (1.0, 500.0));
     beside("log of one table", log, baseline, git_log, (0.25, 500.0));
     beside("blame of one table", blame, baseline, git_log, (0.25, 500.0));
     println!("\nThe year of imports left {packs} packs.");
@@ -258,7 +295,7 @@ pub fn growth() {
         for (name, job) in WHOLE_LAKE {
             // Some jobs cannot be repeated, so a small lake on either side evens out the machine's drift.
             let [before, ours, after] = [&small[0], &large, &small[1]].map(job);
-            beside(name, ours, "at 10,000", before.mean(after), (12.0, GIGABYTE));
+            beside(name, ours, "at 10,000", before.mean(after), (15.0, 600.0));
         }
     }
 }
@@ -269,5 +306,5 @@ pub fn million() {
     alone("first import", site.import(0), 2.0 * GIGABYTE);
     alone("adopt", site.bench.purport("adopt", 0), 2.0 * GIGABYTE);
     alone("re-import, 1% changed", site.import(1), 2.0 * GIGABYTE);
-    alone("audit", site.audit(1), 2.0 * GIGABYTE);
+    alone("audit", site.audit(1), 1.2 * GIGABYTE);
 }

@@ -86,6 +86,11 @@ impl Site {
         cost
     }
 
+    pub fn audit_without_index(&self, day: usize) -> Cost {
+        self.bench.shell("rm -rf .git/purport");
+        self.audit(day)
+    }
+
     /// The first day's tables adopted, and the second day's imported.
     pub fn drifted(lake: Lake) -> Self {
         let site = Self::new(lake);

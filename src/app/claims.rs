@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::edits::{EditLock, FreePaths, edits_of, has_schema, new_type_text};
-use super::load::stored_model::{Keep, StoredModel};
+use super::load::stored_model::StoredModel;
 use super::load::workspace::Workspace;
 use crate::core::annotate::{ClaimPlan, Lake};
 use crate::core::audit::inputs::Inputs;
@@ -25,7 +25,7 @@ pub fn with_lake<T>(
     let catalog = if snapshots.exist()? { snapshots.catalog_at(None)?.catalog } else { Catalog::default() };
     let tables = snapshots.tables();
     let inputs = Inputs::new(model, &catalog, &tables, scope, workspace.context.now());
-    work(&Lake::new(&inputs, model.loaded()))
+    work(&Lake::new(&inputs))
 }
 
 pub fn write_claims(
@@ -38,7 +38,7 @@ pub fn write_claims(
     // Tables without a type are adopted along the way.
     workspace.require_own_catalog("set` or `annotate")?;
     let lock = EditLock::take(&models, dry_run)?;
-    let model = models.load(models.in_work_tree()?, scope, Keep::Types)?;
+    let model = models.load_held(models.in_work_tree()?, scope)?;
     let ClaimPlan { edited, adopted, report } = with_lake(workspace, &model, scope, plan)?;
     report.warnings.iter().for_each(|warning| models.context.console.warn(warning));
     let (files, model) = model.into_parts();

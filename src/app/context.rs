@@ -26,6 +26,8 @@ pub struct Context<'a> {
     pub catalog_branch: Option<String>,
     /// From `--env`.
     pub environment: Option<String>,
+    /// False under `--no-cache`.
+    pub uses_index: bool,
     pub console: &'a dyn Console,
 }
 

@@ -28,6 +28,9 @@ pub struct Global {
     /// Use this environment's branches, with its names mapped to the model's
     #[arg(long = "env", value_name = "NAME", global = true, conflicts_with = "catalog_branch")]
     pub environment: Option<String>,
+    /// Neither read nor write the index in .git/purport/index
+    #[arg(long, global = true)]
+    pub no_cache: bool,
     /// When to use colour; auto respects NO_COLOR
     #[arg(long, value_name = "WHEN", global = true, default_value = "auto")]
     pub color: ColorChoice,

@@ -65,6 +65,7 @@ fn execute(Cli { global, command }: Cli, terminal: &Terminal) -> Result<Status> 
         clock: || Utc::now().trunc_subsecs(0),
         catalog_branch: global.catalog_branch,
         environment: global.environment,
+        uses_index: !global.no_cache,
         console: terminal,
     };
     command.run(Session { context, terminal, definition })

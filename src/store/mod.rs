@@ -8,5 +8,5 @@ mod git;
 mod snapshots;
 
 pub use self::evidence::{EvidenceBranch, EvidenceIndex};
-pub use self::git::{Commit, NewCommit, Push, Repo, TreeFile, merge_lines};
+pub use self::git::{Commit, DerivedIndex, NewCommit, Push, Repo, Section, TreeFile, merge_lines};
 pub use self::snapshots::{Blobs, CatalogBranch, DEEPEN, Recorder, Timeline, mend_last_import};

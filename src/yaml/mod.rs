@@ -12,7 +12,7 @@ pub use self::edit::{edit_known_type, edit_waivers};
 pub use self::files::claim_text::{claim_text, read_claim, read_flag};
 pub use self::files::locate::Locator;
 pub use self::files::policy_file::{read_policy, with_newest_format};
-pub use self::files::type_file::{json_schema, new_type_file, peek_id, read_type};
+pub use self::files::type_file::{id_of_broken_file, json_schema, new_type_file, read_type};
 pub use self::files::waiver_file::read_waivers;
 pub use self::merge::{dispute_line_merge, merge};
 pub use self::read::require_bounded;

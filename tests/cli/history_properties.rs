@@ -1,4 +1,5 @@
-//! History is nothing but audits, and the order in which snapshots and evidence arrive changes no answer.
+//! History is nothing but audits, and neither the index nor the order in which snapshots and evidence arrive
+//! changes any answer.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -205,5 +206,31 @@ for episode in episodes.iter().filter(|episode| episode["resolved"].is_null() &&
     prop_assert_eq!([&since["first_seen"], &since["last_clean"]], [&episode["first_seen"], &episode["last_clean"]], "{}", episode);
 }
 prop_assert_eq!(answers(&shuffled), answers(&play(&events, &Vec::from_iter(0..12))));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(6))]
+
+    #[test]
+    fn the_index_changes_no_answer(events in prop::collection::vec(any_event(), 4..9)) {
+        let lake = play(&events, &Vec::from_iter(0..events.len()));
+        let compare = |question: &str| {
+            assert_eq!(lake.run(question).to_string(), lake.run(&format!("--no-cache {question}")).to_string(), "{question}");
+        };
+        // Each answer finds in the index what the earlier ones left there.
+        for day in 2..events.len() + 3 {
+            compare(&format!("audit --format json --as-of 2026-03-{day:02}"));
+            compare(&format!("audit --format json --now 2026-03-{day:02}"));
+        }
+        for event in &events {
+            if let Event::Commit(path, Some(text), _) = event {
+                lake.write(path, text);
+                compare("audit --format json");
+            }
+        }
+        for question in ["history", "history a.x", "audit b.x", "check", "log", "show a.x", "review --format json"] {
+            compare(question);
+        }
     }
 }

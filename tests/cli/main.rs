@@ -22,6 +22,7 @@ mod hand_edits;
 mod history;
 mod history_properties;
 mod import;
+mod index;
 mod limits;
 mod meaning;
 mod merge;

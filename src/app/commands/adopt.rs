@@ -9,7 +9,6 @@ use crate::app::edits::{EditLock, FreePaths, edits_of, has_schema, new_type_text
 use crate::app::load::audit_data::{AuditData, Selection};
 use crate::app::load::descriptions::{Descriptions, never_in_catalog};
 use crate::app::load::point::Point;
-use crate::app::load::stored_model::Keep;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::inputs::{Inputs, TablePair};
 use crate::core::base::error::Result;
@@ -87,7 +86,7 @@ impl Adoption<'_, '_> {
         let mut result = Adopted { already_governed: governed.len(), ..Adopted::default() };
         let inputs = data.inputs();
         ungoverned.retain(takes_table);
-        let successors = model.successors();
+        let successors = model.index.successors();
         let named: HashSet<_> = scope.selectors().iter().filter_map(|it| it.exact()?.table()).collect();
         ungoverned.retain(|id| {
             let successor = successors.get(id).filter(|_| !named.contains(id));
@@ -198,7 +197,8 @@ pub fn adopt(workspace: &Workspace<'_>, options: &Adopt) -> Result<Adopted> {
     let lock = EditLock::take(&models, options.dry_run)?;
     let selection =
         Selection { scope: options.scope.clone(), catalog: options.catalog.clone(), ..Selection::default() };
-    let mut data = AuditData::load_from(workspace, models.in_work_tree()?, &selection, Keep::Types)?;
+    let mut data = AuditData::load_from(workspace, models.in_work_tree()?, &selection)?;
+    data.model.hold(&options.scope)?;
     data.now = models.context.now();
     let upgrade = if options.pin { upgrade_format(&mut data)? } else { Vec::new() };
     let write = |edits: &[FileEdit]| lock.write(edits, &ModelEditor::new(Default::default()));

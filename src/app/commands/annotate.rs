@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use crate::app::claims::{with_lake, write_claims};
-use crate::app::load::stored_model::Keep;
 use crate::app::load::workspace::Workspace;
 use crate::core::annotate::template::template_rows;
 use crate::core::annotate::{OnConflict, plan_annotations};
@@ -61,7 +60,7 @@ pub fn write_template(workspace: &Workspace<'_>, file: &Path, scope: &Scope) -> 
     let (format, path) = (TemplateFormat::of(file)?, workspace.context.folder.join(file));
     files::require_free_for_template(&path)?;
     let models = workspace.models();
-    let model = models.load(models.current()?, scope, Keep::Types)?;
+    let model = models.load_held(models.current()?, scope)?;
     let rows = with_lake(workspace, &model, scope, |lake| {
         lake.inputs.require_matches().and_then(|()| template_rows(lake))
     })?;

@@ -6,7 +6,6 @@ use crate::app::load::audit_data::AuditData;
 use crate::app::load::drift_dates::date_drift;
 use crate::app::load::models::Models;
 use crate::app::load::point::Point;
-use crate::app::load::stored_model::Keep;
 use crate::app::load::view_dates::date_broken_views;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::compare::FindingIdentity;
@@ -40,17 +39,14 @@ pub fn audit(
     query.filter.owners().try_for_each(|owner| data.model.require_owner(owner))?;
     let filter =
         Filter { skips_unused_waivers: workspace.context.environment.is_some(), ..query.filter.clone() };
-    let mut result = data.run(console, |inputs| {
-        let mut earlier = HashSet::new();
-        if let Some(point) = &query.new_since {
-            with_earlier(workspace, data, point, Err, |then| {
-                audit_each(then, &filter, console, |it| earlier.extend([FindingIdentity::of(&it)]))
-            })?;
-        }
-        let is_new =
-            |finding: &Finding| earlier.is_empty() || !earlier.contains(&FindingIdentity::of(finding));
-        audit_lake(inputs, &filter, limits, console, is_new)
-    })?;
+    let mut earlier = HashSet::new();
+    if let Some(point) = &query.new_since {
+        with_earlier(workspace, data, point, Err, |then| {
+            audit_each(then, &filter, console, |it| earlier.extend([FindingIdentity::of(&it)]))
+        })?;
+    }
+    let is_new = |finding: &Finding| earlier.is_empty() || !earlier.contains(&FindingIdentity::of(finding));
+    let mut result = audit_lake(&data.inputs(), &filter, limits, console, is_new)?;
     hint_at_renamed_tables(&data.inputs(), &mut result.findings)?;
     data.model.locate(&mut result.findings)?;
     if let Err(error) = date_drift(workspace, data, &mut result.findings)
@@ -96,13 +92,13 @@ fn with_earlier<T>(
     if_unreadable: impl FnOnce(Error) -> Result<()>,
     work: impl FnOnce(&Inputs<'_>) -> Result<T>,
 ) -> Result<T> {
-    let (models, snapshots, console) = (workspace.models(), workspace.snapshots(), workspace.context.console);
+    let (models, snapshots) = (workspace.models(), workspace.snapshots());
     let then = snapshots.catalog_then(point)?;
     let files = match snapshots.time_of_model_commit(point)? {
         Some(_) => models.existing_at(Some(point))?,
         None => models.at(then.time.map(Point::Time).as_ref())?,
     };
-    let earlier = match data.model.changed_to(files, &data.scope, Keep::TypesIfFew, console) {
+    let earlier = match data.model.changed_to(files, &data.scope) {
         Ok(earlier) => Some(earlier),
         Err(error) => {
             if_unreadable(error.at(format!("the model as of {point}")))?;
@@ -116,10 +112,10 @@ fn with_earlier<T>(
 
 pub fn check(models: &Models<'_>, limits: FindingLimits) -> Result<Audited> {
     let (everything, console) = (Scope::default(), models.context.console);
-    let (model, version) = models.load_with_version(models.current()?, &everything, Keep::TypesIfFew)?;
+    let model = models.load(models.current()?, &everything)?;
+    let version = models.version_of(&model.files)?;
     model.policy().why_nothing_is_personal().iter().for_each(|why| console.warn(why));
-    let mut result = check_model(&model, models.context.now(), limits, console)
-        .map_err(|error| model.with_other_faults(error, &everything, console))?;
+    let mut result = check_model(&model, models.context.now(), limits, console)?;
     model.locate(&mut result.findings)?;
     Ok(Audited {
         result,

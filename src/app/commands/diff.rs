@@ -7,7 +7,6 @@ use itertools::Itertools;
 use crate::app::load::model_pair::ModelPair;
 use crate::app::load::models::Models;
 use crate::app::load::point::Point;
-use crate::app::load::stored_model::Keep;
 use crate::app::load::tables::Tables;
 use crate::app::load::workspace::Workspace;
 use crate::core::base::error::Result;
@@ -35,7 +34,7 @@ pub fn diff_models(
     to: Option<&Point>,
     with_patch: bool,
 ) -> Result<Compared> {
-    let pair = ModelPair::load(models.at(Some(from))?, models.at(to)?, models.context.console)??;
+    let pair = ModelPair::load(models, models.at(Some(from))?, models.at(to)?)??;
     let edit = |path: &String| {
         Ok(FileEdit {
             path: path.clone(),
@@ -145,7 +144,7 @@ fn mark_by_current_model(
     if !changes.iter().any(Change::is_addition_or_removal) {
         return Ok(());
     }
-    let model = models.load(models.current()?, &Scope::Tables(Default::default()), Keep::Index)?;
+    let model = models.load(models.current()?, &Scope::Tables(Default::default()))?;
     let caches = [ViewCache::default(), ViewCache::default()];
     let [before, after] =
         [0, 1].map(|side| Views { model: &model, catalog: catalogs[side], tables, cache: &caches[side] });

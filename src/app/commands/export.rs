@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use crate::app::load::audit_data::Selection;
 use crate::app::load::dbt_manifest::read_manifest;
 use crate::app::load::point::Point;
-use crate::app::load::stored_model::Keep;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::{Error, Result};
@@ -46,7 +45,7 @@ pub fn export(
     if format.word == "codeowners" {
         check_codeowners(workspace, selection, &context.folder.join(output))?;
     }
-    let model = models.load(models.existing_at(selection.model.as_ref())?, &selection.scope, Keep::Types)?;
+    let model = models.load_held(models.existing_at(selection.model.as_ref())?, &selection.scope)?;
     let reads_catalog = format.reads_catalog || format.word == "checks";
     let has_snapshot = reads_catalog && (selection.catalog.is_some() || snapshots.exist()?);
     let at = has_snapshot.then(|| snapshots.catalog_at(selection.catalog.as_ref())).transpose()?;

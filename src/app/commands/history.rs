@@ -4,10 +4,9 @@ use itertools::{Either, Itertools};
 
 use crate::app::load::change_log::warn_if_cut;
 use crate::app::load::model_files::ModelFiles;
-use crate::app::load::model_loader::{ModelLoader, Need};
 use crate::app::load::models::{Models, fast_forwards};
 use crate::app::load::point::Point;
-use crate::app::load::stored_model::{Keep, StoredModel};
+use crate::app::load::stored_model::StoredModel;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::inputs::Inputs;
 use crate::core::audit::totals::Filter;
@@ -19,8 +18,6 @@ use crate::core::base::time::Time;
 use crate::core::catalog::Catalog;
 use crate::core::history::builder::{HistoryBuilder, ModelChange};
 use crate::core::history::{EventSource, History, Moment, Period, Window};
-use crate::core::model::policy::require_among_owners;
-use crate::core::model::{Model, ModelSource};
 use crate::core::proof::record::EvidenceSource;
 use crate::store::Commit;
 
@@ -38,9 +35,7 @@ pub struct HistoryQuery {
 struct Walk<'a> {
     builder: HistoryBuilder,
     models: Models<'a>,
-    loader: ModelLoader,
-    /// The model that is held against every snapshot, in place of the loader's.
-    fixed: Option<StoredModel<'a>>,
+    model: StoredModel<'a>,
     model_commit: Option<ObjectId>,
     /// Where a shallow clone's governed branch begins.
     model_known_from: Option<Time>,
@@ -59,7 +54,7 @@ impl Walk<'_> {
         if changed.is_empty() {
             return Ok(false);
         }
-        let update = self.loader.update_from_git(self.models.repo()?, changed, &|_, _| Need::Type)?;
+        let update = self.model.update(changed)?;
         let types = update.earlier.into_iter().map(|(id, _)| id).collect();
         self.builder.model_changed(ModelChange {
             types,
@@ -84,8 +79,8 @@ impl Walk<'_> {
         };
         let is_hidden = self.model_known_from.is_some_and(|known| at < known);
         if let Some(why) = self
-            .loader
-            .faults()
+            .model
+            .faults(self.scope)
             .next()
             .map(|fault| fault.to_string())
             .or_else(|| is_hidden.then(|| "this shallow clone lacks the model of that time".to_owned()))
@@ -93,16 +88,12 @@ impl Walk<'_> {
             self.builder.gap(moment, why);
             return Ok(());
         }
-        let (model, source): (_, &dyn ModelSource) = match &self.fixed {
-            Some(fixed) => (fixed.loaded(), fixed),
-            None => (&self.loader.model, &self.loader.model),
-        };
-        let inputs = Inputs::new(source, catalog, self.tables, self.scope, at);
+        let inputs = Inputs::new(&self.model, catalog, self.tables, self.scope, at);
         self.unmatched.retain(|selector| {
             let scope = Scope::from(selector.clone());
             inputs.with_scope(&scope).require_matches().map_err(|error| self.complaint = Some(error)).is_err()
         });
-        self.builder.judge(moment, model, &inputs, self.is_cut)
+        self.builder.judge(moment, &inputs, self.is_cut)
     }
 }
 
@@ -122,9 +113,8 @@ pub fn history(workspace: &Workspace<'_>, query: &HistoryQuery) -> Result<Histor
             ..query.filter.clone()
         }),
         models,
-        loader: models.loader(),
         model_commit: fixed.as_ref().and_then(ModelFiles::commit),
-        fixed: fixed.map(|files| models.load(files, &query.scope, Keep::Types)).transpose()?,
+        model: fixed.map_or_else(|| models.empty(), |files| models.load(files, &query.scope))?,
         model_known_from: line.first().filter(|first| first.is_cut).map(|first| first.time),
         is_cut: warn_if_cut(console, &timeline, &line),
         tables: &tables,
@@ -160,32 +150,10 @@ pub fn history(workspace: &Workspace<'_>, query: &HistoryQuery) -> Result<Histor
         return Err(complaint);
     }
     let mut history = walk.builder.finish(walk.is_cut, models.context.now());
-    require_known_owner(
-        &query.filter,
-        walk.fixed.as_ref().map_or(&walk.loader.model, StoredModel::loaded),
-        &history,
-    )?;
+    query.filter.owner.iter().try_for_each(|owner| walk.model.require_owner(owner))?;
     history.narrow(query.window);
     history.caveats = timeline.retracted_in(query.window, &query.scope);
     history.caveats.extend(fast_forwards(&line, query.window));
     query.every.into_iter().for_each(|period| history.thin(period));
     Ok(history)
-}
-
-/// A mistyped owner must not pass for a clean history.
-fn require_known_owner(filter: &Filter, model: &Model, history: &History) -> Result<()> {
-    let Some(wanted) = &filter.owner else { return Ok(()) };
-    let owners = model
-        .datasets()
-        .flat_map(|dataset| dataset.meanings())
-        .filter_map(|(_, meaning)| meaning.owner.as_ref());
-    let owners: std::collections::BTreeSet<_> = owners.chain(model.policy.named_owners()).collect();
-    let once_owned = history
-        .points
-        .iter()
-        .any(|point| point.figures.as_ref().is_ok_and(|(_, coverage)| coverage.datasets.total > 0));
-    if once_owned || !history.episodes.is_empty() {
-        return Ok(());
-    }
-    require_among_owners(wanted, owners)
 }

@@ -26,10 +26,10 @@ pub fn fields(
     filter: FieldFilter<'_>,
     new_since: Option<&Point>,
 ) -> Result<FieldList> {
-    let (data, console) = (AuditData::load(workspace, selection)?, workspace.context.console);
+    let data = AuditData::load(workspace, selection)?;
     let then = new_since.map(|point| workspace.snapshots().catalog_then(point)).transpose()?;
     let filter = FieldFilter { new_since: then.as_ref().map(|then| &then.catalog), ..filter };
-    let list = data.run(console, |inputs| list_fields(inputs, &filter))?;
+    let list = list_fields(&data.inputs(), &filter)?;
     if let Some(owner) = filter.owner.filter(|_| list.count(|_| true) == 0) {
         data.model.require_owner(owner)?;
     }

@@ -11,16 +11,16 @@ use crate::core::lineage::readers::ViewIndex;
 use crate::core::view::lineage::Lineage;
 
 pub fn lineage(workspace: &Workspace<'_>, selection: &Selection) -> Result<Lineage> {
-    AuditData::load(workspace, selection)?.run(workspace.context.console, Lineage::of)
+    Lineage::of(&AuditData::load(workspace, selection)?.inputs())
 }
 
 pub fn impact(workspace: &Workspace<'_>, subject: &Subject, selection: &Selection) -> Result<Dependents> {
-    AuditData::load(workspace, selection)?.run(workspace.context.console, |inputs| {
-        let dependents = ViewIndex::new(inputs.views())?.dependents(subject)?;
-        // A dropped table or column is on neither side, and views may still read it.
-        if dependents.affected.is_empty() {
-            inputs.with_scope(&Scope::from(Selector::literal(subject))).require_matches()?;
-        }
-        Ok(dependents)
-    })
+    let data = AuditData::load(workspace, selection)?;
+    let inputs = data.inputs();
+    let dependents = ViewIndex::new(inputs.views())?.dependents(subject)?;
+    // A dropped table or column is on neither side, and views may still read it.
+    if dependents.affected.is_empty() {
+        inputs.with_scope(&Scope::from(Selector::literal(subject))).require_matches()?;
+    }
+    Ok(dependents)
 }

@@ -11,7 +11,6 @@ use crate::app::load::audit_data::{AuditData, Selection};
 use crate::app::load::change_log::{ChangeLog, read_change_log};
 use crate::app::load::point::Point;
 use crate::app::load::snapshots::CatalogAt;
-use crate::app::load::stored_model::Keep;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::result::FindingLimits;
 use crate::core::base::error::Result;
@@ -61,7 +60,7 @@ pub fn report<'w>(workspace: &'w Workspace<'_>, selection: &Selection) -> Result
     let commits = models.commits_up_to(models.commit_behind(&files)?)?;
     let trend = or_why(console, "history", trend(workspace, selection.model.as_ref(), &commits, time));
     let timelines = or_why(console, "timelines", timelines(workspace, &commits, catalog.newest()));
-    let data = AuditData::load_from(workspace, files, selection, Keep::Types)?;
+    let data = AuditData::load_from(workspace, files, selection)?;
     let mut audited = audit(workspace, &data, &Default::default(), FindingLimits::NONE)?;
     trend.iter().for_each(|trend| trend.date_references(&mut audited.result.findings));
     let last_point = trend.iter().filter_map(|trend| trend.points.last()).map(|point| point.moment.at);

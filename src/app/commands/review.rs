@@ -26,11 +26,13 @@ use crate::core::review::personal_data::mark_personal_data;
 use crate::core::review::weakenings::{ProposalSides, add_hidden_by_exclusion, attribute_hidden};
 use crate::core::review::{Review, approvers, judge_proposal, views_affected_by};
 use crate::core::rules::{ProposalInput, claim_weakened};
-use crate::store::Repo;
+use crate::store::{DerivedIndex, Repo};
 
 /// With no `revision`, the work tree is the proposal.
 pub fn review(workspace: &Workspace<'_>, revision: Option<&str>, base: Option<&str>) -> Result<Review> {
     let (models, console) = (workspace.models(), workspace.context.console);
+    // A proposal may be anyone's, and its job must leave nothing behind that other jobs read.
+    models.repo()?.derived_index().into_iter().for_each(DerivedIndex::make_read_only);
     let proposal =
         models.existing_at(revision.map(|revision| Point::Revision(revision.to_owned())).as_ref())?;
     let head = models.commit_behind(&proposal)?.ok_or_else(|| {
@@ -42,7 +44,7 @@ pub fn review(workspace: &Workspace<'_>, revision: Option<&str>, base: Option<&s
     let (policy, waivers) = (base_files.policy()?, base_files.waivers()?);
     let snapshots = snapshots_named_by(&policy, workspace.snapshots())?;
     let CatalogAt { catalog, version, .. } = newest_catalog(&snapshots)?;
-    let pair = ModelPair::load(models.in_commit(Some(fork))?, proposal, console)??;
+    let pair = ModelPair::load(&models, models.in_commit(Some(fork))?, proposal)??;
     let (mut changes, policy_changes) = (pair.changes_to_show()?, pair.policy_changes());
     let mut sides = [pair.before, pair.after];
     let referrers = sides.iter().flat_map(|model| pair.ids.iter().flat_map(|id| model.index().referrers(id)));
@@ -255,5 +257,6 @@ fn true_governed_branch(models: &Models<'_>, head: ObjectId) -> Result<String> {
 /// Returns `None` if the commit has no `purport.yaml` that can be read.
 fn governed_branch_in(models: &Models<'_>, commit: ObjectId) -> Result<Option<String>> {
     let files = models.in_commit(Some(commit))?;
-    Ok(files.policy().ok().filter(|_| files.has_in_commit(POLICY_FILE)).map(|policy| policy.governed_branch))
+    let has_policy = files.has_in_commit(POLICY_FILE)?;
+    Ok(files.policy().ok().filter(|_| has_policy).map(|policy| policy.governed_branch))
 }

@@ -3,7 +3,7 @@
 use crate::app::context::Context;
 use crate::app::edits::EditLock;
 use crate::app::load::audit_data::{AuditData, Selection, require_matches};
-use crate::app::load::stored_model::{Keep, StoredModel};
+use crate::app::load::stored_model::StoredModel;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::result::FindingLimits;
 use crate::core::audit::totals::Filter;
@@ -29,7 +29,7 @@ const MOST_WAIVERS: usize = 40_000;
 
 fn load_work_tree<'w>(workspace: &'w Workspace<'_>, scope: Scope) -> Result<AuditData<'w>> {
     let files = workspace.models().in_work_tree()?;
-    AuditData::load_from(workspace, files, &Selection { scope, ..Selection::default() }, Keep::Index)
+    AuditData::load_from(workspace, files, &Selection { scope, ..Selection::default() })
 }
 
 fn findings_where(
@@ -37,9 +37,7 @@ fn findings_where(
     console: &dyn Progress,
     wanted: impl Fn(&Finding) -> bool,
 ) -> Result<Vec<Finding>> {
-    Ok(data
-        .run(console, |inputs| audit_lake(inputs, &Filter::default(), FindingLimits::NONE, console, wanted))?
-        .findings)
+    Ok(audit_lake(&data.inputs(), &Filter::default(), FindingLimits::NONE, console, wanted)?.findings)
 }
 
 /// Covers the finding's evidence as it is now, and no other.

@@ -3,12 +3,11 @@
 use super::model_files::ModelFiles;
 use super::point::Point;
 use super::snapshots::{CatalogAt, Snapshots};
-use super::stored_model::{Keep, StoredModel};
+use super::stored_model::StoredModel;
 use super::tables::{Exports, Tables, read_exports};
 use super::workspace::Workspace;
 use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::Result;
-use crate::core::base::progress::Progress;
 use crate::core::base::scope::Scope;
 use crate::core::base::time::Time;
 use crate::core::catalog::observe::Observer;
@@ -42,20 +41,10 @@ pub struct AuditData<'w> {
 }
 
 impl<'w> AuditData<'w> {
-    /// The types are read one by one, as they are needed.
     pub fn load(workspace: &'w Workspace<'_>, selection: &Selection) -> Result<Self> {
-        Self::load_keeping(workspace, selection, Keep::Index)
-    }
-
-    /// For a command that will read every selected type.
-    pub fn load_for_audit(workspace: &'w Workspace<'_>, selection: &Selection) -> Result<Self> {
-        Self::load_keeping(workspace, selection, Keep::TypesIfFew)
-    }
-
-    fn load_keeping(workspace: &'w Workspace<'_>, selection: &Selection, keep: Keep) -> Result<Self> {
         let files = workspace.models().existing_at(selection.model.as_ref())?;
         let caveat = workspace.models().caveat_at(selection.model.as_ref())?;
-        let mut data = Self::load_from(workspace, files, selection, keep)?;
+        let mut data = Self::load_from(workspace, files, selection)?;
         data.caveats.extend(caveat);
         Ok(data)
     }
@@ -64,18 +53,16 @@ impl<'w> AuditData<'w> {
         workspace: &'w Workspace<'_>,
         files: ModelFiles<'w>,
         selection: &Selection,
-        keep: Keep,
     ) -> Result<Self> {
         let (snapshots, context, scope) =
             (workspace.snapshots(), &workspace.context, selection.scope.clone());
-        let (model, model_version) = workspace.models().load_with_version(files, &scope, keep)?;
+        let model = workspace.models().load(files, &scope)?;
+        let model_version = workspace.models().version_of(&model.files)?;
         let mut tables = snapshots.tables();
-        let at = match &selection.exports {
+        let CatalogAt { catalog, version, time, caveats } = match &selection.exports {
             Some(exports) => catalog_of_exports(&snapshots, exports, &tables),
             None => snapshots.catalog_at(selection.catalog.as_ref()),
-        };
-        let CatalogAt { catalog, version, time, caveats } =
-            at.map_err(|error| model.with_other_faults(error, &scope, context.console))?;
+        }?;
         tables.evidence_until = time;
         let is_present = time.is_none() && workspace.models().is_present(selection.model.as_ref())?;
         let data = Self {
@@ -111,15 +98,6 @@ impl<'w> AuditData<'w> {
         let mut inputs = Inputs::new(model, catalog, &self.tables, &self.scope, now);
         inputs.is_present = self.is_present;
         inputs
-    }
-
-    /// Runs `work`. If a broken type file stops it, the error names all the broken ones.
-    pub fn run<'s, T>(
-        &'s self,
-        progress: &dyn Progress,
-        work: impl FnOnce(&Inputs<'s>) -> Result<T>,
-    ) -> Result<T> {
-        work(&self.inputs()).map_err(|error| self.model.with_other_faults(error, &self.scope, progress))
     }
 }
 

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::merges::{Authors, merged_files};
-use super::model_loader::Need;
 use super::models::Models;
 use super::snapshots::Snapshots;
 use super::workspace::Workspace;
@@ -19,8 +20,9 @@ use crate::core::catalog::Catalog;
 use crate::core::catalog::diff::diff_tables;
 use crate::core::history::{Event, EventSource, TypeVersion, follow_renames};
 use crate::core::lineage::sensitive_changes::{mark_sensitive, written_meanings};
-use crate::core::model::Type;
 use crate::core::model::diff::diff_types;
+use crate::core::model::index::TypeFile;
+use crate::core::model::{Model, ModelSource, Type};
 use crate::store::{Commit, DEEPEN, Timeline};
 
 /// What happened to the tables that a scope reaches, under any of their names.
@@ -113,31 +115,38 @@ fn catalog_changes(
 }
 
 fn model_changes(models: &Models<'_>, scope: &Scope, commits: &[Commit]) -> Result<ChangeLog> {
-    let (mut log, mut loader, mut earlier) = (ChangeLog::default(), models.loader(), BTreeMap::new());
-    // Any table's `formerly` may name one that the scope reaches.
-    let needs = |id: &TableId, text: &str| {
-        if scope.reaches_table(id) || text.contains("\nformerly") { Need::Type } else { Need::Id }
-    };
+    let (mut log, mut stored, mut replaced) = (ChangeLog::default(), models.empty()?, BTreeMap::new());
     models.context.console.stage("Reading the model's commits", Some(commits.len()));
     for commit in commits {
         models.context.console.step();
         let changed = models
             .files_changed(commit.parents.first().copied().filter(|_| !commit.is_cut), Some(commit.id))?;
-        for (id, governed) in loader.update_from_git(models.repo()?, changed, &needs)?.earlier {
-            if governed.is_some() || loader.model.get(&id).is_some() {
-                earlier.entry(id).or_insert(governed);
+        for (id, file) in stored.update(changed)?.earlier {
+            // Any table's `formerly` may name one that the scope reaches.
+            if scope.reaches_table(&id)
+                || !stored.index().former_ids(&id).is_empty()
+                || log.versions.contains_key(&id)
+            {
+                replaced.entry(id).or_insert(file);
             }
         }
         // A broken commit's changes count from the commit that mends it.
-        if earlier.is_empty() || loader.faults().next().is_some() {
+        if replaced.is_empty() || stored.faults(scope).next().is_some() {
             continue;
         }
-        let (earlier, author) = (std::mem::take(&mut earlier), Arc::<str>::from(commit.author.as_str()));
+        let read = |(id, file): (TableId, Option<TypeFile>)| {
+            let before = file.map(|file| stored.read_file(&file, false)).transpose()?.flatten();
+            Ok(((id.clone(), before), stored.read(&id)?))
+        };
+        let (earlier, now): (BTreeMap<_, _>, Vec<_>) =
+            std::mem::take(&mut replaced).into_par_iter().map(read).collect::<Result<_>>()?;
+        let (mut model, author) = (Model::default(), Arc::<str>::from(commit.author.as_str()));
+        now.into_iter().flatten().for_each(|governed| model.insert(governed));
         let ids: Vec<_> = earlier.keys().cloned().collect();
         let before = |id: &TableId| Some(&earlier.get(id)?.as_ref()?.dataset);
-        let mut changes = diff_types(before, &loader.model, &ids);
+        let mut changes = diff_types(before, &model, &ids);
         mark_sensitive(&mut changes, |id| {
-            written_meanings(id, [before(id), loader.model.dataset(id)], &loader.model.policy)
+            written_meanings(id, [before(id), model.dataset(id)], stored.policy())
         })?;
         let event = Event {
             at: commit.time,
@@ -155,7 +164,7 @@ fn model_changes(models: &Models<'_>, scope: &Scope, commits: &[Commit]) -> Resu
             log.versions.insert(new, versions);
         }
         let files_of = |id: &TableId| {
-            let sides = [loader.model.get(id), earlier.get(id).and_then(Option::as_ref)];
+            let sides = [model.get(id), earlier.get(id).and_then(Option::as_ref)];
             sides.into_iter().flatten().map(|governed| governed.file.as_str())
         };
         let wanted: HashSet<_> = ids.iter().flat_map(files_of).collect();
@@ -168,7 +177,7 @@ fn model_changes(models: &Models<'_>, scope: &Scope, commits: &[Commit]) -> Resu
             })
             .collect();
         for id in ids {
-            let Some(governed) = loader.model.get(&id).cloned() else {
+            let Some(governed) = model.get(&id).cloned() else {
                 log.versions.remove(&id);
                 continue;
             };
@@ -192,7 +201,7 @@ fn model_changes(models: &Models<'_>, scope: &Scope, commits: &[Commit]) -> Resu
     }
     log.renames.sort();
     log.renames.dedup();
-    Ok(ChangeLog { fault: loader.faults().next().map(|error| error.to_string()), ..log })
+    Ok(ChangeLog { fault: stored.faults(scope).next().map(|error| error.to_string()), ..log })
 }
 
 /// Whether either branch is cut short in this clone. If so, the user is told.

@@ -9,7 +9,6 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::audit_data::AuditData;
-use super::model_loader::{ModelLoader, Need};
 use super::models::Models;
 use super::workspace::Workspace;
 use crate::core::audit::inputs::{Inputs, TablePair};
@@ -20,7 +19,7 @@ use crate::core::base::scope::Scope;
 use crate::core::base::time::Time;
 use crate::core::catalog::Presence;
 use crate::core::history::dates::{DatingEvent, DriftDates, is_hidden};
-use crate::core::model::{Model, ModelSource, Type};
+use crate::core::model::{ModelSource, Type};
 use crate::core::rules::RuleFamily;
 use crate::core::rules::finding::Finding;
 use crate::core::rules::since::{Cause, Since};
@@ -226,24 +225,24 @@ impl Dating<'_> {
         }
         let changed = self.models.files_changed(Some(commit.id), commit.parents.first().copied())?;
         let paths: HashSet<_> = changed.iter().map(|(path, _)| path.clone()).collect();
-        let touched: BTreeSet<_> =
-            walks.iter().filter(|(_, walk)| paths.contains(&walk.file)).map(|(id, _)| id.clone()).collect();
+        let touched: BTreeSet<_> = walks
+            .iter()
+            .filter(|(_, walk)| paths.contains(walk.file.as_str()))
+            .map(|(id, _)| id.clone())
+            .collect();
         if touched.is_empty() {
             return Ok(());
         }
         // The type may have been in any of the changed files.
-        let mut before = ModelLoader::default();
-        before.update_from_git(self.models.repo()?, changed, &|id, _| {
-            if touched.contains(id) { Need::Type } else { Need::Id }
-        })?;
+        let mut before = self.models.empty()?;
+        before.update(changed)?;
         for (id, walk) in walks.iter_mut().filter(|(id, _)| touched.contains(id)) {
-            let governed = before.model.get(id).cloned();
-            match &governed {
-                Some(governed) => walk.file.clone_from(&governed.file),
-                // The mended type stands in for a file that did not parse.
-                None if before.is_broken(&walk.file) => continue,
-                None => {}
+            // The mended type stands in for a file that did not parse.
+            if before.is_broken(before.index().file(id).unwrap_or(&walk.file)) {
+                continue;
             }
+            let governed = before.read(id)?;
+            governed.iter().for_each(|governed| walk.file.clone_from(&governed.file));
             walk.pass_commit(commit, governed);
         }
         Ok(())
@@ -266,11 +265,11 @@ pub fn date_drift(workspace: &Workspace<'_>, data: &AuditData<'_>, findings: &mu
     let (models, tip) = (workspace.models(), data.model_version.commit);
     let dating =
         Dating { models, timeline: workspace.snapshots().branch()?.timeline()?, inputs: data.inputs() };
-    let committed = committed_model(&models, data, &undated)?;
-    let is_uncommitted =
-        |id: &TableId| data.model.index().file(id).is_some_and(|file| data.model.uncommitted.contains(file));
-    let as_committed =
-        |id: &TableId| if is_uncommitted(id) { Ok(committed.get(id).cloned()) } else { data.model.read(id) };
+    let dirty = data.model_version.dirty.then(|| data.model.moved_to(models.in_commit(tip)?)).transpose()?;
+    let committed = dirty.as_ref().map_or(&data.model, |(committed, _)| committed);
+    let is_committed =
+        |id: &TableId| committed.index().file(id).is_some_and(|file| !committed.is_broken(file));
+    let as_committed = |id: &TableId| if is_committed(id) { committed.read(id) } else { Ok(None) };
     let undated = dating.date_findings(undated, as_committed, tip, |_, since| since.clone())?;
     if undated.is_empty() {
         return Ok(());
@@ -279,7 +278,7 @@ pub fn date_drift(workspace: &Workspace<'_>, data: &AuditData<'_>, findings: &mu
     // is the cause only if the type fitted the one before, and the last commit is older.
     let last_commit = tip.map(|tip| models.repo()?.commit(tip)).transpose()?.map(|commit| commit.time);
     let unless_edited = |id: &TableId, since: &Since| {
-        let is_later = committed.get(id).is_none() || since.first_seen > last_commit;
+        let is_later = !is_committed(id) || since.first_seen > last_commit;
         if since.last_clean.is_some() && is_later {
             since.clone()
         } else {
@@ -290,19 +289,6 @@ pub fn date_drift(workspace: &Workspace<'_>, data: &AuditData<'_>, findings: &mu
 }
 
 type Undated<'f> = BTreeMap<TableId, Vec<&'f mut Finding>>;
-
-/// The committed versions of those drifted types that are changed or moved in the work tree.
-fn committed_model(models: &Models<'_>, data: &AuditData<'_>, undated: &Undated<'_>) -> Result<Model> {
-    let mut loader = ModelLoader::default();
-    if !data.model.uncommitted.is_empty() {
-        let (files, paths) =
-            (models.in_commit(data.model_version.commit)?, data.model.uncommitted.iter().cloned().collect());
-        loader.update(paths, |path| files.bytes(path), &|id, _| {
-            if undated.contains_key(id) { Need::Type } else { Need::Id }
-        })?;
-    }
-    Ok(loader.model)
-}
 
 fn types_of(
     undated: &Undated<'_>,

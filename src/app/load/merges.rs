@@ -5,8 +5,6 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::model_files::{bytes_in_commit, text_of};
-use super::model_loader::parse_type;
 use super::models::Models;
 use crate::core::base::error::Result;
 use crate::core::base::subject::Subject;
@@ -29,7 +27,7 @@ pub fn merged_files(
     merge: &Commit,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<BTreeMap<String, MergedFile>> {
-    let (repo, mut files) = (models.repo()?, BTreeMap::new());
+    let (repo, in_git, mut files) = (models.repo()?, models.in_commit(None)?, BTreeMap::new());
     let [mainline, branch] = merge.parents[..] else { return Ok(files) };
     if merge.is_cut {
         return Ok(files);
@@ -45,12 +43,12 @@ pub fn merged_files(
             if !is_wanted(&path) {
                 continue;
             }
-            let bytes = file.map(|file| bytes_in_commit(repo, &path, file)).transpose()?;
+            let parsed =
+                file.map(|file| models.type_reader.parse(&in_git, &path, file, false)).transpose()?;
             // A version that does not parse was mended before the merge, and claims nothing.
-            let governed = bytes
-                .and_then(|bytes| text_of(&path, bytes).and_then(|(text, _)| parse_type(&path, &text)).ok());
+            let governed = parsed.and_then(Result::ok);
             let merged = files
-                .entry(path)
+                .entry(path.to_string())
                 .or_insert_with(|| MergedFile { last_author: author.clone(), versions: Vec::new() });
             merged.versions.extend(governed.map(|governed| TypeVersion {
                 governed,

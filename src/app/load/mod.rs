@@ -1,19 +1,18 @@
 //! Loads what commands work on: the repository, models, snapshots and exports.
 
 pub mod audit_data;
-mod cache;
 pub mod change_log;
 pub mod dbt_manifest;
 pub mod descriptions;
 pub mod drift_dates;
 mod merges;
 pub mod model_files;
-pub mod model_loader;
 pub mod model_pair;
 pub mod models;
 pub mod point;
 pub mod snapshots;
 pub mod stored_model;
 pub mod tables;
+mod type_reader;
 pub mod view_dates;
 pub mod workspace;

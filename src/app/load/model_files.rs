@@ -1,9 +1,12 @@
-//! The model's files, in the work tree or in a commit.
+//! The model's files, in the work tree or in a commit, each with git's id for its contents.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
+use itertools::{EitherOrBoth, Itertools};
 use rayon::prelude::*;
+use sha2::{Digest, Sha256};
 
 use crate::core::base::encoding::{Encoding, decode};
 use crate::core::base::error::{Error, Result};
@@ -13,38 +16,34 @@ use crate::core::model::files::{
 };
 use crate::core::model::policy::Policy;
 use crate::core::model::waiver::Waivers;
-use crate::store::{Repo, TreeFile};
+use crate::store::{DerivedIndex, Repo, TreeFile};
 use crate::{files, yaml};
 
-pub enum ModelFiles<'w> {
+/// By path, in order.
+type Listing = Vec<(Arc<str>, TreeFile)>;
+/// Each as it is now, which is `None` for a deleted one.
+pub type ChangedFiles = Vec<(Arc<str>, Option<TreeFile>)>;
+
+pub struct ModelFiles<'w> {
+    repo: Option<&'w Repo>,
+    /// From the top of the repository to the root.
+    folder: &'w str,
+    source: Source<'w>,
+    listing: OnceLock<Listing>,
+}
+
+enum Source<'w> {
     WorkTree {
         root: &'w Path,
         /// The files that a sparse checkout leaves out, which are read from git.
-        left_out: Option<(&'w Repo, BTreeMap<String, TreeFile>)>,
+        left_out: BTreeMap<String, TreeFile>,
     },
-    Commit {
-        repo: &'w Repo,
-        id: ObjectId,
-        files: BTreeMap<String, TreeFile>,
-    },
-    /// A time before the model existed.
-    Nothing,
+    /// `None` for a time before the model existed.
+    Commit(Option<ObjectId>),
 }
 
-/// A file's contents, or what is wrong with that one file. A fault of the repository is not in here,
-/// since history can go on past a broken file and not past a missing object.
-pub type FileBytes = Result<Vec<u8>>;
-
-pub fn bytes_in_commit(repo: &Repo, path: &str, file: TreeFile) -> Result<FileBytes> {
-    if file.is_link {
-        return Ok(Err(link_refusal(path)));
-    }
-    let bytes = repo.blob(file.id)?;
-    Ok(require_small(path, bytes.len() as u64).map(|()| bytes))
-}
-
-pub fn text_of(path: &str, bytes: FileBytes) -> Result<(String, Encoding)> {
-    decode(bytes?).map_err(|error| error.at(path))
+fn text_of(path: &str, bytes: Vec<u8>) -> Result<(String, Encoding)> {
+    decode(bytes).map_err(|error| error.at(path))
 }
 
 /// `text` is `None` where the file does not exist.
@@ -64,10 +63,10 @@ pub fn changed_model_files(
     repo: &Repo,
     old: Option<ObjectId>,
     new: Option<ObjectId>,
-) -> Result<Vec<(String, Option<TreeFile>)>> {
-    let mut changed = repo.changed_files(old, new, &is_model_path)?;
-    changed.retain(|(path, file)| file.is_none_or(|file| is_read(path, file)));
-    Ok(changed)
+) -> Result<ChangedFiles> {
+    let changed = repo.changed_files(old, new, &is_model_path)?.into_iter();
+    let changed = changed.filter(|(path, file)| file.is_none_or(|file| is_read(path, file)));
+    Ok(changed.map(|(path, file)| (path.into(), file)).collect())
 }
 
 /// For a path of the model. A link is read only to be refused.
@@ -75,90 +74,165 @@ fn is_read(path: &str, file: TreeFile) -> bool {
     is_type_file(path) || !path.contains('/') || file.is_link
 }
 
-fn type_files_among(files: &BTreeMap<String, TreeFile>) -> impl Iterator<Item = String> {
-    files.keys().filter(|path| ![POLICY_FILE, WAIVERS_FILE].contains(&path.as_str())).cloned()
+fn is_setting(path: &str) -> bool {
+    [POLICY_FILE, WAIVERS_FILE].contains(&path)
 }
 
 impl<'w> ModelFiles<'w> {
-    pub fn of_work_tree(root: &'w Path, repo: Option<&'w Repo>, folder: &str) -> Result<Self> {
-        let Some(repo) = repo else { return Ok(Self::WorkTree { root, left_out: None }) };
-        let mut files = repo.files_left_out(folder, &is_model_path)?;
-        files.retain(|path, file| is_read(path, *file));
-        Ok(Self::WorkTree { root, left_out: Some((repo, files)) })
+    pub fn of_work_tree(root: &'w Path, repo: Option<&'w Repo>, folder: &'w str) -> Result<Self> {
+        let mut left_out =
+            repo.map(|it| it.files_left_out(folder, &is_model_path)).transpose()?.unwrap_or_default();
+        left_out.retain(|path, file| is_read(path, *file));
+        Ok(Self { repo, folder, source: Source::WorkTree { root, left_out }, listing: OnceLock::new() })
     }
 
-    pub fn of_commit(repo: &'w Repo, id: ObjectId, folder: &str) -> Result<Self> {
-        let root = repo.find(repo.commit(id)?.tree, folder)?;
-        let files =
-            changed_model_files(repo, None, root)?.into_iter().filter_map(|(path, file)| Some((path, file?)));
-        Ok(Self::Commit { repo, id, files: files.collect() })
+    pub fn of_commit(repo: Option<&'w Repo>, id: Option<ObjectId>, folder: &'w str) -> Self {
+        Self { repo, folder, source: Source::Commit(id), listing: OnceLock::new() }
     }
 
     pub fn commit(&self) -> Option<ObjectId> {
-        if let Self::Commit { id, .. } = self { Some(*id) } else { None }
+        if let Source::Commit(id) = self.source { id } else { None }
     }
 
     pub fn is_work_tree(&self) -> bool {
-        matches!(self, Self::WorkTree { .. })
+        matches!(self.source, Source::WorkTree { .. })
     }
 
-    fn file_in_commit(&self, path: &str) -> Option<TreeFile> {
-        if let Self::Commit { files, .. } = self { files.get(path).copied() } else { None }
+    pub fn derived_index(&self) -> Option<&'w DerivedIndex> {
+        self.repo?.derived_index()
     }
 
-    pub fn has_in_commit(&self, path: &str) -> bool {
-        self.file_in_commit(path).is_some()
-    }
-
-    /// The type files, `purport.yaml` and `waivers.yaml`, whether or not those two exist.
-    pub fn paths(&self) -> Result<Vec<String>> {
-        Ok([POLICY_FILE, WAIVERS_FILE].map(String::from).into_iter().chain(self.type_files()?).collect())
-    }
-
-    /// Whether this commit's file at `path` is the one that has these `bytes` in the work tree.
-    pub fn holds(&self, path: &str, bytes: Option<&[u8]>) -> Result<bool> {
-        let (Self::Commit { repo, .. }, Some(stored), Some(bytes)) = (self, self.file_in_commit(path), bytes)
-        else {
-            return Ok(bytes.is_none() && !self.has_in_commit(path));
-        };
-        // Git may have checked the file out with other line ends.
-        let unix = || bytes.iter().copied().filter(|byte| *byte != b'\r').collect::<Vec<_>>();
-        Ok(repo.blob_id(bytes)? == stored.id || repo.blob_id(&unix())? == stored.id)
-    }
-
-    pub fn bytes(&self, path: &str) -> Result<Option<FileBytes>> {
-        match self {
-            Self::WorkTree { left_out: Some((repo, files)), .. } if files.contains_key(path) => {
-                bytes_in_commit(repo, path, files[path]).map(Some)
-            }
-            Self::WorkTree { root, .. } => Ok(files::read_file(root, path).transpose()),
-            Self::Commit { repo, files, .. } => {
-                files.get(path).map(|file| bytes_in_commit(repo, path, *file)).transpose()
-            }
-            Self::Nothing => Ok(None),
+    fn listing(&self) -> Result<&Listing> {
+        if let Some(listing) = self.listing.get() {
+            return Ok(listing);
         }
+        let mut listing: Listing = match (&self.source, self.repo) {
+            (Source::WorkTree { root, left_out }, _) => {
+                let mut paths = self.type_files()?;
+                paths.extend([POLICY_FILE, WAIVERS_FILE].map(String::from));
+                let with_id = |path: String| {
+                    let file = left_out.get(&path).copied().or_else(|| self.on_disk(root, &path))?;
+                    Some((path.into(), file))
+                };
+                paths.into_par_iter().with_min_len(1024).filter_map(with_id).collect()
+            }
+            (Source::Commit(Some(id)), Some(repo)) => {
+                let files = changed_model_files(repo, None, repo.find(repo.commit(*id)?.tree, self.folder)?)?;
+                files.into_iter().filter_map(|(path, file)| Some((path, file?))).collect()
+            }
+            (Source::Commit(_), _) => Listing::new(),
+        };
+        listing.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(self.listing.get_or_init(|| listing))
+    }
+
+    /// Reads the file only if git's index cannot vouch for it.
+    fn on_disk(&self, root: &Path, path: &str) -> Option<TreeFile> {
+        let id = match self.repo.and_then(|repo| repo.staged_id(&format!("{}{path}", self.folder))) {
+            Some((id, true)) => id,
+            staged => match files::read_file(root, path) {
+                Ok(bytes) => self.id_of(&bytes?, staged.map(|(id, _)| id)),
+                // Whoever reads the file gets the error. Until then, it equals no other.
+                Err(_) => ObjectId::new(&[]),
+            },
+        };
+        Some(TreeFile { id, is_link: false })
+    }
+
+    /// Git may have checked out the file `expected` with other line ends, and it is then still that file.
+    fn id_of(&self, bytes: &[u8], expected: Option<ObjectId>) -> ObjectId {
+        let hash = |bytes: &[u8]| {
+            let id = self.repo.and_then(|repo| repo.blob_id(bytes).ok());
+            id.unwrap_or_else(|| ObjectId::new(&Sha256::digest(bytes)))
+        };
+        let id = hash(bytes);
+        let is_unix_form = |expected: &ObjectId| {
+            let kept = |at: &usize| !bytes[*at..].starts_with(b"\r\n");
+            *expected != id
+                && hash(&Vec::from_iter((0..bytes.len()).filter(kept).map(|at| bytes[at]))) == *expected
+        };
+        expected.filter(is_unix_form).unwrap_or(id)
+    }
+
+    fn file(&self, path: &str) -> Result<Option<TreeFile>> {
+        let listing = self.listing()?;
+        Ok(listing.binary_search_by(|(own, _)| (**own).cmp(path)).ok().map(|place| listing[place].1))
+    }
+
+    pub fn has_in_commit(&self, path: &str) -> Result<bool> {
+        Ok(!self.is_work_tree() && self.file(path)?.is_some())
+    }
+
+    /// The files that are not as in `earlier`.
+    pub fn changes_since(&self, earlier: &ModelFiles<'_>) -> Result<ChangedFiles> {
+        let pairs = earlier.listing()?.iter().merge_join_by(self.listing()?, |a, b| a.0.cmp(&b.0));
+        let change = |pair: EitherOrBoth<&(Arc<str>, TreeFile)>| match pair {
+            EitherOrBoth::Both(old, new) if old.1 == new.1 => None,
+            EitherOrBoth::Left((path, _)) => Some((path.clone(), None)),
+            EitherOrBoth::Both(_, (path, file)) | EitherOrBoth::Right((path, file)) => {
+                Some((path.clone(), Some(*file)))
+            }
+        };
+        Ok(pairs.filter_map(change).collect())
     }
 
     pub fn type_files(&self) -> Result<Vec<String>> {
-        match self {
-            Self::WorkTree { root, left_out } => {
-                let left_out = left_out.iter().flat_map(|(_, files)| type_files_among(files));
+        match &self.source {
+            Source::WorkTree { root, left_out } => {
+                let left_out = left_out.keys().filter(|path| !is_setting(path)).cloned();
                 Ok(itertools::merge(files::list_model(root)?, left_out).collect())
             }
-            Self::Commit { files, .. } => Ok(type_files_among(files).collect()),
-            Self::Nothing => Ok(Vec::new()),
+            Source::Commit(_) => Ok(self
+                .listing()?
+                .iter()
+                .map(|(path, _)| path.to_string())
+                .filter(|it| !is_setting(it))
+                .collect()),
         }
     }
 
+    /// The inner error is what is wrong with that one file. History can go on past that, and not past the outer
+    /// one, such as a missing object.
+    fn in_git(&self, path: &str, file: TreeFile) -> Result<Result<(String, Encoding)>> {
+        let Some(repo) = self.repo.filter(|_| !file.is_link) else { return Ok(Err(link_refusal(path))) };
+        let bytes = repo.blob(file.id)?;
+        Ok(require_small(path, bytes.len() as u64).and_then(|()| text_of(path, bytes)))
+    }
+
+    /// The text of `file`, which is from the listing or, unless this is the work tree, from any commit.
+    pub fn text_with_id(&self, path: &str, file: TreeFile) -> Result<Result<String>> {
+        let read = match &self.source {
+            Source::WorkTree { root, left_out } if !left_out.contains_key(path) => {
+                files::read_file(root, path).and_then(|bytes| {
+                    let bytes = bytes.ok_or_else(|| deleted_meanwhile(path))?;
+                    // It was saved since it was listed, or git filters it. What follows from it is not about that id.
+                    if let Some(index) =
+                        self.derived_index().filter(|_| self.id_of(&bytes, Some(file.id)) != file.id)
+                    {
+                        index.make_read_only();
+                    }
+                    text_of(path, bytes)
+                })
+            }
+            _ => self.in_git(path, file)?,
+        };
+        Ok(read.map(|(text, _)| text))
+    }
+
     pub fn read(&self, path: &str) -> Result<Option<(String, Encoding)>> {
-        self.bytes(path)?.map(|bytes| text_of(path, bytes)).transpose()
+        let file = match &self.source {
+            Source::WorkTree { root, left_out } if !left_out.contains_key(path) => {
+                return files::read_file(root, path)?.map(|bytes| text_of(path, bytes)).transpose();
+            }
+            Source::WorkTree { left_out, .. } => left_out.get(path).copied(),
+            Source::Commit(_) => self.file(path)?,
+        };
+        file.map(|file| self.in_git(path, file)?).transpose()
     }
 
     /// For a file that was listed a moment ago.
     pub fn read_listed(&self, path: &str) -> Result<(String, Encoding)> {
-        self.read(path)?.ok_or_else(|| {
-            Error::new("was deleted while the command ran").at(path).next("run the command again")
-        })
+        self.read(path)?.ok_or_else(|| deleted_meanwhile(path))
     }
 
     pub fn text(&self, path: &str) -> Result<Option<String>> {
@@ -172,17 +246,8 @@ impl<'w> ModelFiles<'w> {
     pub fn waivers(&self) -> Result<Waivers> {
         parse_waivers(self.text(WAIVERS_FILE)?.as_deref())
     }
+}
 
-    /// The paths of the model's files that differ in `commit`, which is not the work tree.
-    pub fn differences(&self, commit: &ModelFiles<'_>) -> Result<Vec<String>> {
-        let paths: BTreeSet<_> = self.paths()?.into_iter().chain(commit.type_files()?).collect();
-        let differs = |path: &str| match self {
-            Self::WorkTree { .. } => Ok(!commit.holds(path, self.bytes(path)?.transpose()?.as_deref())?),
-            _ => Ok(self.file_in_commit(path) != commit.file_in_commit(path)),
-        };
-        paths
-            .into_par_iter()
-            .filter_map(|path| differs(&path).map(|differs| differs.then_some(path)).transpose())
-            .collect()
-    }
+fn deleted_meanwhile(path: &str) -> Error {
+    Error::new("was deleted while the command ran").at(path).next("run the command again")
 }

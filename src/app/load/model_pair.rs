@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::model_files::ModelFiles;
-use super::model_loader::{ModelLoader, Need};
-use super::stored_model::{Keep, StoredModel};
+use super::models::Models;
+use super::stored_model::StoredModel;
 use crate::core::base::error::Result;
 use crate::core::base::name::TableId;
-use crate::core::base::progress::Progress;
 use crate::core::base::scope::Scope;
 use crate::core::lineage::sensitive_changes::{mark_sensitive, written_meanings};
 use crate::core::model::diff::diff_types;
@@ -24,39 +23,22 @@ pub struct ModelPair<'w> {
 }
 
 impl<'w> ModelPair<'w> {
-    /// Only `after` may be the work tree. The inner error is that of a model that cannot be loaded.
-    pub fn load(
-        before: ModelFiles<'w>,
-        after: ModelFiles<'w>,
-        progress: &dyn Progress,
-    ) -> Result<Result<Self>> {
-        let (paths, mut ids) = (after.differences(&before)?, BTreeSet::new());
-        for files in [&before, &after] {
-            let update =
-                ModelLoader::default().update(paths.clone(), |path| files.bytes(path), &|_, _| Need::Id)?;
-            ids.extend(update.earlier.into_iter().map(|(id, _)| id));
-        }
-        let (scope, commit) = (Scope::Tables(ids.clone()), before.commit());
-        let earlier =
-            match StoredModel::load(ModelLoader::default(), before, &scope, Keep::Types, None, progress) {
-                Ok(earlier) => earlier,
-                // If both are broken, the later one is what the user can mend.
-                Err(error) => {
-                    let error =
-                        commit.map_or(error.clone(), |commit| error.at(format!("in {}", commit.short())));
-                    return Ok(StoredModel::load(
-                        ModelLoader::default(),
-                        after,
-                        &scope,
-                        Keep::Types,
-                        None,
-                        progress,
-                    )
-                    .and(Err(error)));
-                }
-            };
-        let later = earlier.changed_to(after, &scope, Keep::Types, progress);
-        Ok(later.map(|after| Self { before: earlier, after, paths, ids: ids.into_iter().collect() }))
+    /// The inner error is that of a model that cannot be loaded.
+    pub fn load(models: &Models<'w>, before: ModelFiles<'w>, after: ModelFiles<'w>) -> Result<Result<Self>> {
+        let (changed, commit) = (after.changes_since(&before)?, before.commit());
+        let paths = changed.iter().map(|(path, _)| path.to_string()).collect();
+        let mut before = models.empty()?.moved_to(before)?.0;
+        let (mut after, update) = before.moved_to(after)?;
+        let ids: BTreeSet<_> = update.earlier.into_iter().map(|(id, _)| id).collect();
+        let scope = Scope::Tables(ids.clone());
+        // If both are broken, the later one is what the user can mend.
+        let held = after.require_sound(&scope).and_then(|()| after.hold(&scope)).and_then(|()| {
+            let held = before.require_sound(&scope).and_then(|()| before.hold(&scope));
+            held.map_err(|error| {
+                commit.map_or(error.clone(), |commit| error.at(format!("in {}", commit.short())))
+            })
+        });
+        Ok(held.map(|()| Self { before, after, paths, ids: ids.into_iter().collect() }))
     }
 
     pub fn changes(&self) -> Vec<Change> {

@@ -2,11 +2,10 @@
 
 use itertools::Itertools;
 
-use super::cache::TypeCache;
-use super::model_files::{ModelFiles, changed_model_files};
-use super::model_loader::ModelLoader;
+use super::model_files::{ChangedFiles, ModelFiles, changed_model_files};
 use super::point::{Point, resolve};
-use super::stored_model::{Keep, StoredModel};
+use super::stored_model::StoredModel;
+use super::type_reader::TypeReader;
 use crate::app::context::Context;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::ObjectId;
@@ -17,7 +16,7 @@ use crate::core::model::ModelVersion;
 use crate::core::model::files::POLICY_FILE;
 use crate::core::model::policy::Policy;
 use crate::core::proposal::TRAILER;
-use crate::store::{CatalogBranch, Commit, DEEPEN, Repo, TreeFile};
+use crate::store::{CatalogBranch, Commit, DEEPEN, Repo};
 
 #[derive(Clone, Copy)]
 pub struct Models<'w> {
@@ -30,7 +29,7 @@ pub struct Models<'w> {
     pub folder: &'w str,
     pub policy: &'w Policy,
     pub(super) catalog_branch: &'w str,
-    pub(super) type_cache: &'w TypeCache,
+    pub(super) type_reader: &'w TypeReader,
 }
 
 /// For a commit on the governed branch's first-parent line, where `propose` never puts one itself.
@@ -128,9 +127,8 @@ impl<'w> Models<'w> {
     }
 
     pub fn in_commit(&self, commit: Option<ObjectId>) -> Result<ModelFiles<'w>> {
-        commit.map_or(Ok(ModelFiles::Nothing), |commit| {
-            ModelFiles::of_commit(self.repo()?, commit, self.folder)
-        })
+        let repo = if commit.is_some() { Some(self.repo()?) } else { self.repo.as_ref().ok() };
+        Ok(ModelFiles::of_commit(repo, commit, self.folder))
     }
 
     /// With no point, the current model. Before the model existed, an empty one.
@@ -162,7 +160,8 @@ impl<'w> Models<'w> {
     /// Like `at`, where an absent model would pass for a clean result.
     pub fn existing_at(&self, point: Option<&Point>) -> Result<ModelFiles<'w>> {
         let source = self.at(point)?;
-        match self.settled(point)?.filter(|_| !source.has_in_commit(POLICY_FILE)) {
+        let has_model = source.has_in_commit(POLICY_FILE)?;
+        match self.settled(point)?.filter(|_| !has_model) {
             Some(Point::Revision(revision)) => {
                 return Err(Error::new(format!("`{revision}` has no {}{POLICY_FILE}", self.folder))
                     .next("name a commit that has the model"));
@@ -236,48 +235,35 @@ impl<'w> Models<'w> {
     }
 
     /// The model's files that differ between two commits, as they are in `to`.
-    pub fn files_changed(
-        &self,
-        from: Option<ObjectId>,
-        to: Option<ObjectId>,
-    ) -> Result<Vec<(String, Option<TreeFile>)>> {
+    pub fn files_changed(&self, from: Option<ObjectId>, to: Option<ObjectId>) -> Result<ChangedFiles> {
         let [from, to] = [from, to].map(|commit| commit.map_or(Ok(None), |commit| self.root_in(commit)));
         changed_model_files(self.repo()?, from?, to?)
     }
 
-    /// An empty one.
-    pub fn loader(&self) -> ModelLoader {
-        ModelLoader::new(self.type_cache.clone())
+    /// A model without types, to be updated with the files of commits.
+    pub fn empty(&self) -> Result<StoredModel<'w>> {
+        Ok(StoredModel::empty(self.in_commit(None)?, self.type_reader))
     }
 
-    pub fn load(&self, files: ModelFiles<'w>, scope: &Scope, keep: Keep) -> Result<StoredModel<'w>> {
-        StoredModel::load(self.loader(), files, scope, keep, None, self.context.console)
+    /// Its types are read as they are needed. Fails if one that `scope` reaches is broken.
+    pub fn load(&self, files: ModelFiles<'w>, scope: &Scope) -> Result<StoredModel<'w>> {
+        self.context.console.stage("Reading the model", None);
+        self.empty()?.changed_to(files, scope)
+    }
+
+    /// Like `load`, with the types that `scope` concerns held in memory.
+    pub fn load_held(&self, files: ModelFiles<'w>, scope: &Scope) -> Result<StoredModel<'w>> {
+        self.load(files, scope)?.holding(scope)
     }
 
     /// The whole model of the work tree, to be edited.
     pub fn load_for_editing(&self) -> Result<StoredModel<'w>> {
-        self.load(self.in_work_tree()?, &Scope::default(), Keep::Types)
+        self.load_held(self.in_work_tree()?, &Scope::default())
     }
 
-    /// Like `load`, and also finds out which version of the model that is.
-    pub fn load_with_version(
-        &self,
-        files: ModelFiles<'w>,
-        scope: &Scope,
-        keep: Keep,
-    ) -> Result<(StoredModel<'w>, ModelVersion)> {
-        let (commit, is_work_tree) = (self.commit_behind(&files)?, files.is_work_tree());
-        let committed = is_work_tree.then(|| self.in_commit(commit)).transpose()?;
-        let model =
-            StoredModel::load(self.loader(), files, scope, keep, committed.as_ref(), self.context.console)?;
-        let version = ModelVersion { commit, is_work_tree, dirty: !model.uncommitted.is_empty() };
-        Ok((model, version))
-    }
-
-    /// For files that are loaded already.
     pub fn version_of(&self, files: &ModelFiles<'_>) -> Result<ModelVersion> {
         let (commit, is_work_tree) = (self.commit_behind(files)?, files.is_work_tree());
-        let dirty = is_work_tree && !files.differences(&self.in_commit(commit)?)?.is_empty();
+        let dirty = is_work_tree && !files.changes_since(&self.in_commit(commit)?)?.is_empty();
         Ok(ModelVersion { commit, is_work_tree, dirty })
     }
 }

@@ -1,6 +1,5 @@
 //! The catalog branch: the catalog at any point, and its tables.
 
-use super::cache::TableCache;
 use super::point::{Point, resolve};
 use super::tables::Tables;
 use crate::app::context::Context;
@@ -35,7 +34,6 @@ pub struct Snapshots<'w> {
     pub branch_name: &'w str,
     pub policy: &'w Policy,
     pub environment: Option<&'w Environment>,
-    pub(super) table_cache: &'w TableCache,
 }
 
 impl<'w> Snapshots<'w> {
@@ -68,7 +66,6 @@ impl<'w> Snapshots<'w> {
 
     pub fn tables(&self) -> Tables<'w> {
         Tables::new(self.repo.as_ref().ok(), self.branch_name, self.environment)
-            .caching_in(self.table_cache.clone())
     }
 
     /// Those of the environment whose branch has `point`, if this one's does not.

@@ -1,211 +1,212 @@
-//! A model together with its files, from which the types that are not in memory are read on demand.
+//! The one place where files become a model: an index of all types, each of which is read when it is asked for.
+//!
+//! It is fed the files that changed, which at first is all of them. So the same code loads a model, derives another
+//! from it, and follows one through history.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::model_files::ModelFiles;
-use super::model_loader::{ModelLoader, Need};
+use super::model_files::{ChangedFiles, ModelFiles, parse_policy, parse_waivers};
+use super::type_reader::TypeReader;
 use crate::core::base::error::{Error, Result};
-use crate::core::base::name::TableId;
-use crate::core::base::progress::Progress;
+use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::scope::Scope;
-use crate::core::model::files::{POLICY_FILE, WAIVERS_FILE};
-use crate::core::model::index::TypeIndex;
+use crate::core::model::files::{POLICY_FILE, WAIVERS_FILE, is_type_file};
+use crate::core::model::index::{Outline, TypeFile, TypeIndex};
 use crate::core::model::policy::{Policy, require_among_owners};
 use crate::core::model::waiver::Waivers;
 use crate::core::model::{Model, ModelSource, Type};
 use crate::core::rules::finding::{Anchor, Finding, Place};
-use crate::core::schema::attribute::Attribute;
+use crate::store::TreeFile;
 use crate::yaml;
-
-/// What to hold in memory of the types that a scope reaches.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Keep {
-    /// The types themselves and those that refer to them, for commands that edit or compare them.
-    Types,
-    /// Only the index, for commands that go through the types one by one.
-    Index,
-    /// For commands that go through every type: all of them if they are few, which spares reading
-    /// each file twice, and otherwise only the index.
-    TypesIfFew,
-}
-
-/// So many ordinary types take about 60 MB.
-const FEW_TYPES: usize = 20_000;
 
 pub struct StoredModel<'w> {
     pub files: ModelFiles<'w>,
-    loader: ModelLoader,
-    /// The work tree's files that differ from the commit that they were compared with.
-    pub uncommitted: BTreeSet<String>,
+    reader: &'w TypeReader,
+    state: State,
 }
 
-/// Tells from its text whether a type file could refer to a table of a scope, without parsing it.
-struct ReferenceFilter {
-    /// The scope's table names, if each stands as one word wherever a file refers to it.
-    names: Option<HashSet<String>>,
+#[derive(Clone, Default)]
+struct State {
+    model: Model,
+    /// Filled in at the first change, since most models never see one.
+    ids_by_file: HashMap<Arc<str>, TableId>,
+    /// The files whose `type` another file has already.
+    duplicates: BTreeMap<Arc<str>, (Outline, ObjectId)>,
+    /// Each with its table, where that can still be told.
+    broken: BTreeMap<Arc<str>, (Option<TableId>, Error)>,
 }
 
-impl ReferenceFilter {
-    fn new(scope: &Scope) -> Self {
-        let as_word = |id: TableId| {
-            Some(id.table.as_str().to_owned()).filter(|name| !name.is_empty() && name.chars().all(is_word))
-        };
-        Self { names: scope.tables().and_then(|ids| ids.into_iter().map(as_word).collect()) }
-    }
-
-    fn admits(&self, text: &str, is_in_scope: bool) -> bool {
-        // An escape can spell the key itself, and an alias or an escape any name.
-        if !text.contains(Attribute::References.key()) {
-            return ["\\x", "\\u", "\\U"].iter().any(|escape| text.contains(escape));
-        }
-        let spells_one =
-            |names: &HashSet<_>| text.to_lowercase().split(|c| !is_word(c)).any(|it| names.contains(it));
-        is_in_scope || text.contains(['*', '\\']) || self.names.as_ref().is_none_or(spells_one)
-    }
-}
-
-fn is_word(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || "_-".contains(letter)
+/// What some files changed.
+#[derive(Default)]
+pub struct ModelUpdate {
+    /// The types in those files, each with the file that it had before.
+    pub earlier: Vec<(TableId, Option<TypeFile>)>,
+    pub policy_changed: bool,
+    pub waivers_changed: bool,
 }
 
 impl<'w> StoredModel<'w> {
-    /// `committed` is what to compare a work tree with while its files are read anyway.
-    pub fn load(
-        loader: ModelLoader,
-        files: ModelFiles<'w>,
-        scope: &Scope,
-        keep: Keep,
-        committed: Option<&ModelFiles<'_>>,
-        progress: &dyn Progress,
-    ) -> Result<Self> {
-        let paths = files.paths()?;
-        let mut model = Self { files, loader, uncommitted: BTreeSet::new() };
-        model.take_in(paths, scope, keep, committed, progress)?;
-        model
-            .require_sound()
-            .and_then(|()| model.keep_targets())
-            .map_err(|error| model.with_other_faults(error, scope, progress))?;
-        Ok(model)
+    /// It has no types until `update` gives it some.
+    pub fn empty(files: ModelFiles<'w>, reader: &'w TypeReader) -> Self {
+        Self { files, reader, state: State::default() }
     }
 
-    /// The model in `files`, of which only those that differ from this one's are read. At most one of
-    /// the two is the work tree. This model must have been loaded with the same `scope` and `keep`.
-    pub fn changed_to(
-        &self,
-        files: ModelFiles<'w>,
-        scope: &Scope,
-        keep: Keep,
-        progress: &dyn Progress,
-    ) -> Result<Self> {
-        let differing = if self.files.is_work_tree() {
-            self.files.differences(&files)
-        } else {
-            files.differences(&self.files)
-        }?;
-        let mut model = Self { files, loader: self.loader.clone(), uncommitted: BTreeSet::new() };
-        model.take_in(differing, scope, keep, None, progress)?;
-        model.require_sound()?;
-        model.keep_targets()?;
-        Ok(model)
+    /// The model in `files`, of which only those that differ from this one's are read.
+    pub fn moved_to(&self, files: ModelFiles<'w>) -> Result<(Self, ModelUpdate)> {
+        let changed = files.changes_since(&self.files)?;
+        let mut model = Self { files, reader: self.reader, state: self.state.clone() };
+        let update = model.update(changed)?;
+        Ok((model, update))
     }
 
-    fn take_in(
-        &mut self,
-        paths: Vec<String>,
-        scope: &Scope,
-        keep: Keep,
-        committed: Option<&ModelFiles<'_>>,
-        progress: &dyn Progress,
-    ) -> Result<()> {
-        progress.stage("Reading the model", Some(paths.len()));
-        let (filter, uncommitted) = (ReferenceFilter::new(scope), Mutex::new(BTreeSet::new()));
-        let keeps_types = match keep {
-            Keep::Types => true,
-            Keep::Index => false,
-            Keep::TypesIfFew => scope.is_everything() && paths.len() <= FEW_TYPES,
-        };
-        let needs = |id: &TableId, text: &str| match (scope.reaches_table(id), keeps_types) {
-            (true, true) => Need::Type,
-            // Its former name may be one that the scope reaches.
-            (false, true) if text.contains("\nformerly") => Need::Type,
-            (is_in_scope, _) if !filter.admits(text, is_in_scope) => Need::Id,
-            (_, true) => Need::Type,
-            (_, false) => Need::References,
-        };
-        let read = |path: &str| {
-            progress.step();
-            let file = self.files.bytes(path)?;
-            if let Some(committed) = committed
-                && !committed.holds(path, file.as_ref().and_then(|bytes| bytes.as_deref().ok()))?
-            {
-                uncommitted.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
-            }
-            Ok(file)
-        };
-        self.loader.update(paths, read, &needs)?;
-        self.uncommitted = uncommitted.into_inner().unwrap_or_else(PoisonError::into_inner);
-        if let Some(committed) = committed {
-            let deleted =
-                committed.type_files()?.into_iter().filter(|path| self.loader.id_in(path).is_none());
-            self.uncommitted.extend(deleted);
+    /// Like `moved_to`, and fails if a type that `scope` reaches is broken.
+    pub fn changed_to(&self, files: ModelFiles<'w>, scope: &Scope) -> Result<Self> {
+        let (model, _) = self.moved_to(files)?;
+        model.require_sound(scope).map(|()| model)
+    }
+
+    /// What is wrong with the `changed` files goes to `faults`.
+    pub fn update(&mut self, changed: ChangedFiles) -> Result<ModelUpdate> {
+        let (mut update, state) = (ModelUpdate::default(), &mut self.state);
+        let is_first = state.model.index.ids().len() == 0;
+        if state.ids_by_file.is_empty() {
+            state
+                .ids_by_file
+                .extend(state.model.index.files().map(|(id, file)| (file.path.clone(), id.clone())));
         }
+        // All the old files go first, or a type that moved to another file would look like a duplicate.
+        for (path, _) in &changed {
+            state.broken.remove(path);
+            state.duplicates.remove(path);
+            if let Some(id) = state.ids_by_file.remove(path) {
+                update.earlier.push((id.clone(), state.model.index.get(&id).cloned()));
+                state.model.remove(&id);
+            }
+        }
+        let mut arrived = Vec::from_iter(std::mem::take(&mut state.duplicates));
+        let (settings, types): (Vec<_>, Vec<_>) =
+            changed.into_iter().partition(|(path, _)| [POLICY_FILE, WAIVERS_FILE].contains(&&**path));
+        for (path, file) in settings {
+            self.update_settings(path, file, &mut update)?;
+        }
+        let outlines = types.into_par_iter().with_min_len(64).filter_map(|(path, file)| {
+            let (file, files) = (file?, &self.files);
+            Some(self.reader.outline(files, &path, file).map(|outline| (path, file.id, outline)))
+        });
+        for (path, content, outline) in outlines.collect::<Result<Vec<_>>>()? {
+            let outline = outline.or_else(|(id, error)| {
+                self.state.broken.insert(path.clone(), (id.clone(), error));
+                id.map(Outline::of_id).ok_or(())
+            });
+            arrived.extend(outline.ok().map(|outline| (path, (outline, content))));
+        }
+        let state = &mut self.state;
+        for (path, (outline, content)) in arrived {
+            if state.model.index.has(&outline.id) {
+                state.duplicates.insert(path, (outline, content));
+                continue;
+            }
+            update.earlier.push((outline.id.clone(), None));
+            state.ids_by_file.extend((!is_first).then(|| (path.clone(), outline.id.clone())));
+            state.model.index.insert(outline, TypeFile { path, content: Some(content) });
+        }
+        Ok(update)
+    }
+
+    fn update_settings(
+        &mut self,
+        path: Arc<str>,
+        file: Option<TreeFile>,
+        update: &mut ModelUpdate,
+    ) -> Result<()> {
+        let text = file.map(|file| self.files.text_with_id(&path, file)).transpose()?.transpose();
+        let model = &mut self.state.model;
+        let read = text.and_then(|text| {
+            if *path == *POLICY_FILE {
+                let policy = parse_policy(text.as_deref())?;
+                update.policy_changed = policy != model.policy;
+                model.index.note_owners(policy.named_owners().cloned());
+                model.policy = policy;
+            } else {
+                (model.waivers, update.waivers_changed) = (parse_waivers(text.as_deref())?, true);
+            }
+            Ok(())
+        });
+        self.state.broken.extend(read.err().map(|error| (path, (None, error))));
         Ok(())
     }
 
-    fn require_sound(&self) -> Result<()> {
-        Error::all(self.loader.faults())
+    /// Why the model cannot be used as it stands; the settings first, since they bear on everything. Another
+    /// team's broken type does not stop a command whose `scope` leaves it out.
+    pub fn faults(&self, scope: &Scope) -> impl Iterator<Item = Error> {
+        let broken = self
+            .state
+            .broken
+            .iter()
+            .filter(|(_, (id, _))| id.as_ref().is_none_or(|id| scope.reaches_table(id)));
+        let broken = broken.sorted_by_key(|(path, _)| is_type_file(path));
+        let duplicates = self.state.duplicates.iter().filter_map(|(path, (Outline { id, .. }, _))| {
+            let error = Error::new(format!("`type: {id}` is also in {}", self.index().file(id)?));
+            Some(error.at(path).next("keep one of the two files, or correct its `type`"))
+        });
+        broken.map(|(_, (_, error))| error.clone()).chain(duplicates)
     }
 
-    /// Many types may refer to one, which must not be parsed for each of them.
-    fn keep_targets(&mut self) -> Result<()> {
-        let missing: Vec<_> = self.index().targets().filter(|id| self.loaded().get(id).is_none()).collect();
-        let targets =
-            missing.into_par_iter().filter_map(|id| self.read(id).transpose()).collect::<Result<Vec<_>>>()?;
-        targets.into_iter().for_each(|target| self.loader.model.keep(target));
+    pub fn require_sound(&self, scope: &Scope) -> Result<()> {
+        Error::all(self.faults(scope))
+    }
+
+    pub fn is_broken(&self, path: &str) -> bool {
+        self.state.broken.contains_key(path)
+    }
+
+    /// For commands that edit or compare types. Brings into `loaded` those that `scope` reaches, those that refer
+    /// to them or had one of their names, and the targets of all these.
+    pub fn hold(&mut self, scope: &Scope) -> Result<()> {
+        let index = self.index();
+        let referrers =
+            index.targets().filter(|id| scope.reaches_table(id)).flat_map(|id| index.referrers(id));
+        let mut ids: BTreeSet<_> =
+            index.ids().filter(|id| scope.reaches_table(id)).chain(referrers).collect();
+        ids.extend(index.successors().into_values());
+        ids.extend(Vec::from_iter(ids.iter().flat_map(|id| index.targets_of(id))));
+        let types =
+            ids.into_par_iter().filter_map(|id| self.read(id).transpose()).collect::<Result<Vec<_>>>()?;
+        types.into_iter().for_each(|governed| self.state.model.keep(governed));
         Ok(())
     }
 
-    /// Types are parsed as they are needed, so a command stops at the first broken file. This returns
-    /// the faults of all the files in `scope`, or `error` itself if it had another cause.
-    pub fn with_other_faults(&self, error: Error, scope: &Scope, progress: &dyn Progress) -> Error {
-        let ids: Vec<_> = self.index().ids().filter(|id| scope.reaches_table(id)).collect();
-        progress.stage("Checking types", Some(ids.len()));
-        let unread = ids.into_par_iter().inspect(|_| progress.step()).filter_map(|id| self.read(id).err());
-        Error::all(self.loader.faults().chain(unread.collect::<Vec<_>>())).err().unwrap_or(error)
+    pub fn holding(mut self, scope: &Scope) -> Result<Self> {
+        self.hold(scope).map(|()| self)
+    }
+
+    /// A type as it is in `file`, which may be one that an update has replaced.
+    pub fn read_file(&self, file: &TypeFile, is_needed_often: bool) -> Result<Option<Arc<Type>>> {
+        let read = |content| self.reader.read(&self.files, &file.path, content, is_needed_often);
+        file.content.map(read).transpose()
     }
 
     /// A mistyped owner must not pass for an empty result.
     pub fn require_owner(&self, wanted: &str) -> Result<()> {
-        let mut owners: BTreeSet<_> = self.policy().named_owners().cloned().collect();
-        for id in self.index().ids() {
-            if owners.iter().any(|owner| owner.eq_ignore_ascii_case(wanted)) {
-                return Ok(());
-            }
-            owners.extend(
-                self.read(id)?
-                    .iter()
-                    .flat_map(|it| it.dataset.meanings())
-                    .filter_map(|(_, claims)| claims.owner.clone()),
-            );
-        }
-        require_among_owners(wanted, &owners)
+        require_among_owners(wanted, self.index().owners())
     }
 
-    /// The settings, the index, and the types that are in memory.
+    /// The settings, the index, and the types that are held.
     pub fn loaded(&self) -> &Model {
-        &self.loader.model
+        &self.state.model
     }
 
     /// For judging this model by another one's rules.
     pub fn set_rules(&mut self, policy: Policy, waivers: Waivers) {
-        (self.loader.model.policy, self.loader.model.waivers) = (policy, waivers);
+        (self.state.model.policy, self.state.model.waivers) = (policy, waivers);
     }
 
     pub fn into_parts(self) -> (ModelFiles<'w>, Model) {
-        (self.files, self.loader.model)
+        (self.files, self.state.model)
     }
 
     /// Gives each finding its file and line, reading each file once.
@@ -267,13 +268,18 @@ impl ModelSource for StoredModel<'_> {
         if let Some(governed) = self.loaded().get(id) {
             return Ok(Some(governed.clone()));
         }
-        let Some(path) = self.index().file(id) else { return Ok(None) };
-        let governed = self.loader.read_type(path, &self.files.read_listed(path)?.0)?;
-        if governed.dataset.id != *id {
+        let Some(file) = self.index().get(id) else { return Ok(None) };
+        // Many types may refer to one, which must not be parsed for each of them.
+        let governed = self.read_file(file, self.index().referrers(id).next().is_some())?;
+        if governed.as_ref().is_some_and(|it| it.dataset.id != *id) {
             return Err(Error::new("was changed while the command ran")
-                .at(path)
+                .at(&file.path)
                 .next("run the command again"));
         }
-        Ok(Some(governed))
+        Ok(governed)
+    }
+
+    fn content_of(&self, id: &TableId) -> Option<ObjectId> {
+        self.index().get(id)?.content
     }
 }

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::cache::TableCache;
 use crate::app::context::Context;
 use crate::core::base::error::{Error, Result};
+use crate::core::base::memo::{Key, Memo};
 use crate::core::base::name::{Name, ObjectId, TableId};
 use crate::core::base::time::Time;
 use crate::core::catalog::diff::SnapshotSource;
@@ -21,7 +21,7 @@ use crate::core::proof::record::TableVersion;
 use crate::core::schema::diff::Change;
 use crate::core::schema::table::{ParameterLists, Table, TableSource};
 use crate::files::{self, Input};
-use crate::store::{Blobs, CatalogBranch, EvidenceBranch, EvidenceIndex, Repo, Timeline};
+use crate::store::{Blobs, CatalogBranch, EvidenceBranch, EvidenceIndex, Repo, Section, Timeline};
 use crate::{glue, yaml};
 
 /// Ends the message of each snapshot whose import marked the Iceberg tables that lack a `metadata_location`.
@@ -42,7 +42,6 @@ pub struct Tables<'r> {
     evidence: OnceLock<Result<EvidenceIndex<'r>>>,
     /// Only where the same tables are judged many times.
     remembered: Option<Mutex<HashMap<TableId, Arc<TableEvidence>>>>,
-    cache: TableCache,
 }
 
 impl SnapshotSource for Tables<'_> {
@@ -63,17 +62,11 @@ impl SnapshotSource for Tables<'_> {
 
 impl TableSource for Tables<'_> {
     fn read(&self, id: &TableId, content: ObjectId, lists: &ParameterLists) -> Result<Arc<Table>> {
-        self.cache.get_or_read(
-            id,
-            || (content, lists.clone()),
-            || {
-                let table = glue::read_table(id, &self.blobs.read(content)?, lists).ok_or_else(|| {
-                    Error::new(format!("the snapshot's file for {id} is not a JSON object"))
-                        .next("the catalog branch was edited by hand; import the database again")
-                });
-                self.in_model(table?)
-            },
-        )
+        let table = glue::read_table(id, &self.blobs.read(content)?, lists).ok_or_else(|| {
+            Error::new(format!("the snapshot's file for {id} is not a JSON object"))
+                .next("the catalog branch was edited by hand; import the database again")
+        });
+        self.in_model(table?)
     }
 
     fn read_view(
@@ -82,8 +75,17 @@ impl TableSource for Tables<'_> {
         content: ObjectId,
         lists: &ParameterLists,
     ) -> Result<Option<Arc<Table>>> {
+        let entry = self.memo(Section::Views).zip(Key::of(&content));
+        let known = entry.and_then(|(memo, key)| memo.get::<bool>(key));
+        if known == Some(false) {
+            return Ok(None);
+        }
         let stored = self.blobs.read(content)?;
-        let table = glue::may_be_view(&stored).then(|| glue::read_table(id, &stored, lists)).flatten();
+        let may_be_view = glue::may_be_view(&stored);
+        if let Some((memo, key)) = entry.filter(|_| known.is_none()) {
+            memo.put(key, &may_be_view);
+        }
+        let table = may_be_view.then(|| glue::read_table(id, &stored, lists)).flatten();
         table.filter(|table| table.facts.view.is_some()).map(|view| self.in_model(view)).transpose()
     }
 
@@ -105,6 +107,18 @@ impl EvidenceSource for Tables<'_> {
             remembered.insert(id.clone(), found.clone());
         }
         Ok(found)
+    }
+
+    fn has_evidence(&self, id: &TableId) -> Result<bool> {
+        Ok(self.evidence_index()?.is_some_and(|index| index.has(id)))
+    }
+
+    fn verdicts(&self) -> Option<&Memo> {
+        self.memo(Section::Verdicts)
+    }
+
+    fn environment(&self) -> Option<&Environment> {
+        self.environment
     }
 
     fn versions(&self, id: &TableId) -> Result<Vec<TableVersion>> {
@@ -139,7 +153,6 @@ impl<'r> Tables<'r> {
             versions: Mutex::default(),
             evidence: OnceLock::new(),
             remembered: None,
-            cache: TableCache::default(),
             evidence_until: None,
         }
     }
@@ -158,8 +171,8 @@ impl<'r> Tables<'r> {
         }))
     }
 
-    pub(super) fn caching_in(self, cache: TableCache) -> Self {
-        Self { cache, ..self }
+    fn memo(&self, section: Section) -> Option<&'r Memo> {
+        Some(self.repo?.derived_index()?.section(section))
     }
 
     pub fn remembering_evidence(self) -> Self {

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::cache::{TableCache, TypeCache};
 use super::model_files::ModelFiles;
 use super::models::Models;
 use super::snapshots::Snapshots;
+use super::type_reader::TypeReader;
 use crate::app::context::Context;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::words::{joined, shell_word};
@@ -26,8 +26,7 @@ pub struct Workspace<'c> {
     folder: String,
     pub policy: Policy,
     environment: Option<Environment>,
-    type_cache: TypeCache,
-    table_cache: TableCache,
+    type_reader: TypeReader,
 }
 
 fn no_repository() -> Error {
@@ -57,16 +56,12 @@ fn has_policy(folder: &Path, repo: Option<&Repo>) -> Result<bool> {
 impl<'c> Workspace<'c> {
     pub fn open(context: Context<'c>) -> Result<Self> {
         let mut workspace = Self::find(context)?;
+        if workspace.context.uses_index {
+            workspace.repo = workspace.repo.map(Repo::with_derived_index);
+        }
         let named = workspace.context.environment.as_ref().map(|name| workspace.policy.environment(name));
         workspace.environment = named.transpose()?.cloned();
         Ok(workspace)
-    }
-
-    /// For a command that goes over the lake several times. It suits one that holds the whole model anyway.
-    pub fn caching(self) -> Self {
-        // About 100 MB of ordinary tables.
-        const MOST_TABLES: usize = 20_000;
-        Self { type_cache: TypeCache::new(usize::MAX), table_cache: TableCache::new(MOST_TABLES), ..self }
     }
 
     /// Refuses a command that would write another environment's state into the one model.
@@ -106,8 +101,7 @@ impl<'c> Workspace<'c> {
             folder,
             policy: Policy::default(),
             environment: None,
-            type_cache: TypeCache::default(),
-            table_cache: TableCache::default(),
+            type_reader: TypeReader::default(),
         };
         let models = workspace.models();
         // Loading the whole model names every other broken file in the same run.
@@ -149,7 +143,8 @@ impl<'c> Workspace<'c> {
                     })?
                 }
             };
-            found = Some((ModelFiles::of_commit(&repo, commit, folder)?.policy()?, folder.clone()));
+            found =
+                Some((ModelFiles::of_commit(Some(&repo), Some(commit), folder).policy()?, folder.clone()));
             break;
         }
         let (policy, folder) = found.or_else(|| top.is_none().then(Default::default)).ok_or_else(no_root)?;
@@ -161,8 +156,7 @@ impl<'c> Workspace<'c> {
             folder,
             policy,
             environment: None,
-            type_cache: TypeCache::default(),
-            table_cache: TableCache::default(),
+            type_reader: TypeReader::default(),
         })
     }
 
@@ -179,7 +173,7 @@ impl<'c> Workspace<'c> {
             folder,
             policy,
             catalog_branch: self.catalog_branch_name(),
-            type_cache: &self.type_cache,
+            type_reader: &self.type_reader,
         }
     }
 
@@ -191,7 +185,6 @@ impl<'c> Workspace<'c> {
             branch_name: self.catalog_branch_name(),
             policy: &self.policy,
             environment: self.environment.as_ref(),
-            table_cache: &self.table_cache,
         }
     }
 }

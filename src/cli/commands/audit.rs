@@ -106,7 +106,7 @@ impl Audit {
         let exports =
             Exports { paths: self.export, database, partial: self.partial, complete: self.complete };
         let exports = Some(exports).filter(|exports| !exports.paths.is_empty());
-        let data = AuditData::load_for_audit(
+        let data = AuditData::load(
             &workspace,
             &Selection { exports, ..self.points.selection(self.selectors.scope()) },
         )?;

@@ -32,7 +32,7 @@ pub struct Report {
 impl Report {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
         let selection = self.points.selection(Scope::default());
-        write(session, &session.workspace()?.caching(), &selection, self.output.clone())?;
+        write(session, &session.workspace()?, &selection, self.output.clone())?;
         if self.output.as_os_str() == "-" {
             return Ok(Status::Clean);
         }

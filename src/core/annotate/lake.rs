@@ -15,7 +15,7 @@ use crate::core::model::edit::annotation::Annotation;
 use crate::core::model::index::TypeIndex;
 use crate::core::model::policy::Policy;
 use crate::core::model::waiver::Waivers;
-use crate::core::model::{Model, ModelSource, Type};
+use crate::core::model::{ModelSource, Type};
 use crate::core::schema::dataset::Dataset;
 
 /// The model and the catalog.
@@ -26,9 +26,8 @@ pub struct Lake<'a> {
 }
 
 impl<'a> Lake<'a> {
-    /// `loaded` is the part of the model that is in memory, which has every type with a `formerly`.
-    pub fn new(inputs: &'a Inputs<'a>, loaded: &'a Model) -> Self {
-        Self { inputs, successors: loaded.successors() }
+    pub fn new(inputs: &'a Inputs<'a>) -> Self {
+        Self { inputs, successors: inputs.model.index().successors() }
     }
 
     pub(super) fn excludes(&self, id: &TableId) -> bool {

@@ -1,12 +1,13 @@
 //! The two sides of an audit, and one table read from both.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
 use super::older_types::as_its_type_reads_it;
 use crate::core::base::error::{Error, Result};
+use crate::core::base::memo::Key;
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::scope::Scope;
 use crate::core::base::selector::Selector;
@@ -39,6 +40,7 @@ pub struct Inputs<'a> {
     /// The question is about the repository as it is now, and not about its past or a proposal.
     pub is_present: bool,
     view_cache: Arc<ViewCache>,
+    settings_key: OnceLock<Option<Key>>,
 }
 
 /// A table's type and its state in the catalog. Either may be missing.
@@ -126,7 +128,16 @@ impl<'a> Inputs<'a> {
         scope: &'a Scope,
         now: Time,
     ) -> Self {
-        Self { model, catalog, tables, scope, now, is_present: false, view_cache: Arc::default() }
+        Self {
+            model,
+            catalog,
+            tables,
+            scope,
+            now,
+            is_present: false,
+            view_cache: Arc::default(),
+            settings_key: OnceLock::new(),
+        }
     }
 
     pub fn with_scope(&self, scope: &'a Scope) -> Self {
@@ -141,6 +152,12 @@ impl<'a> Inputs<'a> {
     pub fn view_state(&self, pair: &TablePair) -> Result<Option<ViewState>> {
         let view = pair.observed.as_ref().map(|table| self.views().of_table(table)).transpose()?.flatten();
         view.map(|view| self.views().state(view, pair.dataset())).transpose()
+    }
+
+    /// The debug form holds every setting, also one that is added later.
+    pub(super) fn settings_key(&self) -> Option<Key> {
+        let settings = (self.model.policy(), self.tables.environment());
+        *self.settings_key.get_or_init(|| Key::of(&format!("{settings:?}")))
     }
 
     pub fn today(&self) -> Date {
@@ -172,7 +189,11 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn load(&self, id: &TableId) -> Result<LoadedTable> {
-        let own = self.pair(id)?;
+        self.load_around(self.pair(id)?)
+    }
+
+    pub(super) fn load_around(&self, own: TablePair) -> Result<LoadedTable> {
+        let id = &own.id;
         let references = own.dataset().into_iter().flat_map(Dataset::references);
         let ids: BTreeSet<_> = references.filter_map(|(_, target)| target.table()).collect();
         let mut targets = BTreeMap::new();

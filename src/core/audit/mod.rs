@@ -11,6 +11,7 @@ pub mod result;
 pub mod summary;
 pub mod table;
 pub mod totals;
+mod verdicts;
 
 use itertools::Itertools;
 

@@ -1,10 +1,12 @@
 //! Judges one table from its type, its state in the catalog and the other ends of its references.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::breakage::{breakages, owners_in_doubt};
 use super::inputs::{Inputs, LoadedTable, TablePair};
 use super::policy::apply_policy;
+use super::verdicts::reusable_verdict;
 use crate::core::base::error::Result;
 use crate::core::base::name::{TableId, Text};
 use crate::core::base::progress::Progress;
@@ -29,7 +31,7 @@ use crate::core::schema::diff::Change;
 pub type DriftKey = (&'static Rule, Subject);
 
 /// The findings of a table that have episodes, whatever the policy and the waivers make of them.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct DriftState {
     pub standing: Vec<DriftKey>,
     /// Absences that the team announced, each with its `planned` date if it has one.
@@ -69,7 +71,7 @@ impl DriftState {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct TableResult {
     /// The policy is applied to them; waivers are not.
     pub findings: Vec<Finding>,
@@ -88,7 +90,7 @@ pub struct TableResult {
 }
 
 /// Which rules to run.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum RuleSet {
     Audit,
     /// Those that need no catalog.
@@ -139,7 +141,10 @@ pub fn judge(inputs: &Inputs<'_>, id: &TableId, rules: RuleSet) -> Result<TableR
     if inputs.model.policy().excludes(id) && !inputs.model.index().has(id) {
         return Ok(TableResult::default());
     }
-    Ok(judge_loaded(inputs, &inputs.load(id)?, rules))
+    match reusable_verdict(inputs, id, rules)? {
+        Some(verdict) => Ok(verdict),
+        None => Ok(judge_loaded(inputs, &inputs.load(id)?, rules)),
+    }
 }
 
 pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) -> TableResult {

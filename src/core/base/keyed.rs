@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, OnceLock};
 
 use itertools::{Either, Itertools};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Up to here, going through the list is cheaper than sorting it.
 const FEW: usize = 32;
@@ -130,6 +131,18 @@ impl<T: PartialEq> PartialEq for Keyed<T> {
 }
 
 impl<T: Eq> Eq for Keyed<T> {}
+
+impl<T: Serialize> Serialize for Keyed<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Keyed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(Self::from)
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -4,6 +4,7 @@ pub mod encoding;
 pub mod error;
 pub mod file_name;
 pub mod keyed;
+pub mod memo;
 pub mod name;
 pub mod progress;
 pub mod scope;

@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 
 use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
 
 /// Most names and types are short enough to be stored inline, which matters at millions of columns.
 pub type Text = CompactString;
@@ -129,7 +130,7 @@ impl Hash for Name {
 }
 
 /// `database.table`, in lower case.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TableId {
     pub database: Name,
     pub table: Name,
@@ -191,12 +192,19 @@ impl fmt::Debug for ObjectId {
 
 impl serde::Serialize for ObjectId {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            serializer.serialize_bytes(self.digest())
+        }
     }
 }
 
 impl<'de> serde::Deserialize<'de> for ObjectId {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !deserializer.is_human_readable() {
+            return Vec::deserialize(deserializer).map(|digest| Self::new(&digest));
+        }
         Self::from_hex(&String::deserialize(deserializer)?)
             .ok_or_else(|| serde::de::Error::custom("not a commit id"))
     }

@@ -23,11 +23,18 @@ impl HasSelectors for Selector {
 
 /// A selector can only apply to a subject that holds each of its pieces between stars. So every selector is filed
 /// under its rarest piece, and a subject is searched for pieces.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct SelectorList<T> {
     entries: Vec<T>,
     by_piece: HashMap<Vec<Unit>, Vec<usize>>,
     lengths: BTreeSet<usize>,
+}
+
+/// Only the entries, so that equal lists print alike.
+impl<T: std::fmt::Debug> std::fmt::Debug for SelectorList<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.entries.fmt(f)
+    }
 }
 
 impl<T> SelectorList<T> {

@@ -2,13 +2,15 @@
 
 use std::ops::{AddAssign, SubAssign};
 
+use serde::{Deserialize, Serialize};
+
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::model::measure::{Level, Measure, Quality};
 use crate::core::schema::dataset::{Dataset, Element, Meaning};
 use crate::core::schema::table::Table;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     pub total: usize,
     pub governed: usize,
@@ -25,7 +27,7 @@ impl Counts {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coverage {
     pub datasets: Counts,
     pub fields: Counts,

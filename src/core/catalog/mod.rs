@@ -13,6 +13,8 @@ pub mod version;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::core::base::error::Result;
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
 use crate::core::base::time::Time;
@@ -165,7 +167,7 @@ pub struct Catalog {
 }
 
 /// What the catalog knows of one table.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Presence {
     Present(ObjectId),
     /// Not in a database that was observed whole.

@@ -12,7 +12,6 @@ use crate::core::base::name::TableId;
 use crate::core::base::progress::Unwatched;
 use crate::core::base::time::{Date, Time};
 use crate::core::catalog::Catalog;
-use crate::core::model::Model;
 
 /// What a commit changed in the model.
 #[derive(Debug, Default)]
@@ -62,8 +61,9 @@ impl HistoryBuilder {
         self.add(HistoryPoint { moment, figures: Err(why) });
     }
 
-    /// `model` is that of `inputs`. With `is_cut`, a shallow clone hides the points before the first one.
-    pub fn judge(&mut self, moment: Moment, model: &Model, inputs: &Inputs<'_>, is_cut: bool) -> Result<()> {
+    /// With `is_cut`, a shallow clone hides the points before the first one.
+    pub fn judge(&mut self, moment: Moment, inputs: &Inputs<'_>, is_cut: bool) -> Result<()> {
+        let model = inputs.model;
         let (change, today) = (std::mem::take(&mut self.pending), inputs.today());
         let (before, last_day) = self.judged.take().unzip();
         let in_catalog =
@@ -75,9 +75,11 @@ impl HistoryBuilder {
             due.extend(in_scope.iter().chain(self.tables.keys()).cloned());
         }
         if last_day != Some(today) {
-            due.extend(model.planned().filter(|(_, date)| has_passed(*date)).map(|(id, _)| id.clone()));
+            due.extend(
+                model.index().planned().filter(|(_, date)| has_passed(*date)).map(|(id, _)| id.clone()),
+            );
         }
-        due.extend(due.iter().flat_map(|id| model.index.referrers(id)).cloned().collect::<Vec<_>>());
+        due.extend(due.iter().flat_map(|id| model.index().referrers(id)).cloned().collect::<Vec<_>>());
         self.add_views_above(&mut due);
         while self.evidence_changes.first().is_some_and(|(at, _)| *at <= inputs.now) {
             due.extend(self.evidence_changes.pop_first().map(|(_, id)| id));
@@ -106,13 +108,13 @@ impl HistoryBuilder {
         for (view, table) in inputs.views().dependencies() {
             self.readers.entry(table).or_default().insert(view);
         }
-        if change.waivers || model.waivers.all().iter().filter_map(|waiver| waiver.until).any(has_passed) {
+        if change.waivers || model.waivers().all().iter().filter_map(|waiver| waiver.until).any(has_passed) {
             self.reapply_waivers(inputs);
             due = self.tables.keys().cloned().collect();
         }
         let step = HistoryStep {
             moment,
-            policy: &model.policy,
+            policy: model.policy(),
             before: before.as_ref(),
             in_catalog: &in_catalog,
             in_model: &change.types,

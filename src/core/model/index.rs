@@ -1,14 +1,17 @@
-//! An index of all types, loaded or not: each one's file, and the references that point at it.
+//! What is known of every type without reading it: its file, its references, its earlier names and its dates.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::core::base::name::{Name, TableId, Text};
+use serde::{Deserialize, Serialize};
+
+use crate::core::base::name::{Name, ObjectId, TableId, Text};
 use crate::core::base::subject::Subject;
+use crate::core::base::time::Date;
 use crate::core::schema::dataset::Dataset;
 
 /// A field of a governed table, with what a finding says about it when a join to it breaks.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct JoinEnd {
     pub subject: Subject,
     pub hive_type: Option<String>,
@@ -25,48 +28,91 @@ impl JoinEnd {
 }
 
 /// One `references` claim.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Reference {
     pub from: JoinEnd,
     pub target: Subject,
 }
 
-impl Reference {
-    pub fn all_in(dataset: &Dataset) -> Vec<Self> {
-        let reference = |(field, target): (Subject, &Subject)| Self {
+/// What the index holds of one type.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Outline {
+    pub id: TableId,
+    references: Vec<Reference>,
+    former_ids: Vec<TableId>,
+    planned: Vec<Date>,
+    owners: BTreeSet<Text>,
+}
+
+impl Outline {
+    pub fn of(dataset: &Dataset) -> Self {
+        let reference = |(field, target): (Subject, &Subject)| Reference {
             from: JoinEnd::new(field, Some(dataset)),
             target: target.clone(),
         };
-        dataset.references().map(reference).collect()
+        Self {
+            id: dataset.id.clone(),
+            references: dataset.references().map(reference).collect(),
+            former_ids: dataset.former_ids().collect(),
+            planned: dataset.planned_dates().collect(),
+            owners: dataset.meanings().filter_map(|(_, claims)| claims.owner.clone()).collect(),
+        }
     }
+
+    /// For a file of which nothing else can be read.
+    pub fn of_id(id: TableId) -> Self {
+        Self { id, ..Self::default() }
+    }
+}
+
+/// Where a type is.
+#[derive(Debug, Clone)]
+pub struct TypeFile {
+    pub path: Arc<str>,
+    /// Git's id for its contents. `None` for a type that was edited in memory.
+    pub content: Option<ObjectId>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct TypeIndex {
-    files: BTreeMap<TableId, Arc<str>>,
+    files: BTreeMap<TableId, TypeFile>,
     /// By the table that is referred to, then by the type that refers to it.
     incoming: BTreeMap<TableId, BTreeMap<TableId, Vec<Reference>>>,
     /// The tables that each type refers to, so that its references can be taken out again.
     outgoing: BTreeMap<TableId, BTreeSet<TableId>>,
+    former_ids: BTreeMap<TableId, Vec<TableId>>,
+    /// These dates change an audit by merely passing.
+    planned: BTreeMap<TableId, Vec<Date>>,
+    /// Also those that are no longer named, since history asks about them.
+    owners: BTreeSet<Text>,
 }
 
 impl TypeIndex {
-    pub fn insert(&mut self, id: TableId, file: &str, references: Vec<Reference>) {
-        self.remove_references_from(&id);
-        for reference in references {
-            let Some(target) = reference.target.table() else { continue };
-            self.outgoing.entry(id.clone()).or_default().insert(target.clone());
-            self.incoming.entry(target).or_default().entry(id.clone()).or_default().push(reference);
+    pub fn insert(&mut self, outline: Outline, file: TypeFile) {
+        let Outline { id, references, former_ids, planned, owners } = outline;
+        if self.files.insert(id.clone(), file).is_some() {
+            self.forget(&id);
         }
-        self.files.insert(id, file.into());
+        references.into_iter().for_each(|reference| self.insert_reference(reference));
+        self.former_ids.extend((!former_ids.is_empty()).then(|| (id.clone(), former_ids)));
+        self.planned.extend((!planned.is_empty()).then_some((id, planned)));
+        self.owners.extend(owners);
     }
 
-    pub fn remove(&mut self, id: &TableId) {
-        self.remove_references_from(id);
-        self.files.remove(id);
+    pub fn insert_reference(&mut self, reference: Reference) {
+        let Some((id, target)) = reference.from.subject.table().zip(reference.target.table()) else { return };
+        self.outgoing.entry(id.clone()).or_default().insert(target.clone());
+        self.incoming.entry(target).or_default().entry(id).or_default().push(reference);
     }
 
-    fn remove_references_from(&mut self, id: &TableId) {
+    pub fn remove(&mut self, id: &TableId) -> Option<TypeFile> {
+        self.forget(id);
+        self.files.remove(id)
+    }
+
+    fn forget(&mut self, id: &TableId) {
+        self.former_ids.remove(id);
+        self.planned.remove(id);
         for target in self.outgoing.remove(id).into_iter().flatten() {
             let Some(referrers) = self.incoming.get_mut(&target) else { continue };
             referrers.remove(id);
@@ -81,7 +127,44 @@ impl TypeIndex {
     }
 
     pub fn file(&self, id: &TableId) -> Option<&str> {
-        self.files.get(id).map(|file| &**file)
+        self.files.get(id).map(|file| &*file.path)
+    }
+
+    pub fn get(&self, id: &TableId) -> Option<&TypeFile> {
+        self.files.get(id)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&TableId, &TypeFile)> {
+        self.files.iter()
+    }
+
+    pub fn former_ids(&self, id: &TableId) -> &[TableId] {
+        self.former_ids.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The new id of each table that a type names in its `formerly`.
+    pub fn successors(&self) -> HashMap<TableId, &TableId> {
+        self.former_ids
+            .iter()
+            .flat_map(|(id, formers)| formers.iter().map(move |it| (it.clone(), id)))
+            .collect()
+    }
+
+    pub fn planned(&self) -> impl Iterator<Item = (&TableId, Date)> {
+        self.planned.iter().flat_map(|(id, dates)| dates.iter().map(move |date| (id, *date)))
+    }
+
+    pub fn has_planned(&self, id: &TableId) -> bool {
+        self.planned.contains_key(id)
+    }
+
+    /// For an owner that only the policy names.
+    pub fn note_owners(&mut self, owners: impl Iterator<Item = Text>) {
+        self.owners.extend(owners);
+    }
+
+    pub fn owners(&self) -> &BTreeSet<Text> {
+        &self.owners
     }
 
     pub fn ids(&self) -> impl ExactSizeIterator<Item = &TableId> {
@@ -107,6 +190,11 @@ impl TypeIndex {
         self.incoming.keys()
     }
 
+    /// The tables that the type `id` refers to.
+    pub fn targets_of(&self, id: &TableId) -> impl Iterator<Item = &TableId> + use<'_> {
+        self.outgoing.get(id).into_iter().flatten()
+    }
+
     /// The types that refer to the table `id`.
     pub fn referrers(&self, id: &TableId) -> impl Iterator<Item = &TableId> + use<'_> {
         self.incoming.get(id).into_iter().flat_map(BTreeMap::keys)
@@ -129,7 +217,7 @@ mod tests {
     fn insert(index: &mut TypeIndex, id: &str, target: &str) {
         let referring =
             dataset("fk int").named(id).claiming("fk", |it| it.references = Some(subject(target)));
-        index.insert(table_id(id), &format!("{id}.yaml"), Reference::all_in(&referring));
+        index.insert(Outline::of(&referring), TypeFile { path: format!("{id}.yaml").into(), content: None });
     }
 
     fn texts(items: impl Iterator<Item = impl ToString>) -> Vec<String> {
@@ -140,7 +228,7 @@ mod tests {
     fn databases_with_a_common_prefix_stay_apart() {
         let mut index = TypeIndex::default();
         for id in ["db2.c", "db.b", "DB.a", "db_x.d"] {
-            index.insert(table_id(id), "file", Vec::new());
+            insert(&mut index, id, "other.t.id");
         }
         assert_eq!(Vec::from_iter(index.databases().cloned()), ["db", "db2", "db_x"].map(Name::new));
         assert_eq!(Vec::from_iter(index.ids_in(&Name::new("db")).cloned()), ["db.a", "db.b"].map(table_id));

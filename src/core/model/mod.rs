@@ -11,16 +11,15 @@ pub mod policy_diff;
 pub mod waiver;
 pub mod weakening;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use self::index::{Reference, TypeIndex};
+use self::index::{Outline, TypeFile, TypeIndex};
 use self::policy::Policy;
 use self::waiver::Waivers;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{ObjectId, TableId, Text};
 use crate::core::base::subject::Subject;
-use crate::core::base::time::Date;
 use crate::core::schema::dataset::Dataset;
 
 /// A type file's contents.
@@ -48,6 +47,11 @@ pub trait ModelSource: Sync {
     fn index(&self) -> &TypeIndex;
     /// Returns `None` if the table has no type.
     fn read(&self, id: &TableId) -> Result<Option<Arc<Type>>>;
+
+    /// Git's id for the file that `read` gives, if it gives a file as it is stored.
+    fn content_of(&self, _: &TableId) -> Option<ObjectId> {
+        None
+    }
 }
 
 /// A model in memory. The index lists every type, but a command loads only those that it works on.
@@ -57,32 +61,22 @@ pub struct Model {
     pub waivers: Waivers,
     pub index: TypeIndex,
     loaded: BTreeMap<TableId, Arc<Type>>,
-    /// The `planned` dates of the loaded types, which change an audit by merely passing.
-    planned: BTreeMap<TableId, Vec<Date>>,
 }
 
 impl Model {
     pub fn insert(&mut self, governed: Arc<Type>) {
-        let dataset = &governed.dataset;
-        self.index.insert(dataset.id.clone(), &governed.file, Reference::all_in(dataset));
+        let file = TypeFile { path: governed.file.as_str().into(), content: None };
+        self.index.insert(Outline::of(&governed.dataset), file);
         self.keep(governed);
     }
 
     /// Keeps a type that the index lists already in memory.
     pub fn keep(&mut self, governed: Arc<Type>) {
-        let id = governed.dataset.id.clone();
-        let planned: Vec<_> = governed.dataset.planned_dates().collect();
-        if planned.is_empty() {
-            self.planned.remove(&id);
-        } else {
-            self.planned.insert(id.clone(), planned);
-        }
-        self.loaded.insert(id, governed);
+        self.loaded.insert(governed.dataset.id.clone(), governed);
     }
 
     pub fn remove(&mut self, id: &TableId) -> Option<Arc<Type>> {
         self.index.remove(id);
-        self.planned.remove(id);
         self.loaded.remove(id)
     }
 
@@ -100,15 +94,6 @@ impl Model {
 
     pub fn datasets(&self) -> impl Iterator<Item = &Dataset> {
         self.loaded.values().map(|governed| &governed.dataset)
-    }
-
-    /// The new id of each table that a loaded type names in its `formerly`.
-    pub fn successors(&self) -> HashMap<TableId, &TableId> {
-        self.datasets().flat_map(|it| it.former_ids().map(|former| (former, &it.id))).collect()
-    }
-
-    pub fn planned(&self) -> impl Iterator<Item = (&TableId, Date)> {
-        self.planned.iter().flat_map(|(id, dates)| dates.iter().map(move |date| (id, *date)))
     }
 
     pub fn owner_of(&self, subject: &Subject) -> Option<&Text> {

@@ -11,9 +11,11 @@ use super::claim::{Claim, Test};
 use super::condition::stored_condition;
 use super::partitions::Survey;
 use crate::core::base::error::Result;
+use crate::core::base::memo::Memo;
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
+use crate::core::model::environment::Environment;
 use crate::core::schema::table::{NoTables, TableSource};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -240,8 +242,22 @@ pub trait EvidenceSource: TableSource {
     /// Returns `None` if nothing is recorded about the table.
     fn evidence(&self, id: &TableId) -> Result<Option<Arc<TableEvidence>>>;
 
+    fn has_evidence(&self, id: &TableId) -> Result<bool> {
+        Ok(self.evidence(id)?.is_some())
+    }
+
     /// Oldest first.
     fn versions(&self, id: &TableId) -> Result<Vec<TableVersion>>;
+
+    /// Where the verdicts about these tables are kept, if they are.
+    fn verdicts(&self) -> Option<&Memo> {
+        None
+    }
+
+    /// The environment whose tables are read under the model's names.
+    fn environment(&self) -> Option<&Environment> {
+        None
+    }
 
     /// Whether a release up to 0.2.0 recorded this version.
     fn is_of_older_release(&self, _: &TableVersion) -> Result<bool> {

@@ -3,6 +3,8 @@
 use std::ops::{AddAssign, SubAssign};
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 use super::claim::{Claim, Test};
 use super::partitions::PartitionMismatch;
 use super::record::{Run, Source};
@@ -101,7 +103,7 @@ impl TableProofs {
 }
 
 /// How many claims are in each state.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProofCounts([usize; ProofState::ALL.len()]);
 
 impl ProofCounts {

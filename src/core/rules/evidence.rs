@@ -1,5 +1,7 @@
 //! The governed and observed values of a finding, and how values of each kind are compared.
 
+use serde::{Deserialize, Serialize};
+
 use crate::core::base::name::fold;
 use crate::core::base::secrets::mask_text;
 use crate::core::schema::format::normal_location;
@@ -7,13 +9,13 @@ use crate::core::schema::hive::HiveType;
 use crate::core::schema::sql_text::{SqlEdit, is_same_sql, normal_sql, sql_edits};
 
 /// What the model says, and what the catalog says.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Values<T> {
     pub governed: Option<T>,
     pub observed: Option<T>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Evidence {
     Types(Values<HiveType>),
     /// Names or lists of them, which compare without regard to case.

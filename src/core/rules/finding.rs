@@ -4,6 +4,7 @@ use std::cmp::{Ordering, Reverse};
 use std::fmt;
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::evidence::{Evidence, Values};
@@ -21,13 +22,14 @@ use crate::core::schema::diff::{Change, Impact};
 use crate::core::schema::sql_text::SqlEdit;
 
 /// What to point at in the model's files. The line is looked up later, for findings that are shown.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Anchor {
     Subject,
     Key(Attribute),
     Waiver(usize),
     /// A key of `purport.yaml`.
-    Policy(&'static str),
+    #[serde(skip)]
+    Policy(#[serde(skip)] &'static str),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -43,7 +45,7 @@ impl fmt::Display for Place {
 }
 
 /// A join, a primary key or a view that a drift puts at risk.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Breakage {
     JoinTo(JoinEnd),
     JoinFrom(JoinEnd),
@@ -52,7 +54,7 @@ pub enum Breakage {
     View(AffectedView),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AffectedView {
     pub id: TableId,
     pub owner: Option<Text>,
@@ -70,7 +72,8 @@ pub struct AppliedWaiver {
 }
 
 /// The parts that most findings lack, kept behind a pointer since a large lake has millions of findings.
-#[derive(Debug, Clone, Default)]
+/// Those that the index skips are filled in after a table is judged.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Context {
     pub evidence: Option<Evidence>,
     pub hint: Option<String>,
@@ -79,10 +82,13 @@ pub struct Context {
     pub in_doubt: Vec<Text>,
     pub since: Option<Since>,
     /// For a waived finding.
+    #[serde(skip)]
     pub waiver: Option<AppliedWaiver>,
     /// For a broken view, the changes in the catalog that broke it.
+    #[serde(skip)]
     pub causes: Vec<Change>,
     /// For a finding about a proposed change.
+    #[serde(skip)]
     pub impact: Option<Impact>,
 }
 
@@ -97,7 +103,7 @@ static NO_CONTEXT: Context = Context {
     impact: None,
 };
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Finding {
     pub rule: &'static Rule,
     pub severity: Severity,
@@ -109,6 +115,7 @@ pub struct Finding {
     /// The owner comes from `defaults`.
     pub has_default_owner: bool,
     pub anchor: Anchor,
+    #[serde(skip)]
     pub place: Option<Place>,
     /// The reason of the waiver that covers it.
     pub waived: Option<Text>,

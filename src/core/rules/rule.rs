@@ -164,3 +164,19 @@ impl fmt::Debug for Rule {
         f.write_str(self.id)
     }
 }
+
+/// By its place in the registry, which is enough for an index that only the same build reads.
+impl serde::Serialize for Rule {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.rank().serialize(serializer)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for &'static Rule {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        RULES
+            .get(usize::deserialize(deserializer)?)
+            .copied()
+            .ok_or_else(|| serde::de::Error::custom("no such rule"))
+    }
+}

@@ -1,9 +1,11 @@
 //! When a finding began, and what brought it about.
 
+use serde::{Deserialize, Serialize};
+
 use crate::core::base::name::{ObjectId, Text};
 use crate::core::base::time::Time;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Since {
     /// `None` if the start cannot be known, for the reason that `cause` gives.
     pub first_seen: Option<Time>,
@@ -12,7 +14,7 @@ pub struct Since {
     pub cause: Cause,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Cause {
     /// With the crawler that had last written the table.
     Snapshot {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::dataset::{Claims, Dataset, Element};
@@ -18,7 +19,7 @@ use crate::core::schema::sql_text::is_same_sql;
 
 macro_rules! attributes {
     ($($variant:ident $key:literal,)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum Attribute { $($variant,)* }
 
         impl Attribute {

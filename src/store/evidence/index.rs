@@ -66,6 +66,10 @@ impl<'r> EvidenceIndex<'r> {
         self.batches.iter().filter_map(|(batch, commit)| Some((layout::time_of(batch)?, *commit)))
     }
 
+    pub fn has(&self, id: &TableId) -> bool {
+        !self.folders.is_empty() && self.folders.contains_key(&layout::table_folder(id))
+    }
+
     /// The table's records that stand, and those that are retracted. `None` if it has neither.
     pub fn records(&self, id: &TableId) -> Result<Option<[Vec<TableRecord>; 2]>> {
         let folders =

@@ -9,6 +9,7 @@ use gix::sec::Trust;
 use thread_local::ThreadLocal;
 
 use super::convert::{Doing, from_gix, to_gix};
+use super::derived::DerivedIndex;
 use super::process::require_trusted_by_git;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::ObjectId;
@@ -25,7 +26,8 @@ pub struct Repo {
     work_tree: Option<PathBuf>,
     /// Objects that were written for a branch that has not moved yet. Until it has, git may prune them.
     pub(super) pending: Mutex<Vec<ObjectId>>,
-    pub(super) skipped: OnceLock<Result<Skipped>>,
+    pub(super) git_index: OnceLock<Result<GitIndex>>,
+    derived: Option<DerivedIndex>,
 }
 
 #[derive(Debug, Clone)]
@@ -52,8 +54,13 @@ pub struct TreeFile {
     pub is_link: bool,
 }
 
-/// The index's skip-worktree entries, by path. A sparse index has whole folders too, ending in a slash.
-pub(super) type Skipped = BTreeMap<String, TreeFile>;
+/// What git's own index says of the work tree.
+#[derive(Default)]
+pub(super) struct GitIndex {
+    pub file: Option<gix::index::File>,
+    /// The skip-worktree entries, by path. A sparse index has whole folders too, ending in a slash.
+    pub skipped: BTreeMap<String, TreeFile>,
+}
 
 impl Repo {
     fn new(shared: gix::ThreadSafeRepository) -> Result<Self> {
@@ -63,7 +70,8 @@ impl Repo {
             handles: ThreadLocal::new(),
             work_tree,
             pending: Mutex::default(),
-            skipped: OnceLock::new(),
+            git_index: OnceLock::new(),
+            derived: None,
         })
     }
 
@@ -114,6 +122,15 @@ impl Repo {
                 .set_pack_cache(move || Box::new(gix_pack::cache::lru::MemoryCappedHashmap::new(share)));
             handle
         })
+    }
+
+    pub fn with_derived_index(self) -> Self {
+        Self { derived: Some(DerivedIndex::new(self.git().common_dir(), self.sharing())), ..self }
+    }
+
+    /// Returns `None` under `--no-cache`.
+    pub fn derived_index(&self) -> Option<&DerivedIndex> {
+        self.derived.as_ref()
     }
 
     /// Returns `None` for a bare repository.

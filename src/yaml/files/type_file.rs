@@ -244,9 +244,8 @@ pub fn new_type_file(dataset: &Dataset, schema: Option<&str>) -> String {
     header + &Style::default().block(&dataset.to_data(), 0)
 }
 
-/// The file's table, found without parsing. Returns `None` unless the file opens with a simple, valid
-/// `type:` line; the caller then reads it in full.
-pub fn peek_id(text: &str) -> Option<TableId> {
+/// The table that a file which does not parse is about, if it opens with a simple, valid `type:` line.
+pub fn id_of_broken_file(text: &str) -> Option<TableId> {
     let mut lines = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
     let id = lines.next()?.strip_prefix("type: ")?.trim_end();
     let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));

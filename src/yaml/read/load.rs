@@ -5,19 +5,12 @@ use std::collections::HashMap;
 use serde::de::DeserializeOwned;
 
 use super::error::{at_line, explain_syntax};
-use super::{full, quick};
+use super::full;
 use crate::core::base::error::{Error, Result};
 use crate::yaml::syntax::parse::{MAX_DEPTH, bracket_depth, parse};
 use crate::yaml::syntax::tree::Node;
 
 pub fn load<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
-    match quick::read(text) {
-        Some(loaded) => Ok(loaded),
-        None => load_in_full(file, text),
-    }
-}
-
-pub(super) fn load_in_full<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
     let documents = match parse(text) {
         Ok(documents) => documents,
         Err(error) => return read_leniently(text).ok_or_else(|| explain_syntax(file, text, error)),

@@ -3,7 +3,6 @@
 mod error;
 mod full;
 mod load;
-mod quick;
 #[cfg(test)]
 mod tests;
 mod untyped;

@@ -1,11 +1,10 @@
-//! Holds the quick reader, the full reader and libyaml to the same answers.
+//! Holds our reader and libyaml to the same answers.
 
 use proptest::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::load::{load, load_in_full};
-use super::quick;
+use super::load::load;
 use super::values::{OrderedMap, Scalar};
 use crate::core::base::name::Text;
 use crate::core::seeded;
@@ -67,23 +66,13 @@ fn damaged_sample() -> impl Strategy<Value = String> {
     })
 }
 
-fn in_full(text: &str) -> Result<Sample, String> {
-    load_in_full("f", text).map_err(|error| error.to_string())
+fn read(text: &str) -> Result<Sample, String> {
+    load("f", text).map_err(|error| error.to_string())
 }
 
 fn error_of(text: &str) -> String {
     let error = load::<Sample>("f", text).unwrap_err();
     format!("{error} / {}", error.problems()[0].next_step.as_ref().unwrap())
-}
-
-#[test]
-fn the_quick_reader_reads_the_usual_and_leaves_the_rest() {
-    for text in [SAMPLE.to_owned(), SAMPLE.replace('\n', "\r\n")] {
-        assert_eq!(quick::read(&text), Some(in_full(&text).unwrap()));
-    }
-    for text in ["a: b: c\n", "a: x\na: y\n", "meta:\n  a: 1\n", "a: x\u{2028}y\n", "a:\tx\n"] {
-        assert_eq!(quick::read::<Sample>(text), None, "{text}");
-    }
 }
 
 #[test]
@@ -111,9 +100,9 @@ fn what_only_libyaml_accepts_still_loads() {
         ("tags: [\n\ta\n]\n", "tags: [a]\n"),
         ("a: \"x\"# note\n", "a: x\n"),
     ] {
-        assert_eq!(in_full(lenient), Ok(in_full(strict).unwrap()));
+        assert_eq!(read(lenient), Ok(read(strict).unwrap()));
     }
-    assert!(in_full("a: \"one\ntwo\"\nmeta: {k: 1, k: 2}\n").is_err());
+    assert!(read("a: \"one\ntwo\"\nmeta: {k: 1, k: 2}\n").is_err());
 }
 
 #[test]
@@ -140,11 +129,8 @@ proptest! {
     #![proptest_config(seeded(3_000))]
 
     #[test]
-    fn whatever_the_quick_reader_or_libyaml_reads_the_full_reader_reads_alike(text in damaged_sample()) {
-        let full = in_full(&text);
-        if let Some(quick) = quick::read(&text) {
-            prop_assert_eq!(&Ok(quick), &full, "{}", text);
-        }
+    fn whatever_libyaml_reads_is_read_alike(text in damaged_sample()) {
+        let full = read(&text);
         if let Ok(libyaml) = serde_yaml::from_str(&text) {
             prop_assert_eq!(&Ok(libyaml), &full, "{}", text);
         }
@@ -152,26 +138,22 @@ proptest! {
 
     #[test]
     fn block_scalars_read_alike(text in "a: [|>][12]?[+-]?( #c)?(\n {0,3}[a#\t]?){0,4}(\n|\nb: x\n)?") {
-        let full = in_full(&text);
-        if let Some(quick) = quick::read(&text) {
-            prop_assert_eq!(&Ok(quick), &full, "{:?}", text);
-        }
+        let full = read(&text);
         if let Ok(libyaml) = serde_yaml::from_str(&text) {
             prop_assert_eq!(&Ok(libyaml), &full, "{:?}", text);
         }
     }
 
     #[test]
-    fn both_readers_read_any_text_that_is_written(text in "[a# \t\n]{0,8}|[a:#\"\\\\\u{1}\u{85}\r\n—]{0,6}") {
+    fn any_text_that_is_written_reads_back(text in "[a# \t\n]{0,8}|[a:#\"\\\\\u{1}\u{85}\r\n—]{0,6}") {
         let written = Style::default().block(&json!({"inner": {"x": {"a": text}}, "c": text}), 0);
-        let full = in_full(&written).unwrap();
+        let full = read(&written).unwrap();
         prop_assert_eq!(full.c.as_ref().map(|read| read.0.as_str()), Some(text.as_str()));
-        prop_assert_eq!(quick::read(&written), Some(full), "{}", written);
     }
 
     #[test]
     fn free_values_read_as_libyaml_reads_them(word in "[+-]{0,2}(0[xob])?[+-]?[0-9a.e_]{1,4}|[+-]?\\.(inf|nan)") {
         let text = format!("meta: {word}\n");
-        prop_assert_eq!(in_full(&text).ok(), serde_yaml::from_str(&text).ok());
+        prop_assert_eq!(read(&text).ok(), serde_yaml::from_str(&text).ok());
     }
 }

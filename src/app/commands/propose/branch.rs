@@ -94,7 +94,7 @@ fn commits_since(repo: &Repo, fork: ObjectId, tip: ObjectId) -> Result<Vec<Commi
 
 fn files_digest(models: &Models<'_>, commit: &Commit) -> Result<String> {
     let changed = models.files_changed(commit.parents.first().copied(), Some(commit.id))?;
-    Ok(digest_of_files(changed.into_iter().map(|(path, file)| (path, file.map(|file| file.id)))))
+    Ok(digest_of_files(changed.into_iter().map(|(path, file)| (path.to_string(), file.map(|file| file.id)))))
 }
 
 /// What earlier runs, and what people, have changed on the branch.
@@ -124,7 +124,7 @@ pub fn changes_on_branch(
             let (before, after) =
                 (models.in_commit(commit.parents.first().copied())?, models.in_commit(Some(commit.id))?);
             // A commit that does not parse was mended by a later one, or the tip would not have loaded.
-            let Ok(pair) = ModelPair::load(before, after, models.context.console)? else { continue };
+            let Ok(pair) = ModelPair::load(models, before, after)? else { continue };
             earlier.add(is_own, &pair.ids, pair.changes());
         }
     }

@@ -8,7 +8,6 @@ use crate::app::edits::{FreePaths, edits_of};
 use crate::app::load::audit_data::{AuditData, Selection};
 use crate::app::load::model_files::ModelFiles;
 use crate::app::load::point::Point;
-use crate::app::load::stored_model::Keep;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::{Error, Result};
@@ -84,13 +83,10 @@ fn prepare(
     // This loads two models of its own, so it goes before the others are in memory.
     let earlier = changes_on_branch(&models, &snapshots, start)?;
     let files = models.existing_at(Some(&Point::Revision(start.from.to_string())))?;
-    let mut data = AuditData::load_from(
-        workspace,
-        files,
-        &Selection { scope: scope.clone(), ..Selection::default() },
-        Keep::Types,
-    )?;
-    let model_in = |commit| data.model.changed_to(models.in_commit(commit)?, scope, Keep::Types, console);
+    let mut data =
+        AuditData::load_from(workspace, files, &Selection { scope: scope.clone(), ..Selection::default() })?;
+    data.model.hold(scope)?;
+    let model_in = |commit| data.model.changed_to(models.in_commit(commit)?, scope)?.holding(scope);
     let ((fork_source, at_fork), on_governed) =
         (model_in(start.fork)?.into_parts(), model_in(Some(governed))?);
     // The proposal must be readable under the `format` of its own branch too.

@@ -245,14 +245,13 @@ fn warn_of_idle_runs(
 /// With no `states`, all claims.
 pub fn proofs(workspace: &Workspace<'_>, selection: &Selection, states: &[ProofState]) -> Result<Vec<Proof>> {
     let data = AuditData::load(workspace, selection)?;
-    data.run(workspace.context.console, |inputs| {
-        let mut ids = inputs.table_ids();
-        ids.retain(|id| inputs.model.index().has(id) && !inputs.model.policy().excludes(id));
-        let is_wanted = |proof: &Proof| {
-            inputs.scope.covers(&proof.claim.subject) && (states.is_empty() || states.contains(&proof.state))
-        };
-        let of_table =
-            |id: &TableId| Ok(Vec::from_iter(inputs.load(id)?.proofs.claims.into_iter().filter(is_wanted)));
-        Ok(ids.par_iter().map(of_table).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
-    })
+    let inputs = &data.inputs();
+    let mut ids = inputs.table_ids();
+    ids.retain(|id| inputs.model.index().has(id) && !inputs.model.policy().excludes(id));
+    let is_wanted = |proof: &Proof| {
+        inputs.scope.covers(&proof.claim.subject) && (states.is_empty() || states.contains(&proof.state))
+    };
+    let of_table =
+        |id: &TableId| Ok(Vec::from_iter(inputs.load(id)?.proofs.claims.into_iter().filter(is_wanted)));
+    Ok(ids.par_iter().map(of_table).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }

@@ -9,11 +9,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 pub use self::primitive::{Primitive, TypeFamily};
+use serde::{Deserialize, Serialize};
+
 use crate::core::base::keyed::{HasKey, Keyed};
 use crate::core::base::name::Name;
 use crate::core::base::subject::Step;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum HiveType {
     Primitive(Primitive),
     Array(Box<HiveType>),
@@ -25,10 +27,24 @@ pub enum HiveType {
     Unparsed(Name),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Member {
     pub name: Name,
     pub hive_type: HiveType,
+}
+
+/// By its name, since some hold one that only the parser can hand out.
+impl Serialize for Primitive {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Primitive {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let parsed = HiveType::parse(<&str>::deserialize(deserializer)?).primitive();
+        parsed.ok_or_else(|| serde::de::Error::custom("not a primitive type"))
+    }
 }
 
 impl HasKey for Member {

@@ -1,31 +1,50 @@
-//! The tracked files that git leaves out of the work tree, as a sparse checkout does.
+//! What git's index tells of the work tree: the ids of unchanged files, and the files that a sparse checkout leaves out.
 
 use std::collections::BTreeMap;
 
-use gix::index::entry::{Flags, Mode};
+use gix::index::entry::{Flags, Mode, Stage, Stat, stat};
 
 use super::convert::{Doing, from_gix};
-use super::repo::{Repo, Skipped, TreeFile};
+use super::repo::{GitIndex, Repo, TreeFile};
 use crate::core::base::error::Result;
+use crate::core::base::name::ObjectId;
 
 impl Repo {
-    fn skipped(&self) -> Result<&Skipped> {
-        self.skipped.get_or_init(|| self.read_skipped()).as_ref().map_err(Clone::clone)
+    fn git_index(&self) -> Result<&GitIndex> {
+        self.git_index.get_or_init(|| self.read_git_index()).as_ref().map_err(Clone::clone)
     }
 
-    fn read_skipped(&self) -> Result<Skipped> {
+    fn skipped(&self) -> Result<&BTreeMap<String, TreeFile>> {
+        Ok(&self.git_index()?.skipped)
+    }
+
+    fn read_git_index(&self) -> Result<GitIndex> {
         if self.work_tree().is_none() || !self.git().index_path().exists() {
-            return Ok(Skipped::new());
+            return Ok(GitIndex::default());
         }
         let index = self.git().open_index().doing("read git's index");
         let index = index.map_err(|error| error.next("see what `git status` says"))?;
         let skipped = index.entries().iter().filter(|entry| entry.flags.contains(Flags::SKIP_WORKTREE));
-        Ok(skipped
-            .map(|entry| {
-                let is_link = entry.mode == Mode::SYMLINK || entry.mode == Mode::COMMIT;
-                (entry.path(&index).to_string(), TreeFile { id: from_gix(&entry.id), is_link })
-            })
-            .collect())
+        let skipped = skipped.map(|entry| {
+            let is_link = entry.mode == Mode::SYMLINK || entry.mode == Mode::COMMIT;
+            (entry.path(&index).to_string(), TreeFile { id: from_gix(&entry.id), is_link })
+        });
+        Ok(GitIndex { skipped: skipped.collect(), file: Some(index) })
+    }
+
+    /// The id that git's index has for the file at `path`, from the top, and whether the file's size and times show
+    /// that it is still that one. They cannot for a file that is as new as the index, as git knows too.
+    pub fn staged_id(&self, path: &str) -> Option<(ObjectId, bool)> {
+        const EXACT: stat::Options =
+            stat::Options { trust_ctime: true, check_stat: true, use_nsec: true, use_stdev: false };
+        let index = self.git_index().ok()?.file.as_ref()?;
+        let entry = index.entry_by_path_and_stage(path.into(), Stage::Unconflicted)?;
+        let found = gix::index::fs::Metadata::from_path_no_follow(&self.work_tree()?.join(path)).ok()?;
+        let is_unchanged = found.is_file()
+            && !found.is_symlink()
+            && Stat::from_fs(&found).is_ok_and(|found| entry.stat.matches(&found, EXACT))
+            && !entry.stat.is_racy(index.timestamp(), EXACT);
+        Some((from_gix(&entry.id), is_unchanged))
     }
 
     fn is_on_disk(&self, path: &str) -> bool {

@@ -1,0 +1,158 @@
+//! Reuses a table's verdict for as long as nothing that it rests on has changed.
+//!
+//! The key is complete by construction: the table is judged in a lake that is built from the key and holds nothing
+//! else. Views, tables with evidence and tables whose rules ask about the past rest on more, and are judged each time.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::inputs::Inputs;
+use super::table::{RuleSet, TableResult, judge_loaded};
+use crate::core::base::error::{Error, Result};
+use crate::core::base::memo::Key;
+use crate::core::base::name::{ObjectId, TableId};
+use crate::core::base::scope::Scope;
+use crate::core::base::subject::Subject;
+use crate::core::base::time::{Date, Time, start_of_day};
+use crate::core::catalog::{Catalog, Presence, Stamp};
+use crate::core::model::index::{Reference, TypeIndex};
+use crate::core::model::policy::Policy;
+use crate::core::model::waiver::Waivers;
+use crate::core::model::{ModelSource, Type};
+use crate::core::proof::record::{EvidenceSource, TableEvidence, TableVersion};
+use crate::core::schema::table::{ParameterLists, Table, TableSource};
+
+#[derive(Serialize)]
+struct Grounds<'a> {
+    /// The policy and the environment.
+    settings: Key,
+    rules: RuleSet,
+    /// The table itself, and then those that it refers to: each with the id of its type and its presence.
+    tables: Vec<(&'a TableId, Option<ObjectId>, Presence)>,
+    incoming: Vec<&'a Reference>,
+    /// Only a `planned` date makes the day matter.
+    today: Option<Date>,
+}
+
+impl<'a> Grounds<'a> {
+    /// Returns `None` if the verdict rests on more than these can hold.
+    fn of(inputs: &Inputs<'a>, id: &'a TableId, rules: RuleSet) -> Result<Option<Self>> {
+        let (model, index) = (inputs.model, inputs.model.index());
+        let Some(settings) = inputs.settings_key().filter(|_| inputs.scope.covers_table(id)) else {
+            return Ok(None);
+        };
+        for name in [id].into_iter().chain(index.former_ids(id)) {
+            if inputs.tables.has_evidence(name)? {
+                return Ok(None);
+            }
+        }
+        let (mut tables, mut today) = (Vec::new(), None);
+        for table in [id].into_iter().chain(index.targets_of(id)) {
+            let governed = model.content_of(table);
+            if governed.is_none() && index.has(table) {
+                return Ok(None);
+            }
+            tables.push((table, governed, inputs.catalog.presence(table)));
+            today = today.or(index.has_planned(table).then(|| inputs.today()));
+        }
+        Ok(Some(Self {
+            settings,
+            rules,
+            tables,
+            incoming: index.references_into(&Subject::of_table(id)),
+            today,
+        }))
+    }
+
+    /// Returns `None` if the table turns out to need more, or cannot be read.
+    fn judge(&self, id: &TableId, inputs: &Inputs<'_>) -> Option<TableResult> {
+        let now = self.today.map_or(Time::UNIX_EPOCH, start_of_day);
+        let (mut index, mut catalog) = (TypeIndex::default(), Catalog::default());
+        self.incoming.iter().for_each(|reference| index.insert_reference((*reference).clone()));
+        let stamp = Stamp { at: now, order: 0, commit: None };
+        for (table, _, presence) in &self.tables {
+            let database = catalog.databases.entry(table.database.clone()).or_default();
+            match presence {
+                Presence::Present(content) => {
+                    Arc::make_mut(&mut database.tables).insert(table.table.clone(), *content);
+                    database.seen.insert(table.table.clone(), stamp);
+                }
+                Presence::Absent => database.whole = Some(stamp),
+                Presence::Unseen => {}
+            }
+        }
+        let (lake, everything) = (SealedLake { grounds: self, index, inputs }, Scope::default());
+        let sealed = Inputs::new(&lake, &catalog, &lake, &everything, now);
+        let own = sealed.pair(id).ok()?;
+        if own.observed.as_ref().is_some_and(|table| table.facts.view.is_some()) {
+            return None;
+        }
+        let table = sealed.load_around(own).ok()?;
+        Some(judge_loaded(&sealed, &table, self.rules))
+    }
+}
+
+/// Returns `None` if the table has to be judged with the whole lake at hand.
+pub fn reusable_verdict(inputs: &Inputs<'_>, id: &TableId, rules: RuleSet) -> Result<Option<TableResult>> {
+    let Some(memo) = inputs.tables.verdicts() else { return Ok(None) };
+    let Some(grounds) = Grounds::of(inputs, id, rules)? else { return Ok(None) };
+    let Some(key) = Key::of(&grounds) else { return Ok(None) };
+    if let Some(known) = memo.get(key) {
+        return Ok(known);
+    }
+    let verdict = grounds.judge(id, inputs);
+    memo.put(key, &verdict);
+    Ok(verdict)
+}
+
+/// Gives what the grounds name, and refuses everything else.
+struct SealedLake<'a> {
+    grounds: &'a Grounds<'a>,
+    index: TypeIndex,
+    inputs: &'a Inputs<'a>,
+}
+
+fn refusal() -> Error {
+    Error::new("the verdict needs more than its key holds")
+}
+
+impl ModelSource for SealedLake<'_> {
+    fn policy(&self) -> &Policy {
+        self.inputs.model.policy()
+    }
+
+    fn waivers(&self) -> &Waivers {
+        static NONE: std::sync::LazyLock<Waivers> = std::sync::LazyLock::new(Waivers::default);
+        &NONE
+    }
+
+    fn index(&self) -> &TypeIndex {
+        &self.index
+    }
+
+    fn read(&self, id: &TableId) -> Result<Option<Arc<Type>>> {
+        let is_named = self.grounds.tables.iter().any(|(table, ..)| *table == id);
+        if is_named { self.inputs.model.read(id) } else { Err(refusal()) }
+    }
+}
+
+impl TableSource for SealedLake<'_> {
+    fn read(&self, id: &TableId, content: ObjectId, lists: &ParameterLists) -> Result<Arc<Table>> {
+        self.inputs.tables.read(id, content, lists)
+    }
+
+    fn was_seen(&self, _: &TableId, _: Time) -> Result<bool> {
+        Err(refusal())
+    }
+}
+
+impl EvidenceSource for SealedLake<'_> {
+    fn evidence(&self, _: &TableId) -> Result<Option<Arc<TableEvidence>>> {
+        Ok(None)
+    }
+
+    fn versions(&self, _: &TableId) -> Result<Vec<TableVersion>> {
+        Err(refusal())
+    }
+}
