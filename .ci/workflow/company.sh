@@ -97,16 +97,3 @@ said "PURPORT_NOTIFY failed"
 holds "$scratch/aws-calls" '{"DatabaseName":"extra","CatalogId":"444455556666"}'
 scheduled 2 PURPORT_CATALOGS=1:s3tablescatalog/b PURPORT_SHARED_DATABASES=true
 said 'two catalogs have a database "extra"'
-
-echo "-- the first release's script still works, and can be renewed"
-if git -C "$project" cat-file -e 629617e 2>/dev/null; then
-  checkout host.git governed
-  git -C "$project" show 629617e:model-template/ci/purport.sh >lake/ci/purport.sh
-  git -C "$project" show 629617e:model-template/.gitlab-ci.yml | sed 's/PURPORT_DIR: .$/PURPORT_DIR: lake/' >lake/.gitlab-ci.yml
-  exits 0 bash lake/ci/purport.sh scheduled
-  exits 0 bash lake/ci/purport.sh review governed
-  exits 0 purport init --renew lake
-  same "$(git status --porcelain -- lake)" ""
-else
-  echo "skipped: this clone lacks the first release"
-fi

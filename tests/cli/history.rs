@@ -56,7 +56,7 @@ fn history_has_a_point_per_event_and_says_how_each_episode_ended() {
         [
             "a 02T06 04T06 05T06 catalog",
             "b 02T06 04T06 06T12 model",
-            "c 02T06 04T06 08T12 policy",
+            "c 02T06 04T06 null null",
             "d 04T06 05T06 null null"
         ]
     );

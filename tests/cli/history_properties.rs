@@ -175,8 +175,9 @@ fn answers(lake: &Lake) -> Value {
     ])
 }
 
-fn is_drift(episode: &Value) -> bool {
-    !drift_in(&json!({"findings": [episode]})).is_empty()
+fn is_dated_alike(episode: &Value) -> bool {
+    episode["rule"].as_str().unwrap().starts_with("reference-")
+        || !drift_in(&json!({"findings": [episode]})).is_empty()
 }
 
 proptest! {
@@ -200,7 +201,7 @@ proptest! {
         let [episodes, findings] = [("history", "episodes"), ("audit", "findings")].map(|(command, list)| {
     shuffled.json(&format!("{command} --now 2026-03-13T06:00:00Z"))[list].as_array().unwrap().clone()
 });
-for episode in episodes.iter().filter(|episode| episode["resolved"].is_null() && is_drift(episode)) {
+for episode in episodes.iter().filter(|episode| episode["resolved"].is_null() && is_dated_alike(episode)) {
     let is_it = |finding: &&Value| (&finding["rule"], &finding["subject"]) == (&episode["rule"], &episode["subject"]);
     let since = &findings.iter().find(is_it).unwrap()["since"];
     prop_assert_eq!([&since["first_seen"], &since["last_clean"]], [&episode["first_seen"], &episode["last_clean"]], "{}", episode);

@@ -27,6 +27,7 @@ mod limits;
 mod meaning;
 mod merge;
 mod model_files;
+mod one_answer;
 mod owners;
 mod partitions;
 mod proofs;

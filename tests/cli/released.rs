@@ -22,6 +22,16 @@ const CORRECTED_DATES: [(&str, &str); 6] = [
 ];
 
 fn correct(name: &str, promised: &mut Value) {
+    // The release took this drift for resolved when it was waived.
+    if name == "history" {
+        let episode = promised["episodes"][4].as_object_mut().unwrap();
+        episode.remove("seconds");
+        episode.extend(
+            [("resolved", Value::Null), ("resolved_by", Value::Null), ("waived", json!(true))]
+                .map(|(key, value)| (key.to_owned(), value)),
+        );
+        promised["median_seconds_to_resolve"] = json!(172_800);
+    }
     for (_, subject) in CORRECTED_DATES.iter().filter(|(file, _)| *file == name) {
         let findings = promised["findings"].as_array_mut().unwrap();
         findings.iter_mut().find(|finding| finding["subject"] == *subject).unwrap()["since"] = json!({"first_seen": "2026-03-02T07:00:00Z", "last_clean": "2026-03-01T06:00:00Z", "crawler": null});
@@ -75,6 +85,8 @@ fn breaks(promised: &Value, today: Option<&Value>, path: &str) -> Vec<String> {
             .flat_map(|(place, item)| breaks(item, today.get(place), &format!("{path}/{place}")))
             .collect(),
         _ if today == Some(promised) => Vec::new(),
+        // The releases dated fewer kinds of finding.
+        (Value::Null, Some(Value::Object(_))) if path.ends_with("/since") => Vec::new(),
         _ => vec![format!("{path} was {promised}, and is {today:?}")],
     }
 }

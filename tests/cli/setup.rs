@@ -85,7 +85,7 @@ fn the_demo_tells_the_story_of_the_retyped_key() {
     let mut endings = rows(&shop.json("history")["episodes"], &["resolved_by"]);
     endings.sort();
     endings.dedup();
-    assert_eq!(endings, ["catalog", "model", "null", "policy"]);
+    assert_eq!(endings, ["catalog", "model", "null"]);
     assert_eq!(shop.git("status --porcelain"), "");
     lake.refuses("demo shop", &["not empty"]);
 }

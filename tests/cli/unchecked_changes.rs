@@ -25,7 +25,6 @@ fn what_no_type_holds_is_named_key_by_key_beside_other_changes() {
         assert_eq!(rows(&answer["unchecked_changes"], &["subject", "key", "before", "after"]), expected);
     }
     assert_eq!(rows(&compared["changes"], &["subject"]), ["shop.orders.new"]);
-    assert_eq!(compared["changed_otherwise"], json!(["shop.orders"]));
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn it_has_no_drift_and_its_first_import_reports_no_change() {
     lake.import(&tables(), "").prints(", no change\n");
     assert_eq!(
         lake.json("log --since 2026-04-01"),
-        json!({"format": 1, "changes": [], "unchecked_changes": [], "caveats": []})
+        json!({"format": 1, "changes": [], "unchecked_changes": [], "policy_changes": [], "caveats": []})
     );
     assert_eq!(lake.drift(), [""; 0]);
     let errors = Vec::from_iter(lake.findings("").into_iter().filter(|it| it.ends_with(" error")));
@@ -39,14 +39,14 @@ fn it_has_no_drift_and_its_first_import_reports_no_change() {
 }
 
 #[test]
-fn format_1_gets_no_new_key_until_it_is_pinned() {
+fn pinning_adds_what_the_types_of_format_1_lack() {
     let (lake, mut tables) = (released(), tables());
     tables.push(with(tables[0].clone(), "/Name", "new"));
     lake.import(&tables, "");
     lake.ok("propose --branch p");
     lake.ok("adopt");
     assert_eq!(lake.read("model/lake/new.yaml").trim_end(), lake.git("show p:model/lake/new.yaml"));
-    assert!(!lake.read("model/lake/new.yaml").contains("table_format"));
+    assert!(lake.read("model/lake/new.yaml").contains("table_format"));
     lake.commit("Adopt");
     assert!(lake.findings("").contains(&"settings-unpinned lake.projected info".to_owned()));
 

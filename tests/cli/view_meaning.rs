@@ -118,13 +118,7 @@ fn a_column_inherits_unless_it_says_otherwise() {
 }
 
 #[test]
-fn format_1_gets_view_sql_only_by_pinning() {
-    let lake = Lake::new();
-    lake.edit("purport.yaml", "format: 2", "format: 1");
-    lake.import(&catalog(MASKED), "");
-    lake.ok("adopt");
-    assert!(!lake.read("model/crm/shared.yaml").contains("view_sql"));
-    assert!(lake.findings("").contains(&"settings-unpinned crm.shared info".to_owned()));
-    lake.ok("adopt --pin");
+fn a_views_query_is_adopted_as_a_block() {
+    let lake = Lake::governing(&catalog(MASKED));
     assert!(lake.read("model/crm/shared.yaml").contains("view_sql: |-\n  SELECT id,\n    to_hex("));
 }

@@ -236,7 +236,7 @@ fn new_type(
     let Some(table) = pair.observed.clone() else { return Ok(None) };
     let is_broken_view = is_proposal
         && inputs.view_state(&pair)?.is_some_and(|state| state.is_broken() && !state.view.is_materialized());
-    let mut dataset = adopted(&table, inputs.model.policy());
+    let mut dataset = adopted(&table);
     if !inputs.scope.covers_table(id)
         && !dataset.subjects().iter().any(|subject| inputs.scope.covers(subject))
     {

@@ -6,6 +6,7 @@ use crate::app::load::audit_data::AuditData;
 use crate::app::load::drift_dates::date_drift;
 use crate::app::load::models::Models;
 use crate::app::load::point::Point;
+use crate::app::load::replay::date_by_replay;
 use crate::app::load::view_dates::date_broken_views;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::compare::FindingIdentity;
@@ -51,6 +52,7 @@ pub fn audit(
     data.model.locate(&mut result.findings)?;
     if let Err(error) = date_drift(workspace, data, &mut result.findings)
         .and_then(|()| date_broken_views(workspace, data, &mut result.findings))
+        .and_then(|()| date_by_replay(workspace, data, &mut result.findings))
     {
         console.warn(&format!("could not tell when the drift began: {error}"));
     }

@@ -22,8 +22,15 @@ pub fn blame(workspace: &Workspace<'_>, selector: &Selector, older_than: Option<
     let mut types: Vec<_> = log.versions.into_values().collect();
     types.iter_mut().for_each(|versions| versions.reverse());
     let (catalog_changes, now) = (catalog_changes_by_table(log.events), models.context.now());
-    let blame =
-        Blame { scope, types, catalog_changes, older_than: None, catalog_is_cut: timeline.is_cut(), now };
+    let blame = Blame {
+        scope,
+        types,
+        policies: log.policies,
+        catalog_changes,
+        older_than: None,
+        catalog_is_cut: timeline.is_cut(),
+        now,
+    };
     if blame.claims().next().is_none() {
         require_matches(workspace, &blame.scope)?;
         return Err(Error::new(format!("nothing is claimed of `{selector}` on the branch {branch}"))

@@ -55,7 +55,7 @@ pub fn log(workspace: &Workspace<'_>, scope: &Scope, window: Window) -> Result<(
     renames.extend(inherited);
     let followed = follow_renames(scope, &renames);
     events.iter_mut().for_each(|event| event.narrow(&followed));
-    events.retain(|event| !event.changes.is_empty() && window.holds(event.at));
+    events.retain(|event| event.changes.len() + event.policy_changes.len() > 0 && window.holds(event.at));
     events.sort_by_key(|event| event.at);
     events.reverse();
     let (shown, mut proposals): (HashSet<_>, _) =

@@ -61,8 +61,7 @@ pub fn report<'w>(workspace: &'w Workspace<'_>, selection: &Selection) -> Result
     let trend = or_why(console, "history", trend(workspace, selection.model.as_ref(), &commits, time));
     let timelines = or_why(console, "timelines", timelines(workspace, &commits, catalog.newest()));
     let data = AuditData::load_from(workspace, files, selection)?;
-    let mut audited = audit(workspace, &data, &Default::default(), FindingLimits::NONE)?;
-    trend.iter().for_each(|trend| trend.date_references(&mut audited.result.findings));
+    let audited = audit(workspace, &data, &Default::default(), FindingLimits::NONE)?;
     let last_point = trend.iter().filter_map(|trend| trend.points.last()).map(|point| point.moment.at);
     let report = Report {
         databases: databases(&data.inputs(), &audited.result.findings)?,

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::merges::{Authors, merged_files};
+use super::merges::{Authors, authorship, merged_files};
 use super::models::Models;
 use super::snapshots::Snapshots;
 use super::workspace::Workspace;
@@ -18,10 +19,13 @@ use crate::core::base::subject::Subject;
 use crate::core::base::time::{Time, rfc3339};
 use crate::core::catalog::Catalog;
 use crate::core::catalog::diff::diff_tables;
-use crate::core::history::{Event, EventSource, TypeVersion, follow_renames};
+use crate::core::history::{Authorship, Event, EventSource, TypeVersion, follow_renames};
 use crate::core::lineage::sensitive_changes::{mark_sensitive, written_meanings};
 use crate::core::model::diff::diff_types;
+use crate::core::model::files::{POLICY_FILE, is_type_file};
 use crate::core::model::index::TypeFile;
+use crate::core::model::policy::Policy;
+use crate::core::model::policy_diff::{PolicyChange, defaults_and_waivers, diff_policy};
 use crate::core::model::{Model, ModelSource, Type};
 use crate::store::{Commit, DEEPEN, Timeline};
 
@@ -34,12 +38,65 @@ pub struct ChangeLog {
     pub versions: BTreeMap<TableId, Vec<TypeVersion>>,
     /// Old and new subjects.
     pub renames: Vec<(Subject, Subject)>,
+    /// The policy after each change of its `defaults`, oldest first.
+    pub policies: Vec<(Authorship, Policy)>,
+    /// The `defaults` and the waivers that bear on the scope, as the last commit left them.
+    settings: Model,
     /// Each table that a snapshot found gone: that snapshot, and when the table was last seen before it.
     pub removals: Vec<(ObjectId, TableId, Time)>,
     /// Why the governed branch's tip cannot be read.
     pub fault: Option<String>,
     /// Every version of every type that was read, deleted ones too, oldest first.
     past_types: BTreeMap<TableId, Vec<(Time, Arc<Type>)>>,
+}
+
+fn event_of(commit: &Commit) -> Event {
+    Event {
+        at: commit.time,
+        source: EventSource::Model,
+        commit: commit.id,
+        author: commit.author.clone(),
+        merged_by: (commit.parents.len() > 1).then(|| commit.author.clone()),
+        changes: Vec::new(),
+        policy_changes: Vec::new(),
+    }
+}
+
+impl ChangeLog {
+    /// `model` is as `commit` left it.
+    fn note_settings(
+        &mut self,
+        models: &Models<'_>,
+        commit: &Commit,
+        model: &Model,
+        scope: &Scope,
+    ) -> Result<()> {
+        let ids = scope
+            .tables()
+            .unwrap_or_else(|| model.index.ids().filter(|id| scope.reaches_table(id)).cloned().collect());
+        let settings = defaults_and_waivers(model, |selector| match selector.exact() {
+            Some(subject) => scope.concerns(subject),
+            None => scope.is_everything() || ids.iter().any(|id| selector.reaches_table(id)),
+        });
+        let before = std::mem::replace(&mut self.settings, settings);
+        let merged = merged_files(models, commit, |path| !is_type_file(path))?;
+        for (file, policy_changes) in
+            &diff_policy(&before, &self.settings).into_iter().chunk_by(PolicyChange::file)
+        {
+            let mut event = Event { policy_changes: policy_changes.collect(), ..event_of(commit) };
+            event.author = merged.get(file).map_or(event.author, |file| file.last_author.to_string());
+            if file == POLICY_FILE {
+                let (author, merged_by) =
+                    (event.author.as_str().into(), event.merged_by.as_deref().map(Into::into));
+                self.policies.push((
+                    Authorship { author, merged_by, ..authorship(commit) },
+                    self.settings.policy.clone(),
+                ));
+            }
+            self.events.extend((!commit.is_cut).then_some(event));
+        }
+        Ok(())
+    }
 }
 
 pub fn read_change_log(
@@ -105,7 +162,9 @@ fn catalog_changes(
                 source: EventSource::Catalog,
                 commit: snapshot.commit,
                 author: snapshot.author.clone(),
+                merged_by: None,
                 changes,
+                policy_changes: Vec::new(),
             });
         }
         before = catalog;
@@ -121,7 +180,11 @@ fn model_changes(models: &Models<'_>, scope: &Scope, commits: &[Commit]) -> Resu
         models.context.console.step();
         let changed = models
             .files_changed(commit.parents.first().copied().filter(|_| !commit.is_cut), Some(commit.id))?;
-        for (id, file) in stored.update(changed)?.earlier {
+        let update = stored.update(changed)?;
+        if update.policy_changed || update.waivers_changed {
+            log.note_settings(models, commit, stored.loaded(), scope)?;
+        }
+        for (id, file) in update.earlier {
             // Any table's `formerly` may name one that the scope reaches.
             if scope.reaches_table(&id)
                 || !stored.index().former_ids(&id).is_empty()
@@ -140,7 +203,7 @@ fn model_changes(models: &Models<'_>, scope: &Scope, commits: &[Commit]) -> Resu
         };
         let (earlier, now): (BTreeMap<_, _>, Vec<_>) =
             std::mem::take(&mut replaced).into_par_iter().map(read).collect::<Result<_>>()?;
-        let (mut model, author) = (Model::default(), Arc::<str>::from(commit.author.as_str()));
+        let mut model = Model::default();
         now.into_iter().flatten().for_each(|governed| model.insert(governed));
         let ids: Vec<_> = earlier.keys().cloned().collect();
         let before = |id: &TableId| Some(&earlier.get(id)?.as_ref()?.dataset);
@@ -148,13 +211,7 @@ fn model_changes(models: &Models<'_>, scope: &Scope, commits: &[Commit]) -> Resu
         mark_sensitive(&mut changes, |id| {
             written_meanings(id, [before(id), model.dataset(id)], stored.policy())
         })?;
-        let event = Event {
-            at: commit.time,
-            source: EventSource::Model,
-            commit: commit.id,
-            author: commit.author.clone(),
-            changes,
-        };
+        let event = Event { changes, ..event_of(commit) };
         for (old, new) in event
             .renames()
             .filter(|(old, _)| old.column().is_none())
@@ -186,10 +243,7 @@ fn model_changes(models: &Models<'_>, scope: &Scope, commits: &[Commit]) -> Resu
             let version = TypeVersion {
                 merged: merged.remove(&governed.file).map(|file| file.versions).unwrap_or_default(),
                 governed,
-                commit: commit.id,
-                author: author.clone(),
-                at: commit.time,
-                is_cut: commit.is_cut,
+                by: authorship(commit),
             };
             log.versions.entry(id).or_default().push(version);
         }
@@ -204,12 +258,11 @@ fn model_changes(models: &Models<'_>, scope: &Scope, commits: &[Commit]) -> Resu
     Ok(ChangeLog { fault: stored.faults(scope).next().map(|error| error.to_string()), ..log })
 }
 
-/// Whether either branch is cut short in this clone. If so, the user is told.
-pub fn warn_if_cut(console: &dyn Console, timeline: &Timeline<'_>, commits: &[Commit]) -> bool {
+/// Tells the user if either branch is cut short in this clone.
+pub fn warn_if_cut(console: &dyn Console, timeline: &Timeline<'_>, commits: &[Commit]) {
     let snapshots = timeline.snapshots().first().filter(|_| timeline.is_cut()).map(|first| first.stamp.at);
     let cut_at = snapshots.max(commits.first().filter(|first| first.is_cut).map(|first| first.time));
     if let Some(at) = cut_at {
         console.warn(&format!("this clone is shallow, so history is cut at {}; {DEEPEN}", rfc3339(at)));
     }
-    cut_at.is_some()
 }

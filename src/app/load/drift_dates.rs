@@ -5,28 +5,26 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Bound::{Included, Unbounded};
 use std::sync::Arc;
 
-use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::audit_data::AuditData;
 use super::models::Models;
+use super::stored_model::StoredModel;
 use super::workspace::Workspace;
-use crate::core::audit::inputs::{Inputs, TablePair};
+use crate::core::audit::inputs::Inputs;
 use crate::core::audit::table::{DriftKey, DriftState};
+use crate::core::audit::verdicts::{StoredType, drift_between};
 use crate::core::base::error::Result;
 use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::scope::Scope;
 use crate::core::base::time::Time;
 use crate::core::catalog::Presence;
 use crate::core::history::dates::{DatingEvent, DriftDates, is_hidden};
-use crate::core::model::{ModelSource, Type};
+use crate::core::model::ModelSource;
 use crate::core::rules::RuleFamily;
 use crate::core::rules::finding::Finding;
 use crate::core::rules::since::{Cause, Since};
 use crate::store::{Commit, Timeline};
-
-/// A walk holds its table and its type parsed, so a lake that has drifted everywhere is dated in parts.
-const TABLES_AT_ONCE: usize = 10_000;
 
 /// One state of a table and its type, from the event that brought it about.
 struct Period {
@@ -40,12 +38,12 @@ struct Period {
 struct TableWalk {
     wanted: BTreeSet<DriftKey>,
     /// The type at the point that the walk has reached. `None` before there was one.
-    governed: Option<Arc<Type>>,
-    file: String,
+    governed: Option<StoredType>,
+    file: Arc<str>,
     /// The commits passed whose catalog is not known yet, since the snapshot before them is still to come.
-    commits: Vec<(DatingEvent, Option<Arc<Type>>)>,
+    commits: Vec<(DatingEvent, Option<StoredType>)>,
     /// What the oldest of `periods` was judged from.
-    judged: Option<TablePair>,
+    judged: Option<(Option<StoredType>, Presence)>,
     /// Newest first.
     periods: Vec<Period>,
 }
@@ -60,7 +58,7 @@ impl TableWalk {
     }
 
     /// `before` is the type that `commit` replaced.
-    fn pass_commit(&mut self, commit: &Commit, before: Option<Arc<Type>>) {
+    fn pass_commit(&mut self, commit: &Commit, before: Option<StoredType>) {
         let after = std::mem::replace(&mut self.governed, before);
         self.commits.push((event(commit.time, Some(commit.id)), after));
     }
@@ -70,13 +68,13 @@ impl TableWalk {
         id: &TableId,
         presence: Presence,
         at: Time,
-        inputs: &Inputs<'_>,
+        dating: &Dating<'_>,
     ) -> Result<()> {
         let last_seen = matches!(presence, Presence::Present(_)).then_some(at);
         let snapshot = (event(at, None), self.governed.clone());
         for (event, governed) in std::mem::take(&mut self.commits).into_iter().chain([snapshot]) {
             if !self.is_done() {
-                self.add_period(id, event, (governed, presence), last_seen, inputs)?;
+                self.add_period(id, event, (governed, presence), last_seen, dating)?;
             }
         }
         Ok(())
@@ -86,25 +84,21 @@ impl TableWalk {
         &mut self,
         id: &TableId,
         event: DatingEvent,
-        (governed, presence): (Option<Arc<Type>>, Presence),
+        sides: (Option<StoredType>, Presence),
         last_seen: Option<Time>,
-        inputs: &Inputs<'_>,
+        dating: &Dating<'_>,
     ) -> Result<()> {
-        let same_table = self.judged.take().filter(|judged| judged.presence == presence);
         // A `planned` date makes one type give other findings on another day.
-        let is_timeless = governed.as_ref().is_none_or(|it| it.dataset.planned_dates().next().is_none());
-        let is_same_type = |judged: &TablePair| {
-            judged.governed.as_ref().map(Arc::as_ptr) == governed.as_ref().map(Arc::as_ptr)
-        };
-        if let Some(period) =
-            self.periods.last_mut().filter(|_| is_timeless && same_table.as_ref().is_some_and(is_same_type))
-        {
-            (period.event, self.judged) = (event, same_table);
+        let is_same =
+            self.judged.as_ref() == Some(&sides) && !sides.0.as_ref().is_some_and(|it| it.has_planned);
+        if let Some(period) = self.periods.last_mut().filter(|_| is_same) {
+            period.event = event;
             return Ok(());
         }
-        let pair = TablePair::read(id, governed, presence, inputs.tables, inputs.model.policy())?;
-        self.periods.push(Period { event, state: DriftState::of(&pair, event.at.date_naive()), last_seen });
-        self.judged = Some(pair).filter(|_| !self.is_done());
+        let question = (sides.0.as_ref(), sides.1, event.at.date_naive());
+        let state = drift_between(&dating.inputs, id, question, |file| dating.reader.read_file(file, false))?;
+        self.periods.push(Period { event, state, last_seen });
+        self.judged = Some(sides);
         Ok(())
     }
 
@@ -125,43 +119,34 @@ fn event(at: Time, model_commit: Option<ObjectId>) -> DatingEvent {
 
 type Walks = BTreeMap<TableId, TableWalk>;
 
+/// Returns `None` for a file that does not parse, too.
+fn stored_type(model: &StoredModel<'_>, id: &TableId) -> Option<StoredType> {
+    let file = model.index().get(id).filter(|file| !model.is_broken(&file.path))?;
+    Some(StoredType { file: file.clone(), has_planned: model.index().has_planned(id) })
+}
+
 struct Dating<'a> {
     models: Models<'a>,
-    timeline: Timeline<'a>,
+    timeline: &'a Timeline<'a>,
     inputs: Inputs<'a>,
+    /// Where the walks start from.
+    model: &'a StoredModel<'a>,
+    /// Reads the files of types, from git or from the work tree.
+    reader: &'a StoredModel<'a>,
+    /// The commit that has `model`. With none, its types are held against every snapshot.
+    tip: Option<ObjectId>,
 }
 
 impl Dating<'_> {
-    /// Returns the findings that do not stand with the types that `read` gives.
-    fn date_findings<'f>(
-        &self,
-        undated: Undated<'f>,
-        read: impl Fn(&TableId) -> Result<Option<Arc<Type>>> + Sync,
-        tip: Option<ObjectId>,
-        since: impl Fn(&TableId, &Since) -> Since,
-    ) -> Result<Undated<'f>> {
-        let mut rest = Undated::new();
-        for part in &undated.into_iter().chunks(TABLES_AT_ONCE) {
-            let mut part = part.collect();
-            let dates = self.date(types_of(&part, &read)?, tip)?;
-            assign(&mut part, &dates, &since);
-            rest.extend(part);
-        }
-        Ok(rest)
-    }
-
-    /// Dates the drift of each of `types` as the commit `tip` has them. With no `tip`, they are held
-    /// against every snapshot.
-    fn date(
-        &self,
-        types: Vec<(Arc<Type>, Vec<DriftKey>)>,
-        tip: Option<ObjectId>,
-    ) -> Result<BTreeMap<TableId, DriftDates>> {
-        let mut walks =
-            types.into_par_iter().map(|(governed, wanted)| self.start(governed, wanted)).collect::<Walks>();
+    fn date(&self, undated: &Undated<'_>) -> Result<BTreeMap<TableId, DriftDates>> {
+        let start = |(id, findings): (&TableId, &Vec<&mut Finding>)| {
+            let wanted = findings.iter().map(|finding| (finding.rule, finding.subject.clone())).collect();
+            Some((id.clone(), self.start(stored_type(self.model, id)?, wanted)))
+        };
+        let mut walks: Walks = undated.iter().filter_map(start).collect();
         let scope = Scope::Tables(walks.keys().cloned().collect());
         let (mut observation_of, mut commits) =
-            (self.timeline.observations(&scope), self.models.commits_back_from(tip)?.peekable());
+            (self.timeline.observations(&scope), self.models.commits_back_from(self.tip)?.peekable());
         let (mut dates, mut is_cut, newest) =
             (BTreeMap::new(), self.timeline.is_cut(), self.inputs.catalog.newest());
         for snapshot in
@@ -179,7 +164,7 @@ impl Dating<'_> {
             }
             let observation = observation_of(snapshot)?;
             let pass = |(id, walk): (&TableId, &mut TableWalk)| match observation.last_seen(id) {
-                Some(seen) => walk.pass_snapshot(id, observation.presence(id), seen.at, &self.inputs),
+                Some(seen) => walk.pass_snapshot(id, observation.presence(id), seen.at, self),
                 None => Ok(()),
             };
             // An import of single tables must not cost a pass over all that have drifted.
@@ -189,7 +174,12 @@ impl Dating<'_> {
                 false => vec![(Unbounded, Unbounded)],
             };
             for range in ranges {
-                walks.range_mut(range.clone()).collect::<Vec<_>>().into_par_iter().try_for_each(pass)?;
+                walks
+                    .range_mut(range.clone())
+                    .collect::<Vec<_>>()
+                    .into_par_iter()
+                    .with_min_len(256)
+                    .try_for_each(pass)?;
                 dates.extend(
                     walks
                         .extract_if(range, |_, walk| walk.is_done())
@@ -202,20 +192,10 @@ impl Dating<'_> {
     }
 
     /// The present is the newest period, since a `planned` date may have passed after the last event.
-    fn start(&self, governed: Arc<Type>, wanted: Vec<DriftKey>) -> (TableId, TableWalk) {
-        let (id, file) = (governed.dataset.id.clone(), governed.file.clone());
-        let commits = vec![(event(self.inputs.now, None), Some(governed.clone()))];
-        (
-            id,
-            TableWalk {
-                wanted: wanted.into_iter().collect(),
-                governed: Some(governed),
-                file,
-                commits,
-                judged: None,
-                periods: Vec::new(),
-            },
-        )
+    fn start(&self, governed: StoredType, wanted: BTreeSet<DriftKey>) -> TableWalk {
+        let (file, commits) =
+            (governed.file.path.clone(), vec![(event(self.inputs.now, None), Some(governed.clone()))]);
+        TableWalk { wanted, governed: Some(governed), file, commits, judged: None, periods: Vec::new() }
     }
 
     fn pass_commit(&self, commit: &Commit, walks: &mut Walks) -> Result<()> {
@@ -225,11 +205,8 @@ impl Dating<'_> {
         }
         let changed = self.models.files_changed(Some(commit.id), commit.parents.first().copied())?;
         let paths: HashSet<_> = changed.iter().map(|(path, _)| path.clone()).collect();
-        let touched: BTreeSet<_> = walks
-            .iter()
-            .filter(|(_, walk)| paths.contains(walk.file.as_str()))
-            .map(|(id, _)| id.clone())
-            .collect();
+        let touched: BTreeSet<_> =
+            walks.iter().filter(|(_, walk)| paths.contains(&walk.file)).map(|(id, _)| id.clone()).collect();
         if touched.is_empty() {
             return Ok(());
         }
@@ -241,8 +218,8 @@ impl Dating<'_> {
             if before.is_broken(before.index().file(id).unwrap_or(&walk.file)) {
                 continue;
             }
-            let governed = before.read(id)?;
-            governed.iter().for_each(|governed| walk.file.clone_from(&governed.file));
+            let governed = stored_type(&before, id);
+            governed.iter().for_each(|governed| walk.file.clone_from(&governed.file.path));
             walk.pass_commit(commit, governed);
         }
         Ok(())
@@ -263,14 +240,13 @@ pub fn date_drift(workspace: &Workspace<'_>, data: &AuditData<'_>, findings: &mu
         return Ok(());
     }
     let (models, tip) = (workspace.models(), data.model_version.commit);
-    let dating =
-        Dating { models, timeline: workspace.snapshots().branch()?.timeline()?, inputs: data.inputs() };
+    let (timeline, in_git) = (workspace.snapshots().branch()?.timeline()?, models.empty()?);
     let dirty = data.model_version.dirty.then(|| data.model.moved_to(models.in_commit(tip)?)).transpose()?;
     let committed = dirty.as_ref().map_or(&data.model, |(committed, _)| committed);
-    let is_committed =
-        |id: &TableId| committed.index().file(id).is_some_and(|file| !committed.is_broken(file));
-    let as_committed = |id: &TableId| if is_committed(id) { committed.read(id) } else { Ok(None) };
-    let undated = dating.date_findings(undated, as_committed, tip, |_, since| since.clone())?;
+    let dating =
+        Dating { models, timeline: &timeline, inputs: data.inputs(), model: committed, reader: &in_git, tip };
+    let dates = dating.date(&undated)?;
+    assign(&mut undated, &dates, |_, since| since.clone());
     if undated.is_empty() {
         return Ok(());
     }
@@ -278,28 +254,19 @@ pub fn date_drift(workspace: &Workspace<'_>, data: &AuditData<'_>, findings: &mu
     // is the cause only if the type fitted the one before, and the last commit is older.
     let last_commit = tip.map(|tip| models.repo()?.commit(tip)).transpose()?.map(|commit| commit.time);
     let unless_edited = |id: &TableId, since: &Since| {
-        let is_later = !is_committed(id) || since.first_seen > last_commit;
+        let is_later = stored_type(committed, id).is_none() || since.first_seen > last_commit;
         if since.last_clean.is_some() && is_later {
             since.clone()
         } else {
             Since::unknown(Cause::UncommittedEdit)
         }
     };
-    dating.date_findings(undated, |id| data.model.read(id), None, unless_edited).map(drop)
+    let dates = Dating { model: &data.model, reader: &data.model, tip: None, ..dating }.date(&undated)?;
+    assign(&mut undated, &dates, unless_edited);
+    Ok(())
 }
 
 type Undated<'f> = BTreeMap<TableId, Vec<&'f mut Finding>>;
-
-fn types_of(
-    undated: &Undated<'_>,
-    read: impl Fn(&TableId) -> Result<Option<Arc<Type>>> + Sync,
-) -> Result<Vec<(Arc<Type>, Vec<DriftKey>)>> {
-    let with_keys = |(id, findings): (&TableId, &Vec<&mut Finding>)| {
-        let keys = || findings.iter().map(|finding| (finding.rule, finding.subject.clone())).collect();
-        read(id).map(|governed| governed.map(|governed| (governed, keys()))).transpose()
-    };
-    undated.par_iter().filter_map(with_keys).collect()
-}
 
 /// Takes the findings that `dates` knows out of `undated`.
 fn assign(

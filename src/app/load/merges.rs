@@ -8,13 +8,18 @@ use itertools::Itertools;
 use super::models::Models;
 use crate::core::base::error::Result;
 use crate::core::base::subject::Subject;
-use crate::core::history::TypeVersion;
+use crate::core::history::{Authorship, TypeVersion};
 use crate::core::model::Type;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::diff::{Side, diff};
 use crate::store::Commit;
 
-/// One type file on a merged branch.
+pub fn authorship(commit: &Commit) -> Authorship {
+    let Commit { id, author, time, is_cut, .. } = commit;
+    Authorship { commit: *id, author: author.as_str().into(), merged_by: None, at: *time, is_cut: *is_cut }
+}
+
+/// One file on a merged branch.
 pub struct MergedFile {
     pub last_author: Arc<str>,
     /// Newest first.
@@ -38,7 +43,7 @@ pub fn merged_files(
         if repo.is_ancestor(commit.id, mainline)? {
             break;
         }
-        let author = Arc::<str>::from(commit.author.as_str());
+        let by = Authorship { merged_by: Some(merge.author.as_str().into()), ..authorship(&commit) };
         for (path, file) in models.files_changed(Some(*parent), Some(commit.id))? {
             if !is_wanted(&path) {
                 continue;
@@ -49,13 +54,10 @@ pub fn merged_files(
             let governed = parsed.and_then(Result::ok);
             let merged = files
                 .entry(path.to_string())
-                .or_insert_with(|| MergedFile { last_author: author.clone(), versions: Vec::new() });
+                .or_insert_with(|| MergedFile { last_author: by.author.clone(), versions: Vec::new() });
             merged.versions.extend(governed.map(|governed| TypeVersion {
                 governed,
-                commit: commit.id,
-                author: author.clone(),
-                at: commit.time,
-                is_cut: false,
+                by: by.clone(),
                 merged: Vec::new(),
             }));
         }
@@ -73,9 +75,9 @@ impl Authors {
     /// `before` is the type as it was before the merge.
     pub fn new(file: &MergedFile, before: Option<&Type>) -> Self {
         let oldest_first = || file.versions.iter().rev();
-        let (Some(before), false) = (before, file.versions.iter().map(|it| &it.author).all_equal()) else {
+        let (Some(before), false) = (before, file.versions.iter().map(|it| &it.by.author).all_equal()) else {
             let creator = oldest_first().next().filter(|_| before.is_none());
-            let of_the_rest = creator.map_or(&file.last_author, |version| &version.author).clone();
+            let of_the_rest = creator.map_or(&file.last_author, |version| &version.by.author).clone();
             return Self { by_change: HashMap::new(), of_the_rest };
         };
         let earlier = [before].into_iter().chain(oldest_first().map(|version| &*version.governed));
@@ -83,7 +85,7 @@ impl Authors {
             let changes = diff(Side::Governed(&old.dataset), Side::Governed(&new.governed.dataset));
             changes
                 .into_iter()
-                .map(|change| ((change.subject.clone(), change.attribute()), new.author.clone()))
+                .map(|change| ((change.subject.clone(), change.attribute()), new.by.author.clone()))
         });
         Self { by_change: by_change.collect(), of_the_rest: file.last_author.clone() }
     }

@@ -10,6 +10,7 @@ pub mod model_files;
 pub mod model_pair;
 pub mod models;
 pub mod point;
+pub mod replay;
 pub mod snapshots;
 pub mod stored_model;
 pub mod tables;

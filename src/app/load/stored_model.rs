@@ -12,15 +12,17 @@ use rayon::prelude::*;
 use super::model_files::{ChangedFiles, ModelFiles, parse_policy, parse_waivers};
 use super::type_reader::TypeReader;
 use crate::core::base::error::{Error, Result};
+use crate::core::base::memo::Key;
 use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::scope::Scope;
+use crate::core::base::subject::Subject;
 use crate::core::model::files::{POLICY_FILE, WAIVERS_FILE, is_type_file};
 use crate::core::model::index::{Outline, TypeFile, TypeIndex};
 use crate::core::model::policy::{Policy, require_among_owners};
 use crate::core::model::waiver::Waivers;
 use crate::core::model::{Model, ModelSource, Type};
 use crate::core::rules::finding::{Anchor, Finding, Place};
-use crate::store::TreeFile;
+use crate::store::{Section, TreeFile};
 use crate::yaml;
 
 pub struct StoredModel<'w> {
@@ -225,29 +227,51 @@ impl<'w> StoredModel<'w> {
                 }
             }
         }
-        let mut by_file: BTreeMap<&str, Vec<&mut Finding>> = BTreeMap::new();
+        let mut by_file: BTreeMap<_, Vec<&mut Finding>> = BTreeMap::new();
         for finding in findings.iter_mut().filter(|finding| finding.place.is_none()) {
             let file = match finding.anchor {
-                Anchor::Waiver(_) => Some(WAIVERS_FILE),
-                Anchor::Policy(_) => Some(POLICY_FILE),
-                _ => finding.table().and_then(|id| self.index().file(&id)),
+                Anchor::Waiver(_) => Some((WAIVERS_FILE, None)),
+                Anchor::Policy(_) => Some((POLICY_FILE, None)),
+                _ => finding.table().and_then(|id| self.index().get(&id)).map(|it| (&*it.path, it.content)),
             };
             if let Some(file) = file {
                 by_file.entry(file).or_default().push(finding);
             }
         }
-        by_file.into_par_iter().try_for_each(|(file, findings)| {
-            // A review's findings can be about the base's settings, which the proposal may have deleted.
-            let Some(text) = self.files.text(file)? else { return Ok(()) };
-            let locator = yaml::Locator::new(&text);
-            for finding in findings {
-                finding.place = Some(Place {
-                    file: file.to_owned(),
-                    line: locator.line(&finding.subject, finding.anchor),
-                });
+        by_file.into_par_iter().try_for_each(|((file, content), findings)| {
+            let lines = self.lines_in(
+                file,
+                content,
+                &Vec::from_iter(findings.iter().map(|it| (&it.subject, it.anchor))),
+            )?;
+            for (finding, line) in findings.into_iter().zip(lines) {
+                finding.place = Some(Place { file: file.to_owned(), line });
             }
             Ok(())
         })
+    }
+
+    fn lines_in(
+        &self,
+        path: &str,
+        content: Option<ObjectId>,
+        places: &[(&Subject, Anchor)],
+    ) -> Result<Vec<usize>> {
+        let memo = self.files.derived_index().map(|index| index.section(Section::Lines));
+        let entry = memo.zip(content.and_then(|content| Key::of(&(content, places))));
+        if let Some(known) = entry.and_then(|(memo, key)| memo.get(key)) {
+            return Ok(known);
+        }
+        let text = match content {
+            Some(id) => Some(self.files.text_with_id(path, TreeFile { id, is_link: false })??),
+            None => self.files.text(path)?,
+        };
+        // A review's findings can be about the base's settings, which the proposal may have deleted.
+        let Some(text) = text else { return Ok(Vec::new()) };
+        let locator = yaml::Locator::new(&text);
+        let lines = Vec::from_iter(places.iter().map(|(subject, anchor)| locator.line(subject, *anchor)));
+        entry.into_iter().for_each(|(memo, key)| memo.put(key, &lines));
+        Ok(lines)
     }
 }
 

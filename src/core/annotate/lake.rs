@@ -40,8 +40,8 @@ impl<'a> Lake<'a> {
         if governed.is_some() || self.excludes(id) || self.successors.contains_key(id) {
             return Ok(governed);
         }
-        let (table, policy) = (self.inputs.pair(id)?.observed, self.inputs.model.policy());
-        Ok(table.map(|table| Arc::new(Type { dataset: adopted(&table, policy), file: String::new() })))
+        let table = self.inputs.pair(id)?.observed;
+        Ok(table.map(|table| Arc::new(Type { dataset: adopted(&table), file: String::new() })))
     }
 
     pub(super) fn table_names(&self) -> Vec<String> {

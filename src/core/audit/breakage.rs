@@ -121,6 +121,9 @@ fn upheaval(finding: &Finding) -> Option<Upheaval> {
             Some(Upheaval::Widened(narrow.clone()))
         }
         _ if *finding.rule == field_added::RULE => Some(Upheaval::Added),
+        _ if *finding.rule == view_broken::RULE && finding.severity == Severity::Error => {
+            Some(Upheaval::Broken)
+        }
         _ => (finding.affects_inside || finding.severity == Severity::Error).then_some(Upheaval::Changed),
     }
 }

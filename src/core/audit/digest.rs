@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::compare::FindingIdentity;
-use crate::core::base::name::Text;
+use crate::core::base::name::{Name, Text};
 use crate::core::base::severity::Severity;
 use crate::core::base::time::Time;
 use crate::core::rules::finding::Finding;
@@ -25,9 +25,9 @@ pub struct Digest {
 }
 
 /// Each owner who hears of a finding, with the name in the form that is compared.
-fn audience(finding: &Finding) -> impl Iterator<Item = (Option<String>, Option<&Text>)> {
+fn audience(finding: &Finding) -> impl Iterator<Item = (Option<Name>, Option<&Text>)> {
     let owners = [finding.owner.as_ref()].into_iter().chain(finding.affected_owners().into_iter().map(Some));
-    owners.map(|owner| (owner.map(|it| it.to_ascii_lowercase().to_string()), owner))
+    owners.map(|owner| (owner.map(|it| Name::new(it)), owner))
 }
 
 /// Both lists hold every finding of their audit, in the order of a report.

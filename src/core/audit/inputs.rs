@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 
 use super::older_types::as_its_type_reads_it;
+use super::swapped_names::with_swapped_names;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::memo::Key;
 use crate::core::base::name::{Name, TableId};
@@ -61,7 +62,8 @@ impl TablePair {
     ) -> Result<Self> {
         let observed = match (presence.read(id, tables, &policy.parameters)?, &governed, presence) {
             (Some(table), Some(governed), Presence::Present(content)) => {
-                Some(as_its_type_reads_it(&governed.dataset, table, content, tables, policy)?)
+                let table = as_its_type_reads_it(&governed.dataset, table, content, tables, policy)?;
+                Some(with_swapped_names(&governed.dataset, table, content, tables, policy)?)
             }
             (observed, ..) => observed,
         };

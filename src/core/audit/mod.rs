@@ -9,9 +9,10 @@ pub mod policy;
 pub mod renamed_tables;
 pub mod result;
 pub mod summary;
+mod swapped_names;
 pub mod table;
 pub mod totals;
-mod verdicts;
+pub mod verdicts;
 
 use itertools::Itertools;
 

@@ -54,10 +54,7 @@ fn without_unpinned_settings(
     if keys.is_empty() {
         return Ok(table);
     }
-    let mut versions = source.versions(&governed.id)?;
-    if let Some(own) = versions.iter().rposition(|version| version.content == Some(content)) {
-        versions.truncate(own + 1);
-    }
+    let versions = source.versions_up_to(&governed.id, content)?;
     for version in versions.iter().rev() {
         if let Some(content) = version.content {
             let earlier = source.read(&governed.id, content, &policy.parameters)?;

@@ -9,14 +9,13 @@ use super::table::TableResult;
 use crate::core::base::error::Result;
 use crate::core::base::name::Name;
 use crate::core::base::name::{TableId, Text};
-use crate::core::base::subject::Subject;
 use crate::core::catalog::coverage::Coverage;
 use crate::core::catalog::freshness::UnverifiedTables;
 use crate::core::model::ModelSource;
+use crate::core::model::policy::is_same_owner;
 use crate::core::model::waiver::Waiver;
 use crate::core::rules::finding::Finding;
 use crate::core::rules::{Check, DatabaseInput, RULES, Rule, RuleFamily, WaiverInput, checks, waiver_unused};
-use crate::core::schema::dataset::Dataset;
 
 /// Which findings count, and whose tables make up the coverage. By default, all.
 #[derive(Debug, Clone, Default)]
@@ -36,12 +35,12 @@ impl Filter {
 
     fn admits_owner(&self, owner: Option<&Text>) -> bool {
         self.owners().next().is_none()
-            || owner.is_some_and(|owner| self.owners().any(|wanted| owner.eq_ignore_ascii_case(wanted)))
+            || owner.is_some_and(|owner| self.owners().any(|wanted| is_same_owner(owner, wanted)))
     }
 
     pub fn admits(&self, finding: &Finding) -> bool {
         let is_affected =
-            |wanted: &Text| finding.affected_owners().iter().any(|owner| owner.eq_ignore_ascii_case(wanted));
+            |wanted: &Text| finding.affected_owners().iter().any(|owner| is_same_owner(owner, wanted));
         (self.rules.is_empty() || self.rules.contains(&finding.rule))
             && !(self.skips_unused_waivers && *finding.rule == waiver_unused::RULE)
             && (self.admits_owner(finding.owner.as_ref()) || self.affects.as_ref().is_some_and(is_affected))
@@ -52,7 +51,7 @@ impl Filter {
 #[derive(Default)]
 pub struct Totals {
     pub filter: Filter,
-    /// Finding whose tables a stale database holds takes reading them, which history can do without.
+    /// Finding whose tables a stale database holds takes a pass over them, which history can do without.
     pub names_owners_in_doubt: bool,
     summary: Summary,
     coverage: Coverage,
@@ -75,17 +74,15 @@ pub struct LakeResult {
     pub coverage: Coverage,
 }
 
-fn owners_of(database: &Name, tables: &UnverifiedTables<'_>, model: &dyn ModelSource) -> Result<Vec<Text>> {
+fn owners_of(database: &Name, tables: &UnverifiedTables<'_>, model: &dyn ModelSource) -> Vec<Text> {
     let mut owners = BTreeSet::new();
     for id in tables.names().into_iter().map(|table| TableId::new(database, table)) {
-        let governed = model.read(&id)?;
-        let dataset = governed.as_ref().map(|it| &it.dataset);
-        owners.extend(model.policy().owner_of(dataset, &Subject::of_table(&id)).cloned());
-        owners.extend(
-            dataset.into_iter().flat_map(Dataset::meanings).filter_map(|(_, claims)| claims.owner.clone()),
-        );
+        let named = model.index().owners_in(&id);
+        let by_default = || model.policy().default_for(&id, |entry| &entry.owner);
+        owners.extend(named.and_then(|it| it.of_table.as_ref()).or_else(by_default));
+        owners.extend(named.into_iter().flat_map(|it| &it.of_fields));
     }
-    Ok(owners.into_iter().collect())
+    owners.into_iter().cloned().collect()
 }
 
 impl Totals {
@@ -172,7 +169,7 @@ impl Totals {
                 if let Check::Database(check) = check {
                     let Some(mut finding) = check(&input) else { continue };
                     if self.names_owners_in_doubt {
-                        finding.context_mut().in_doubt = owners_of(name, &unverified, model)?;
+                        finding.context_mut().in_doubt = owners_of(name, &unverified, model);
                     }
                     findings.push(finding);
                 }

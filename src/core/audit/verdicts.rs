@@ -3,20 +3,20 @@
 //! The key is complete by construction: the table is judged in a lake that is built from the key and holds nothing
 //! else. Views, tables with evidence and tables whose rules ask about the past rest on more, and are judged each time.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::Serialize;
 
-use super::inputs::Inputs;
-use super::table::{RuleSet, TableResult, judge_loaded};
+use super::inputs::{Inputs, TablePair};
+use super::table::{DriftState, RuleSet, TableResult, judge_loaded};
 use crate::core::base::error::{Error, Result};
-use crate::core::base::memo::Key;
+use crate::core::base::memo::{Key, Memo};
 use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time, start_of_day};
 use crate::core::catalog::{Catalog, Presence, Stamp};
-use crate::core::model::index::{Reference, TypeIndex};
+use crate::core::model::index::{Reference, TypeFile, TypeIndex};
 use crate::core::model::policy::Policy;
 use crate::core::model::waiver::Waivers;
 use crate::core::model::{ModelSource, Type};
@@ -82,8 +82,9 @@ impl<'a> Grounds<'a> {
                 Presence::Unseen => {}
             }
         }
-        let (lake, everything) = (SealedLake { grounds: self, index, inputs }, Scope::default());
-        let sealed = Inputs::new(&lake, &catalog, &lake, &everything, now);
+        let (model, tables) = (SealedModel { grounds: self, index, inputs }, SealedTables(inputs.tables));
+        let everything = Scope::default();
+        let sealed = Inputs::new(&model, &catalog, &tables, &everything, now);
         let own = sealed.pair(id).ok()?;
         if own.observed.as_ref().is_some_and(|table| table.facts.view.is_some()) {
             return None;
@@ -97,17 +98,36 @@ impl<'a> Grounds<'a> {
 pub fn reusable_verdict(inputs: &Inputs<'_>, id: &TableId, rules: RuleSet) -> Result<Option<TableResult>> {
     let Some(memo) = inputs.tables.verdicts() else { return Ok(None) };
     let Some(grounds) = Grounds::of(inputs, id, rules)? else { return Ok(None) };
-    let Some(key) = Key::of(&grounds) else { return Ok(None) };
-    if let Some(known) = memo.get(key) {
-        return Ok(known);
-    }
-    let verdict = grounds.judge(id, inputs);
-    memo.put(key, &verdict);
-    Ok(verdict)
+    Ok(Key::of(&grounds).and_then(|key| memo.get_or_put(key, || grounds.judge(id, inputs))))
 }
 
-/// Gives what the grounds name, and refuses everything else.
-struct SealedLake<'a> {
+/// One version of a type, which is read only if it has to be.
+#[derive(Clone, PartialEq)]
+pub struct StoredType {
+    pub file: TypeFile,
+    pub has_planned: bool,
+}
+
+/// The drift between one version of a table's type and one state of the table.
+pub fn drift_between(
+    inputs: &Inputs<'_>,
+    id: &TableId,
+    (governed, presence, today): (Option<&StoredType>, Presence, Date),
+    read: impl Fn(&TypeFile) -> Result<Option<Arc<Type>>>,
+) -> Result<DriftState> {
+    let today = if governed.is_some_and(|it| it.has_planned) { today } else { Date::default() };
+    let judge = |tables: &dyn EvidenceSource| {
+        let governed = governed.map(|it| read(&it.file)).transpose()?.flatten();
+        Ok(DriftState::of(&TablePair::read(id, governed, presence, tables, inputs.model.policy())?, today))
+    };
+    let key =
+        Key::of(&("drift", inputs.settings_key(), id, governed.map(|it| it.file.content), presence, today));
+    let sealed = |(memo, key): (&Memo, _)| memo.get_or_put(key, || judge(&SealedTables(inputs.tables)).ok());
+    inputs.tables.verdicts().zip(key).and_then(sealed).map_or_else(|| judge(inputs.tables), Ok)
+}
+
+/// Gives the types that the grounds name, and refuses any other.
+struct SealedModel<'a> {
     grounds: &'a Grounds<'a>,
     index: TypeIndex,
     inputs: &'a Inputs<'a>,
@@ -117,13 +137,13 @@ fn refusal() -> Error {
     Error::new("the verdict needs more than its key holds")
 }
 
-impl ModelSource for SealedLake<'_> {
+impl ModelSource for SealedModel<'_> {
     fn policy(&self) -> &Policy {
         self.inputs.model.policy()
     }
 
     fn waivers(&self) -> &Waivers {
-        static NONE: std::sync::LazyLock<Waivers> = std::sync::LazyLock::new(Waivers::default);
+        static NONE: LazyLock<Waivers> = LazyLock::new(Waivers::default);
         &NONE
     }
 
@@ -137,9 +157,12 @@ impl ModelSource for SealedLake<'_> {
     }
 }
 
-impl TableSource for SealedLake<'_> {
+/// Gives a table by the id of its content, and refuses any question about its past.
+struct SealedTables<'a>(&'a dyn EvidenceSource);
+
+impl TableSource for SealedTables<'_> {
     fn read(&self, id: &TableId, content: ObjectId, lists: &ParameterLists) -> Result<Arc<Table>> {
-        self.inputs.tables.read(id, content, lists)
+        self.0.read(id, content, lists)
     }
 
     fn was_seen(&self, _: &TableId, _: Time) -> Result<bool> {
@@ -147,7 +170,7 @@ impl TableSource for SealedLake<'_> {
     }
 }
 
-impl EvidenceSource for SealedLake<'_> {
+impl EvidenceSource for SealedTables<'_> {
     fn evidence(&self, _: &TableId) -> Result<Option<Arc<TableEvidence>>> {
         Ok(None)
     }

@@ -85,6 +85,14 @@ impl Memo {
         }
     }
 
+    pub fn get_or_put<V: Serialize + DeserializeOwned>(&self, key: Key, work_out: impl FnOnce() -> V) -> V {
+        self.get(key).unwrap_or_else(|| {
+            let value = work_out();
+            self.put(key, &value);
+            value
+        })
+    }
+
     /// What to store: the entries of this run, and then older ones while there is room, the most recently used
     /// first. Returns `None` if nothing was added.
     pub fn to_bytes(&self) -> Option<Vec<u8>> {

@@ -7,23 +7,33 @@ use serde_json::Value;
 
 use super::EventSource;
 use super::log::Event;
-use crate::core::base::name::{ObjectId, TableId};
+use crate::core::base::name::{ObjectId, TableId, Text};
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Age, Time};
 use crate::core::model::Type;
+use crate::core::model::policy::{Policy, TableDefaults};
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::dataset::Dataset;
 use crate::core::schema::diff::{Change, ChangeSet, Difference, Side, diff};
+
+/// The commit that made something what it is.
+#[derive(Debug, Clone)]
+pub struct Authorship {
+    pub commit: ObjectId,
+    pub author: Arc<str>,
+    /// Who merged the author's branch.
+    pub merged_by: Option<Arc<str>>,
+    pub at: Time,
+    /// The commit is where a shallow clone begins, so what it holds may be far older.
+    pub is_cut: bool,
+}
 
 /// A type as one commit left it.
 #[derive(Debug, Clone)]
 pub struct TypeVersion {
     pub governed: Arc<Type>,
-    pub commit: ObjectId,
-    pub author: Arc<str>,
-    pub at: Time,
-    /// The commit is where a shallow clone begins, so the type may be far older.
-    pub is_cut: bool,
+    pub by: Authorship,
     /// If the commit is a merge, the type's versions on the merged branch, newest first.
     pub merged: Vec<TypeVersion>,
 }
@@ -33,7 +43,9 @@ pub struct Attribution<'a> {
     pub subject: Subject,
     pub attribute: Attribute,
     pub value: Value,
-    pub version: &'a TypeVersion,
+    pub by: &'a Authorship,
+    /// The type does not say it, and has it from `defaults`.
+    pub is_default: bool,
     /// Since when the catalog has said what it says about this; nothing for what only people say.
     pub catalog_since: Option<Time>,
 }
@@ -43,6 +55,8 @@ pub struct Blame {
     pub scope: Scope,
     /// Each type's versions, newest first.
     pub types: Vec<Vec<TypeVersion>>,
+    /// The policy after each change of its `defaults`, oldest first.
+    pub policies: Vec<(Authorship, Policy)>,
     pub catalog_changes: BTreeMap<TableId, Vec<(Time, Change)>>,
     /// Keeps only the owners and definitions that are this old.
     pub older_than: Option<Age>,
@@ -68,7 +82,7 @@ impl Blame {
         self.types.iter().flat_map(|versions| self.claims_of(versions))
     }
 
-    fn claims_of<'a>(&self, versions: &'a [TypeVersion]) -> Vec<Attribution<'a>> {
+    fn claims_of<'a>(&'a self, versions: &'a [TypeVersion]) -> Vec<Attribution<'a>> {
         let Some((newest, older)) = versions.split_first() else { return Vec::new() };
         let dataset = &newest.governed.dataset;
         let subjects = match self.older_than {
@@ -89,7 +103,8 @@ impl Blame {
                     subject: subject.clone(),
                     attribute,
                     value,
-                    version: newest,
+                    by: &newest.by,
+                    is_default: false,
                     catalog_since,
                 });
             }
@@ -99,13 +114,31 @@ impl Blame {
         for (version, arrived) in trace_back(open, newest, older) {
             trace_back(arrived, version, &version.merged);
         }
+        claims.splice(..0, self.defaults_of(dataset));
         if let Some(age) = self.older_than {
-            let is_old = |claim: &Attribution<'_>| self.now - claim.version.at > age.length();
+            let is_old = |claim: &Attribution<'_>| self.now - claim.by.at > age.length();
             claims.retain(|claim| {
                 matches!(claim.attribute, Attribute::Owner | Attribute::Definition) && is_old(claim)
             });
         }
         claims
+    }
+
+    fn defaults_of<'a>(&'a self, dataset: &'a Dataset) -> impl Iterator<Item = Attribution<'a>> {
+        type Pick = fn(&TableDefaults) -> &Option<Text>;
+        let kinds: [(_, _, Pick); 2] = [
+            (Attribute::Owner, &dataset.meaning.owner, |entry| &entry.owner),
+            (Attribute::Sensitivity, &dataset.meaning.sensitivity, |entry| &entry.sensitivity),
+        ];
+        let inherited =
+            kinds.into_iter().filter(|(_, own, _)| own.is_none() && self.scope.covers_table(&dataset.id));
+        inherited.filter_map(|(attribute, _, pick)| {
+            let value = self.policies.last()?.1.default_for(&dataset.id, pick)?;
+            let has_it = |(_, policy): &&(_, Policy)| policy.default_for(&dataset.id, pick) == Some(value);
+            let (by, _) = self.policies.iter().rev().take_while(has_it).last()?;
+            let (subject, value) = (dataset.subject(), value.as_str().into());
+            Some(Attribution { subject, attribute, value, by, is_default: true, catalog_since: None })
+        })
     }
 }
 
@@ -159,7 +192,7 @@ fn trace_back<'a, 'c>(
                 *attribute == claim.attribute && attribute.same(value, &claim.value)
             });
             if stood {
-                (*subject, claim.version) = (former, older);
+                (*subject, claim.by) = (former, &older.by);
             }
             !stood
         };

@@ -12,6 +12,8 @@ use crate::core::base::name::TableId;
 use crate::core::base::progress::Unwatched;
 use crate::core::base::time::{Date, Time};
 use crate::core::catalog::Catalog;
+use crate::core::rules::finding::Finding;
+use crate::core::rules::since::Since;
 
 /// What a commit changed in the model.
 #[derive(Debug, Default)]
@@ -160,6 +162,11 @@ impl HistoryBuilder {
             }
         }
         self.points.push(point);
+    }
+
+    /// Since when a finding has stood at the last point.
+    pub fn since(&self, finding: &Finding) -> Option<&Since> {
+        self.episodes.since(finding)
     }
 
     pub fn finish(self, is_cut: bool, now: Time) -> History {

@@ -28,7 +28,7 @@ pub enum ResolvedBy {
     Model,
     /// Newer evidence showed that it no longer holds.
     Evidence,
-    /// A waiver, an exclusion or a rule turned off hid it.
+    /// An exclusion or a rule turned off hid it.
     Policy,
 }
 
@@ -47,10 +47,11 @@ impl ResolvedBy {
 pub struct Episode {
     pub rule: &'static Rule,
     pub subject: Subject,
-    /// These three are as last seen.
+    /// These four are as last seen.
     pub severity: Severity,
     pub owner: Option<Text>,
     pub values: Values<String>,
+    pub is_waived: bool,
     pub since: Since,
     /// The first point that counted it. A drift that began under a waiver is older than this.
     pub opened: Time,
@@ -102,16 +103,15 @@ impl Episodes {
         state.dates.advance(step.event_for(id), &result.drift);
         let findings =
             result.findings.iter().filter(|finding| finding.rule.has_episodes() && filter.admits(finding));
-        let (muted, standing): (Vec<_>, Vec<_>) =
-            findings.partition(|finding| finding.waived.is_some() || finding.announced);
+        let (announced, standing): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.announced);
         let has_ended = |episode: &mut Episode| {
             let is_among = |findings: &[&Finding]| findings.iter().any(|finding| episode.is(finding));
             let can_tell =
-                !result.is_unreadable || !is_hidden(&episode.subject, &result.drift) || is_among(&muted);
+                !result.is_unreadable || !is_hidden(&episode.subject, &result.drift) || is_among(&announced);
             can_tell && !is_among(&standing)
         };
         for mut episode in state.open.extract_if(.., has_ended) {
-            episode.resolved = Some((step.moment.at, step.resolver(id, &episode, &muted)));
+            episode.resolved = Some((step.moment.at, step.resolver(id, &episode)));
             self.closed.push(episode);
         }
         for finding in standing {
@@ -123,6 +123,10 @@ impl Episodes {
                 .or_else(|| state.dates.since(&(finding.rule, finding.subject.clone())));
             let Some(since) = since else { continue };
             let known = state.open.iter().position(|episode| episode.is(finding));
+            // A waiver ends no episode, and what it has always covered starts none.
+            if known.is_none() && finding.waived.is_some() {
+                continue;
+            }
             let opened = known.map_or(step.moment.at, |place| state.open.swap_remove(place).opened);
             state.open.reserve_exact(1);
             state.open.push(Episode {
@@ -131,11 +135,17 @@ impl Episodes {
                 severity: finding.severity,
                 owner: finding.owner.clone(),
                 values: finding.values(),
+                is_waived: finding.waived.is_some(),
                 since: since.clone(),
                 opened,
                 resolved: None,
             });
         }
+    }
+
+    /// Since when a finding has stood, waived or not.
+    pub fn since(&self, finding: &Finding) -> Option<&Since> {
+        self.tables.get(&finding.table()?)?.dates.since(&(finding.rule, finding.subject.clone()))
     }
 
     /// Oldest first.
@@ -165,11 +175,9 @@ impl HistoryStep<'_> {
         }
     }
 
-    fn resolver(&self, id: &TableId, episode: &Episode, muted: &[&Finding]) -> ResolvedBy {
+    fn resolver(&self, id: &TableId, episode: &Episode) -> ResolvedBy {
         let policy = self.policy;
-        let still_there = muted.iter().find(|finding| episode.is(finding));
-        if still_there.is_some_and(|finding| !finding.announced)
-            || policy.excludes(id)
+        if policy.excludes(id)
             || policy.severity(episode.rule.id, &episode.subject, episode.severity).is_none()
         {
             return ResolvedBy::Policy;

@@ -8,6 +8,7 @@ use crate::core::base::scope::Scope;
 use crate::core::base::selector::Selector;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
+use crate::core::model::policy_diff::PolicyChange;
 use crate::core::schema::diff::{Change, Difference};
 
 #[derive(Debug, Clone)]
@@ -16,7 +17,11 @@ pub struct Event {
     pub source: EventSource,
     pub commit: ObjectId,
     pub author: String,
+    /// Who merged the author's branch, if the commit is a merge.
+    pub merged_by: Option<String>,
     pub changes: Vec<Change>,
+    /// Of `defaults` and waivers.
+    pub policy_changes: Vec<PolicyChange>,
 }
 
 impl Event {
@@ -36,7 +41,7 @@ impl Event {
         }
         by_author
             .into_iter()
-            .map(|(author, changes)| Self { author: author.to_owned(), changes, ..self })
+            .map(|(author, changes)| Self { author: author.to_owned(), changes, ..self.clone() })
             .collect()
     }
 

@@ -10,7 +10,7 @@ mod reused_names;
 
 use chrono::{Datelike, TimeDelta};
 
-pub use self::blame::{Attribution, Blame, TypeVersion, catalog_changes_by_table};
+pub use self::blame::{Attribution, Authorship, Blame, TypeVersion, catalog_changes_by_table};
 pub use self::caveat::Caveat;
 pub use self::episodes::{Episode, ResolvedBy};
 pub use self::log::{Event, follow_renames};
@@ -125,9 +125,12 @@ impl History {
         self.points.reverse();
     }
 
-    /// Over the resolved episodes whose start is known.
+    /// Over the resolved episodes whose start is known. One that the policy hid was not mended.
     pub fn median_time_to_resolve(&self) -> Option<TimeDelta> {
-        let resolved = self.episodes.iter().filter(|episode| episode.resolved.is_some());
+        let resolved = self
+            .episodes
+            .iter()
+            .filter(|episode| episode.resolved.is_some_and(|(_, by)| by != ResolvedBy::Policy));
         let lengths: Vec<_> =
             itertools::sorted(resolved.filter_map(|episode| episode.length(self.now))).collect();
         Some((*lengths.get(lengths.len().checked_sub(1)? / 2)? + lengths[lengths.len() / 2]) / 2)

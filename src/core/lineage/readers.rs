@@ -30,6 +30,8 @@ pub struct ViewIndex<'a> {
 pub enum Upheaval {
     /// It is gone, renamed, retyped, or read differently.
     Changed,
+    /// It is a view whose query fails. This reaches no further than the next such view, whose own finding goes on.
+    Broken,
     Added,
     /// From this type.
     Widened(HiveType),
@@ -88,7 +90,7 @@ impl View {
 
     fn is_hit_by(&self, subject: &Subject, upheaval: &Upheaval) -> bool {
         match upheaval {
-            Upheaval::Changed => self.reads(subject),
+            Upheaval::Changed | Upheaval::Broken => self.reads(subject),
             _ if self.fails_over(subject) => true,
             // The other engines fix `*` when the view is created, and coerce freely.
             _ if self.dialect != Dialect::Trino => false,
@@ -181,21 +183,36 @@ impl<'a> ViewIndex<'a> {
         let Some(id) = subject.table().filter(|_| !self.all.is_empty()) else { return Ok(Vec::new()) };
         let readers = self.readers(&id)?;
         let hit = readers.iter().filter(|view| view.id != id && view.is_hit_by(subject, upheaval));
-        self.with_views_above(hit.cloned().collect(), BTreeSet::from([id]))
+        let is_last = |view: &Arc<View>| {
+            Ok(matches!(upheaval, Upheaval::Broken)
+                && !self.views.model.policy().excludes(&view.id)
+                && self.views.state(view.clone(), None)?.is_broken())
+        };
+        self.climb(hit.cloned().collect(), BTreeSet::from([id.clone()]), is_last)
     }
 
     /// `first` and the views above them, without those in `seen`.
     pub fn with_views_above(
         &self,
         first: Vec<Arc<View>>,
+        seen: BTreeSet<TableId>,
+    ) -> Result<Vec<ReachedView>> {
+        self.climb(first, seen, |_| Ok(false))
+    }
+
+    fn climb(
+        &self,
+        first: Vec<Arc<View>>,
         mut seen: BTreeSet<TableId>,
+        is_last: impl Fn(&Arc<View>) -> Result<bool>,
     ) -> Result<Vec<ReachedView>> {
         let mut due =
             VecDeque::from_iter(first.into_iter().map(|view| ReachedView { view, through: None, depth: 1 }));
         let mut reached = Vec::new();
         while let Some(next) = due.pop_front() {
             if seen.insert(next.view.id.clone()) {
-                for view in self.readers(&next.view.id)?.iter().cloned() {
+                let above = if is_last(&next.view)? { Arc::default() } else { self.readers(&next.view.id)? };
+                for view in above.iter().cloned() {
                     due.push_back(ReachedView {
                         view,
                         through: Some(next.view.id.clone()),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
@@ -41,7 +42,14 @@ pub struct Outline {
     references: Vec<Reference>,
     former_ids: Vec<TableId>,
     planned: Vec<Date>,
-    owners: BTreeSet<Text>,
+    owners: Owners,
+}
+
+/// Those that a type names.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Owners {
+    pub of_table: Option<Text>,
+    pub of_fields: Box<[Text]>,
 }
 
 impl Outline {
@@ -50,12 +58,17 @@ impl Outline {
             from: JoinEnd::new(field, Some(dataset)),
             target: target.clone(),
         };
+        let fields = dataset.meanings().filter(|(subject, _)| subject.column().is_some());
+        let field_owners = fields.filter_map(|(_, claims)| claims.owner.clone());
         Self {
             id: dataset.id.clone(),
             references: dataset.references().map(reference).collect(),
             former_ids: dataset.former_ids().collect(),
             planned: dataset.planned_dates().collect(),
-            owners: dataset.meanings().filter_map(|(_, claims)| claims.owner.clone()).collect(),
+            owners: Owners {
+                of_table: dataset.meaning.owner.clone(),
+                of_fields: field_owners.unique().collect(),
+            },
         }
     }
 
@@ -66,7 +79,7 @@ impl Outline {
 }
 
 /// Where a type is.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct TypeFile {
     pub path: Arc<str>,
     /// Git's id for its contents. `None` for a type that was edited in memory.
@@ -75,7 +88,7 @@ pub struct TypeFile {
 
 #[derive(Debug, Clone, Default)]
 pub struct TypeIndex {
-    files: BTreeMap<TableId, TypeFile>,
+    files: BTreeMap<TableId, (TypeFile, Owners)>,
     /// By the table that is referred to, then by the type that refers to it.
     incoming: BTreeMap<TableId, BTreeMap<TableId, Vec<Reference>>>,
     /// The tables that each type refers to, so that its references can be taken out again.
@@ -90,13 +103,13 @@ pub struct TypeIndex {
 impl TypeIndex {
     pub fn insert(&mut self, outline: Outline, file: TypeFile) {
         let Outline { id, references, former_ids, planned, owners } = outline;
-        if self.files.insert(id.clone(), file).is_some() {
+        self.owners.extend(owners.of_table.iter().chain(&owners.of_fields).cloned());
+        if self.files.insert(id.clone(), (file, owners)).is_some() {
             self.forget(&id);
         }
         references.into_iter().for_each(|reference| self.insert_reference(reference));
         self.former_ids.extend((!former_ids.is_empty()).then(|| (id.clone(), former_ids)));
         self.planned.extend((!planned.is_empty()).then_some((id, planned)));
-        self.owners.extend(owners);
     }
 
     pub fn insert_reference(&mut self, reference: Reference) {
@@ -105,9 +118,9 @@ impl TypeIndex {
         self.incoming.entry(target).or_default().entry(id).or_default().push(reference);
     }
 
-    pub fn remove(&mut self, id: &TableId) -> Option<TypeFile> {
+    pub fn remove(&mut self, id: &TableId) {
         self.forget(id);
-        self.files.remove(id)
+        self.files.remove(id);
     }
 
     fn forget(&mut self, id: &TableId) {
@@ -127,15 +140,19 @@ impl TypeIndex {
     }
 
     pub fn file(&self, id: &TableId) -> Option<&str> {
-        self.files.get(id).map(|file| &*file.path)
+        self.get(id).map(|file| &*file.path)
     }
 
     pub fn get(&self, id: &TableId) -> Option<&TypeFile> {
-        self.files.get(id)
+        self.files.get(id).map(|(file, _)| file)
+    }
+
+    pub fn owners_in(&self, id: &TableId) -> Option<&Owners> {
+        self.files.get(id).map(|(_, owners)| owners)
     }
 
     pub fn files(&self) -> impl Iterator<Item = (&TableId, &TypeFile)> {
-        self.files.iter()
+        self.files.iter().map(|(id, (file, _))| (id, file))
     }
 
     pub fn former_ids(&self, id: &TableId) -> &[TableId] {

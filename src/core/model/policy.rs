@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::measure::Measure;
 use crate::core::base::error::Result;
+use crate::core::base::name::fold;
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::selector::Selector;
 use crate::core::base::selector_list::{HasSelectors, SelectorList};
@@ -29,7 +30,7 @@ pub struct Override {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Policy {
-    /// The version of the model's files. It decides which keys the tool may write into types.
+    /// The version of the model's files.
     pub format: u32,
     pub governed_branch: String,
     pub catalog_branch: String,
@@ -60,6 +61,11 @@ pub struct TableDefaults {
     pub selectors: Vec<Selector>,
     pub owner: Option<Text>,
     pub sensitivity: Option<Text>,
+}
+
+/// Owners are one whatever their case, in any script.
+pub fn is_same_owner(one: &str, other: &str) -> bool {
+    fold(one).eq(fold(other))
 }
 
 impl Default for Policy {
@@ -215,7 +221,7 @@ impl Policy {
     }
 
     pub fn contact_of(&self, owner: &str) -> Option<&Text> {
-        self.contacts.iter().find(|(name, _)| name.eq_ignore_ascii_case(owner)).map(|(_, contact)| contact)
+        self.contacts.iter().find(|(name, _)| is_same_owner(name, owner)).map(|(_, contact)| contact)
     }
 
     pub fn environment(&self, name: &str) -> Result<&Environment> {
@@ -247,7 +253,7 @@ pub fn require_among_owners<'o>(
     wanted: &str,
     owners: impl IntoIterator<Item = &'o Text> + Clone,
 ) -> Result<()> {
-    if owners.clone().into_iter().any(|owner| owner.eq_ignore_ascii_case(wanted)) {
+    if owners.clone().into_iter().any(|owner| is_same_owner(owner, wanted)) {
         return Ok(());
     }
     let hint = did_you_mean(wanted, owners)

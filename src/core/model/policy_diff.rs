@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::Model;
 use super::files::{POLICY_FILE, WAIVERS_FILE};
-use super::policy::{Policy, Severities};
-use super::waiver::Waiver;
+use super::policy::{Policy, Severities, TableDefaults};
+use super::waiver::{Waiver, Waivers};
+use crate::core::base::selector::Selector;
 use crate::core::base::severity::Severity;
 use crate::core::base::time::Age;
 use crate::core::base::words::joined;
@@ -151,4 +152,17 @@ pub fn diff_policy(before: &Model, after: &Model) -> Vec<PolicyChange> {
     }
     changes.sort_by_key(|change| change.key);
     changes
+}
+
+/// The `defaults` and the waivers of `model` whose selectors are `wanted`, as a model with nothing else.
+pub fn defaults_and_waivers(model: &Model, wanted: impl Fn(&Selector) -> bool) -> Model {
+    let narrowed = |entry: &TableDefaults| {
+        let selectors = Vec::from_iter(entry.selectors.iter().filter(|it| wanted(it)).cloned());
+        (!selectors.is_empty()).then(|| TableDefaults { selectors, ..entry.clone() })
+    };
+    let mut part = Model::default();
+    part.policy.defaults = model.policy.defaults.iter().filter_map(narrowed).collect();
+    part.waivers =
+        Waivers::new(model.waivers.all().iter().filter(|it| wanted(&it.subject)).cloned().collect());
+    part
 }

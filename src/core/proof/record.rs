@@ -249,6 +249,15 @@ pub trait EvidenceSource: TableSource {
     /// Oldest first.
     fn versions(&self, id: &TableId) -> Result<Vec<TableVersion>>;
 
+    /// Those up to the last that has `content`. All of them, for a table of an export that is not recorded.
+    fn versions_up_to(&self, id: &TableId, content: ObjectId) -> Result<Vec<TableVersion>> {
+        let mut versions = self.versions(id)?;
+        if let Some(own) = versions.iter().rposition(|version| version.content == Some(content)) {
+            versions.truncate(own + 1);
+        }
+        Ok(versions)
+    }
+
     /// Where the verdicts about these tables are kept, if they are.
     fn verdicts(&self) -> Option<&Memo> {
         None

@@ -10,12 +10,13 @@ use sha2::{Digest, Sha256};
 use super::evidence::{Evidence, Values};
 use super::rule::{Rule, RuleFamily};
 use super::since::Since;
-use crate::core::base::name::{TableId, Text, fold};
+use crate::core::base::name::{Name, TableId, Text, fold};
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Date;
 use crate::core::model::index::JoinEnd;
 use crate::core::model::policy::Policy;
+use crate::core::model::policy::is_same_owner;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::diff::{Change, Impact};
@@ -219,11 +220,11 @@ impl Finding {
             Breakage::View(view) => view.owner.as_ref(),
             Breakage::PrimaryKey(_) => None,
         });
-        let is_other = |owner: &&Text| self.owner.as_ref().is_none_or(|own| !own.eq_ignore_ascii_case(owner));
+        let is_other = |owner: &&Text| self.owner.as_ref().is_none_or(|own| !is_same_owner(own, owner));
         of_breaks
             .chain(&self.context().in_doubt)
             .filter(is_other)
-            .unique_by(|owner| owner.to_ascii_lowercase())
+            .unique_by(|owner| Name::new(owner))
             .collect()
     }
 

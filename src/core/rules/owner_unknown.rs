@@ -4,6 +4,7 @@ use super::input::TypeInput;
 use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::severity::Severity;
 use crate::core::base::words::did_you_mean;
+use crate::core::model::policy::is_same_owner;
 use crate::core::schema::attribute::Attribute;
 
 pub static RULE: Rule = Rule {
@@ -19,7 +20,7 @@ fn check(input: &TypeInput<'_>) -> Vec<Finding> {
     let named =
         input.dataset.meanings().filter_map(|(subject, meaning)| Some((subject, meaning.owner.as_ref()?)));
     named
-        .filter(|(_, owner)| !owners.iter().any(|known| known.eq_ignore_ascii_case(owner)))
+        .filter(|(_, owner)| !owners.iter().any(|known| is_same_owner(known, owner)))
         .map(|(subject, owner)| {
             RULE.finding(subject, format!("`{owner}` is not among the owners in purport.yaml"))
                 .with_evidence(Evidence::texts(Some(owner.to_string()), None))

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
+use super::attribute::Attribute;
 use super::dataset::{Dataset, Element};
 use super::format::ColumnAccess;
 use super::hive::HiveType;
@@ -38,6 +39,25 @@ impl Table {
             found.extend(paths.iter().map(|path| self.dataset.field_subject(&column.name, path)));
         }
         found
+    }
+
+    /// A table that is built anew, as dbt does, gets a new location, and hands out the same field ids again.
+    pub fn shares_ids_with(&self, other: &Self) -> bool {
+        let locations = self.dataset.location.as_ref().zip(other.dataset.location.as_ref());
+        locations.is_none_or(|(own, other)| Attribute::Location.same_text(own, other))
+    }
+
+    /// The Iceberg columns that have taken each other's names: each old name, in the old order, with the new one.
+    pub fn swapped_since(&self, earlier: &Self) -> Vec<(Name, Name)> {
+        let current = self.facts.current_names();
+        let renamed = |old: &Element| {
+            let new = self.dataset.element(current.get(earlier.facts.id_of(&old.name)?)?)?;
+            (new.name != old.name && new.parsed_type() == old.parsed_type())
+                .then(|| (old.name.clone(), new.name.clone()))
+        };
+        let pairs = Vec::from_iter(earlier.dataset.elements().iter().filter_map(renamed));
+        let (old, new): (BTreeSet<_>, BTreeSet<_>) = pairs.iter().map(|(old, new)| (old, new)).unzip();
+        if old == new && self.shares_ids_with(earlier) { pairs } else { Vec::new() }
     }
 
     pub fn new(dataset: Dataset, facts: TableFacts) -> Self {
@@ -83,6 +103,8 @@ pub struct TableFacts {
     pub duplicates: Vec<Name>,
     /// Iceberg's ids, of present columns and of dropped or renamed ones.
     pub field_ids: Keyed<FieldId>,
+    /// The columns that have swapped names since its type was written, as `swapped_since` gives them.
+    pub swapped_names: Vec<(Name, Name)>,
     /// It is a link to a table of its own account.
     pub links_within_account: bool,
     /// The keys of the serde's settings that stand only among the table's parameters.

@@ -13,6 +13,7 @@ use crate::core::base::subject::Subject;
 use crate::core::base::words::joined;
 use crate::core::catalog::{Catalog, Presence};
 use crate::core::lineage::meaning::{Inherited, TableMeaning};
+use crate::core::model::policy::is_same_owner;
 use crate::core::schema::field_guess::{FieldGuess, FieldKind, guess};
 
 /// Which fields to list. A field must pass every filter that is set.
@@ -157,9 +158,7 @@ fn table_fields(
                 && (filter.likes.is_empty() || !guesses.is_empty())
                 && (least.is_none() || meaning.rank_of(&subject) >= least)
                 && !(filter.unlabelled && meaning.is_labelled(&subject))
-                && filter
-                    .owner
-                    .is_none_or(|wanted| owner.is_some_and(|owner| owner.eq_ignore_ascii_case(wanted)))
+                && filter.owner.is_none_or(|wanted| owner.is_some_and(|owner| is_same_owner(owner, wanted)))
                 && !old.contains(&subject);
             if !is_wanted {
                 continue;

@@ -1,11 +1,11 @@
 //! What `lineage` prints.
 
-use std::collections::BTreeMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::Result;
-use crate::core::base::name::{TableId, Text};
+use crate::core::base::name::Text;
 use crate::core::base::subject::Subject;
 use crate::core::lineage::query_lineage::{ColumnLineage, Derivation};
 use crate::core::lineage::readers::ViewIndex;
@@ -21,8 +21,8 @@ pub struct ListedView {
 
 pub struct Lineage {
     pub views: Vec<ListedView>,
-    /// Those and all the views below them, for following a column down to the tables.
-    below: BTreeMap<TableId, Arc<View>>,
+    /// The columns of those and of all the views below them, each as its view and its place there.
+    below: HashMap<Subject, (Arc<View>, usize)>,
 }
 
 impl ColumnLineage {
@@ -60,10 +60,13 @@ impl Lineage {
                 });
             }
         }
-        let (mut below, mut due) =
-            (BTreeMap::new(), Vec::from_iter(listed.iter().map(|it| it.state.view.clone())));
+        let (mut seen, mut below, mut due) =
+            (HashSet::new(), HashMap::new(), Vec::from_iter(listed.iter().map(|it| it.state.view.clone())));
         while let Some(view) = due.pop() {
-            if below.insert(view.id.clone(), view.clone()).is_none() {
+            if seen.insert(view.id.clone()) {
+                for (place, column) in view.lineage.columns.iter().enumerate() {
+                    below.entry(view.column_subject(&column.name)).or_insert((view.clone(), place));
+                }
                 for id in &view.lineage.tables {
                     due.extend(views.get(id)?);
                 }
@@ -74,11 +77,7 @@ impl Lineage {
 
     /// Returns `None` for a field of a table.
     pub fn column(&self, field: &Subject) -> Option<&ColumnLineage> {
-        self.below
-            .get(&field.table()?)?
-            .lineage
-            .columns
-            .iter()
-            .find(|column| Some(&column.name) == field.column())
+        let (view, place) = self.below.get(&Subject::of_field(&field.table()?, field.column()?, &[]))?;
+        view.lineage.columns.get(*place)
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::audit::{CatalogOut, FindingOut, ModelOut, findings};
 use super::caveats::caveats;
-use super::snapshots::{ChangeOut, changes, tables_of};
+use super::snapshots::{ChangeOut, changes};
 use super::{document, subjects};
 use crate::core::base::subject::Subject;
 use crate::core::model::edit::Decision;
@@ -18,16 +18,18 @@ use crate::core::review::Review;
 use crate::core::rules::finding::AffectedView;
 use crate::render::Out;
 
+pub(super) fn policy_change(it: &PolicyChange) -> Value {
+    json!({"key": it.key, "change": if it.is_added { "added" } else { "removed" }, "message": it.describe()})
+}
+
 fn policy_changes(changes: &[PolicyChange]) -> Value {
-    let change = |it: &PolicyChange| json!({"key": it.key, "change": if it.is_added { "added" } else { "removed" }, "message": it.describe()});
-    changes.iter().map(change).collect()
+    changes.iter().map(policy_change).collect()
 }
 
 pub fn compared(out: Out<'_>, compared: &Compared) -> io::Result<()> {
     #[derive(Serialize)]
     struct Body<C> {
         changes: C,
-        changed_otherwise: Value,
         unchecked_changes: C,
         policy_changes: Value,
         caveats: Value,
@@ -36,7 +38,6 @@ pub fn compared(out: Out<'_>, compared: &Compared) -> io::Result<()> {
         out,
         Body {
             changes: changes(&compared.changes, &compared.policy),
-            changed_otherwise: tables_of(&compared.unchecked),
             unchecked_changes: changes(&compared.unchecked, &compared.policy),
             policy_changes: policy_changes(&compared.policy_changes),
             caveats: caveats(&compared.caveats),

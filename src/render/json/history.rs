@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::audit::{CoverageOut, SummaryOut};
 use super::caveats::caveats;
+use super::changes::policy_change;
 use super::snapshots::ChangeOut;
 use super::{Each, document};
 use crate::core::base::name::ObjectId;
@@ -39,6 +40,7 @@ fn episode(episode: &Episode, now: Time) -> Value {
         "observed": episode.values.observed,
         "last_clean": episode.since.last_clean,
         "first_seen": episode.start(),
+        "waived": episode.is_waived,
         "resolved": episode.resolved.map(|(at, _)| at),
         "resolved_by": episode.resolved.map(|(_, by)| by.word()),
         "seconds": episode.length(now).map(|length| length.num_seconds()),
@@ -66,45 +68,60 @@ pub fn history(out: Out<'_>, history: &History) -> io::Result<()> {
 
 pub fn log(out: Out<'_>, events: &[Event], notes: &[Caveat], policy: &Policy) -> io::Result<()> {
     #[derive(Serialize)]
-    struct LogLine<'a> {
+    struct LogLine<'a, C> {
         at: Time,
         source: &'static str,
         commit: ObjectId,
         author: &'a str,
+        merged_by: Option<&'a str>,
         #[serde(flatten)]
-        change: ChangeOut,
+        change: C,
+    }
+    fn line<C>(event: &Event, change: C) -> LogLine<'_, C> {
+        let Event { at, source, commit, author, merged_by, .. } = event;
+        LogLine {
+            at: *at,
+            source: source.word(),
+            commit: *commit,
+            author,
+            merged_by: merged_by.as_deref(),
+            change,
+        }
     }
     #[derive(Serialize)]
-    struct Body<L> {
+    struct Body<L, P> {
         changes: L,
         unchecked_changes: L,
+        policy_changes: P,
         caveats: Value,
     }
     let lines = |unchecked: bool| {
         Each(events.iter().flat_map(move |event| {
             let changes =
                 event.changes.iter().filter(move |change| change.as_unchecked().is_some() == unchecked);
-            changes.map(|change| LogLine {
-                at: event.at,
-                source: event.source.word(),
-                commit: event.commit,
-                author: &event.author,
-                change: ChangeOut::new(change, policy),
-            })
+            changes.map(|change| line(event, ChangeOut::new(change, policy)))
         }))
     };
-    document(out, Body { changes: lines(false), unchecked_changes: lines(true), caveats: caveats(notes) })
+    let settings =
+        events.iter().flat_map(|event| event.policy_changes.iter().map(|it| line(event, policy_change(it))));
+    let (changes, unchecked_changes) = (lines(false), lines(true));
+    document(
+        out,
+        Body { changes, unchecked_changes, policy_changes: Each(settings), caveats: caveats(notes) },
+    )
 }
 
 pub fn blame(out: Out<'_>, blame: &Blame) -> io::Result<()> {
     let claim = |claim: Attribution<'_>| {
-        let version = Some(claim.version).filter(|version| !version.is_cut);
+        let version = Some(claim.by).filter(|version| !version.is_cut);
         json!({
             "subject": claim.subject.to_string(),
             "attribute": claim.attribute.key(),
             "value": claim.value,
+            "from_defaults": claim.is_default,
             "commit": version.map(|version| version.commit),
             "author": version.map(|version| &*version.author),
+            "merged_by": version.and_then(|version| version.merged_by.as_deref()),
             "at": version.map(|version| version.at),
             "age_seconds": version.map(|version| (blame.now - version.at).num_seconds().max(0)),
             "catalog_since": claim.catalog_since,

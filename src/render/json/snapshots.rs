@@ -2,7 +2,6 @@
 
 use std::io;
 
-use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -59,10 +58,6 @@ pub fn changes(changes: &[Change], policy: &Policy) -> impl Serialize {
     Each(changes.iter().map(|change| ChangeOut::new(change, policy)))
 }
 
-pub fn tables_of(changes: &[Change]) -> Value {
-    changes.iter().filter_map(|change| change.subject.table()).dedup().map(|id| id.to_string()).collect()
-}
-
 pub fn imported(out: Out<'_>, snapshots: &[Imported], policy: &Policy) -> io::Result<()> {
     let snapshot = |Imported { commit, observed }: &Imported| {
         let databases = observed.databases.iter().map(|it| {
@@ -74,7 +69,6 @@ pub fn imported(out: Out<'_>, snapshots: &[Imported], policy: &Policy) -> io::Re
             "late": observed.is_late,
             "databases": databases.collect::<serde_json::Map<_, _>>(),
             "changes": changes(&observed.changes, policy),
-            "changed_otherwise": tables_of(&observed.unchecked),
         "unchecked_changes": changes(&observed.unchecked, policy),
         })
     };

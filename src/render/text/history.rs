@@ -17,6 +17,7 @@ use crate::core::history::{
 };
 use crate::core::model::measure::{Level, Measure, Quality};
 use crate::core::model::policy::Policy;
+use crate::core::model::policy_diff::PolicyChange;
 use crate::core::proof::state::ProofState;
 use crate::core::schema::attribute::shown_as;
 use crate::render::Out;
@@ -118,6 +119,7 @@ fn point_row(point: &HistoryPoint) -> Vec<Line> {
 fn episode_row(episode: &Episode, history: &History) -> Vec<Line> {
     let length = episode.length(history.now).map_or_else(|| "an unknown time".to_owned(), roughly);
     let state = match episode.resolved {
+        None if episode.is_waived => styled(DIM, format!("open for {length}, and waived")),
         None => styled(colour_of(episode.severity), format!("open for {length}")),
         Some((_, ResolvedBy::Catalog)) => styled(GREEN, format!("the catalog went back after {length}")),
         Some((_, ResolvedBy::Model)) => styled(GREEN, format!("the model accepted it after {length}")),
@@ -200,12 +202,21 @@ pub fn caveats(out: Out<'_>, caveats: &[Caveat]) -> io::Result<()> {
     Ok(())
 }
 
+fn credit(author: &str, merged_by: Option<&str>) -> String {
+    let other = merged_by.filter(|merger| *merger != author);
+    other.map_or_else(|| author.to_owned(), |merger| format!("{author}, merged by {merger}"))
+}
+
 pub fn log(out: Out<'_>, events: &[Event], policy: &Policy) -> io::Result<()> {
     for event in events {
+        let by = credit(&event.author, event.merged_by.as_deref());
         let head = styled(BOLD, to_minute(event.at))
             .then("  ")
             .styled(if event.source == EventSource::Catalog { CYAN } else { GREEN }, event.source.word());
-        head.padded(27).styled(DIM, format!("{}  {}", event.commit.short(), event.author)).write(out)?;
+        head.padded(27).styled(DIM, format!("{}  {by}", event.commit.short())).write(out)?;
+        let setting =
+            |change: &PolicyChange| vec![styled(YELLOW, change.key).padded(8), line(change.describe())];
+        table(out, 2, event.policy_changes.iter().map(setting))?;
         table(
             out,
             2,
@@ -226,12 +237,13 @@ pub fn log(out: Out<'_>, events: &[Event], policy: &Policy) -> io::Result<()> {
         )?;
         blank(out)?;
     }
-    line(count(events.iter().map(|event| event.changes.len()).sum(), "change")).write(out)
+    line(count(events.iter().map(|event| event.changes.len() + event.policy_changes.len()).sum(), "change"))
+        .write(out)
 }
 
 pub fn blame(out: Out<'_>, blame: &Blame) -> io::Result<()> {
     let row = |claim: Attribution<'_>| {
-        let version = claim.version;
+        let version = claim.by;
         let value = shortened(
             &itertools::join(
                 shown_as(claim.attribute, &claim.value).unwrap_or_default().split_whitespace(),
@@ -247,18 +259,22 @@ pub fn blame(out: Out<'_>, blame: &Blame) -> io::Result<()> {
             ],
             false => [
                 styled(DIM, version.commit.short()),
-                line(&version.author),
+                line(credit(&version.author, version.merged_by.as_deref())),
                 line(roughly(blame.now - version.at)),
             ],
         };
         let hidden =
             (blame.catalog_is_cut && claim.attribute.is_carried()).then(|| "before the cut".to_owned());
         let since = styled(DIM, claim.catalog_since.map(to_minute).or(hidden).unwrap_or_default());
-        [line(&claim.subject), styled(DIM, claim.attribute), line(value)]
-            .into_iter()
-            .chain(origin)
-            .chain([since])
-            .collect()
+        [
+            line(&claim.subject),
+            styled(DIM, claim.attribute),
+            line(value).styled(DIM, if claim.is_default { " (from defaults)" } else { "" }),
+        ]
+        .into_iter()
+        .chain(origin)
+        .chain([since])
+        .collect()
     };
     if blame.claims().next().is_none() {
         return line("No owner or definition is that old.").write(out);

@@ -46,6 +46,8 @@ enum Node<'a> {
 }
 
 pub fn lineage(out: Out<'_>, lineage: &Lineage) -> io::Result<()> {
+    // Each column is followed down once, or a stack of views would repeat itself under every one of them.
+    let mut followed = BTreeSet::new();
     for ListedView { state, owner, columns } in &lineage.views {
         with_owner(styled(BOLD, &state.view.id), owner.as_ref()).write(out)?;
         state
@@ -63,8 +65,6 @@ pub fn lineage(out: Out<'_>, lineage: &Lineage) -> io::Result<()> {
             .tables
             .iter()
             .map(|id| Node::Reads(id, reads.remove(&Some(id.clone())).unwrap_or_default()));
-        let mut followed = BTreeSet::new();
-
         tree(out, tables.chain(columns.iter().map(Node::Column)).collect(), |node| match node {
             Node::Reads(id, fields) => {
                 let fields = if fields.is_empty() {

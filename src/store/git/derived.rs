@@ -24,9 +24,11 @@ pub enum Section {
     /// Whether each stored table is a view.
     Views,
     Verdicts,
+    /// Where in its type file each finding points.
+    Lines,
 }
 
-const FILES: [&str; 3] = ["types", "views", "verdicts"];
+const FILES: [&str; 4] = ["types", "views", "verdicts", "lines"];
 
 pub struct DerivedIndex {
     folder: PathBuf,

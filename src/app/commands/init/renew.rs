@@ -12,16 +12,7 @@ use crate::core::outcome::{Renewal, Renewed};
 use crate::files::{self, FileChange, Replaces, WorkTreeLock};
 
 /// The `fingerprint` of each of these files in each version. A test asks for new ones when a file changes.
-const KNOWN: [&str; 6] = [
-    // 0.1.0
-    "647ecb7a17484df9",
-    "f2c6f89ec7f6ea00",
-    "8b369bf45367142e",
-    // 0.2.0
-    "550be9b7a927697c",
-    "4c728a33fbf9a899",
-    "5dbee084997acd42",
-];
+const KNOWN: [&str; 3] = ["550be9b7a927697c", "4c728a33fbf9a899", "5dbee084997acd42"];
 
 /// The same wherever `init` wrote the file, and with either kind of line end.
 fn fingerprint(bytes: &[u8]) -> String {

@@ -11,7 +11,6 @@ use super::update::{Update, matters};
 use crate::core::base::name::TableId;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Date;
-use crate::core::model::policy::Policy;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::{Announcement, Dataset, InnerField, Meaning};
 use crate::core::schema::diff::{Change, Difference, Side, diff};
@@ -19,12 +18,8 @@ use crate::core::schema::sql_text::is_overmasked;
 use crate::core::schema::table::{CRAWLER_DEPRECATION, Table};
 
 /// The type that a table starts with. It invents nothing.
-pub fn adopted(table: &Table, policy: &Policy) -> Dataset {
+pub fn adopted(table: &Table) -> Dataset {
     let mut dataset = table.dataset.clone();
-    if !policy.pins_settings() {
-        (dataset.table_format, dataset.read_settings, dataset.view_sql) = (None, None, None);
-        dataset.target = None;
-    }
     if table.facts.deprecated_by_crawler {
         dataset.meaning.deprecated = Some(CRAWLER_DEPRECATION.into());
     }
@@ -145,9 +140,14 @@ impl ModelEditor {
         };
         let (mut decided, mut changes) = (Vec::new(), drift(self));
         let mut renames = HashMap::new();
+        // Half of a swap would leave two columns with one name.
+        let is_swap = |change: &Change| {
+            matches!(change.what, Difference::Renamed { .. }) && table.dataset.has(&change.subject)
+        };
+        let takes_swaps = changes.iter().any(|change| is_swap(change) && (terms.selects)(change));
         for change in &changes {
             if let Difference::Renamed { to } = &change.what
-                && (terms.selects)(change)
+                && ((terms.selects)(change) || (takes_swaps && is_swap(change)))
             {
                 renames.extend(change.subject.column().cloned().zip(to.column().cloned()));
                 decided.push((change.clone(), Decision::Accepted));

@@ -37,7 +37,7 @@ impl ModelEditor {
         Ok(())
     }
 
-    /// In one edit, however many they are. None of the new names may be in the type.
+    /// In one edit, however many they are. A new name may be in the type only if that column is renamed too.
     pub(super) fn rename_columns(&mut self, id: &TableId, new_names: &HashMap<Name, Name>) {
         let rename_of = |subject: &Subject| {
             let (old, new) = new_names.get_key_value(subject.column()?)?;

@@ -61,14 +61,16 @@ impl<'a> Differ<'a> {
             }
         };
         let (current, before) = (table.facts.current_names(), self.before.facts());
+        let is_rebuilt = matches!(self.before, Side::Observed(before) if !table.shares_ids_with(before));
         // A rebuilt table hands out the same ids to other columns. So the id that a column had in the snapshot
         // before counts only if its type is the same and no other column was renumbered.
         let before = before.filter(|before| {
-            !table
-                .facts
-                .field_ids
-                .iter()
-                .any(|it| it.current && before.id_of(&it.name).is_some_and(|id| *id != it.id))
+            !is_rebuilt
+                && !table
+                    .facts
+                    .field_ids
+                    .iter()
+                    .any(|it| it.current && before.id_of(&it.name).is_some_and(|id| *id != it.id))
         });
         let heir = |old: &Element| match table.facts.id_of(&old.name) {
             // Glue goes on listing a renamed column under its old name.
@@ -86,12 +88,31 @@ impl<'a> Differ<'a> {
             .collect()
     }
 
+    /// The new name of each column that has swapped names with another.
+    fn swapped_columns(&self) -> HashMap<Name, Name> {
+        match (self.before, self.after) {
+            (Side::Observed(before), Side::Observed(after)) => {
+                after.swapped_since(before).into_iter().collect()
+            }
+            (Side::Governed(dataset), Side::Observed(table)) if !table.facts.swapped_names.is_empty() => {
+                let swapped: HashMap<_, _> = table.facts.swapped_names.iter().cloned().collect();
+                // A type that has taken the new names has them in another order.
+                let own =
+                    dataset.elements().iter().map(|it| &it.name).filter(|name| swapped.contains_key(*name));
+                let lags = own.eq(table.facts.swapped_names.iter().map(|(old, _)| old));
+                if lags { swapped } else { HashMap::new() }
+            }
+            _ => HashMap::new(),
+        }
+    }
+
     pub(super) fn elements(&mut self) {
         let (before, after) = (self.before.dataset(), self.after.dataset());
         let [old_names, new_names] = [before, after]
             .map(|side| side.elements().iter().map(|element| &element.name).collect::<Vec<_>>());
-        let renamed = OnceCell::new();
-        let pairing = Pairing::new(&old_names, &new_names, |old| {
+        let (renamed, swapped) = (OnceCell::new(), self.swapped_columns());
+        let expected = Vec::from_iter(old_names.iter().map(|name| swapped.get(*name).unwrap_or(name)));
+        let pairing = Pairing::new(&expected, &new_names, |old| {
             renamed.get_or_init(|| self.renamed_columns()).get(old).copied()
         });
         for (old, successor) in before.elements().iter().zip(&pairing.successors) {

@@ -10,10 +10,8 @@ use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
 use crate::core::base::words::grouped;
 use crate::core::history::ReusedNames;
-use crate::core::history::{Episode, Event, History, HistoryPoint};
+use crate::core::history::{Event, History, HistoryPoint};
 use crate::core::model::policy::Policy;
-use crate::core::rules::RuleFamily;
-use crate::core::rules::finding::Finding;
 use crate::core::schema::diff::Change;
 
 /// A table that changes every night must not outweigh the rest of the page.
@@ -26,8 +24,6 @@ pub struct Trend {
     pub points: Vec<HistoryPoint>,
     /// A shallow clone hides what came before the first point.
     pub is_cut: bool,
-    /// The episodes that stand at the end.
-    standing: Vec<Episode>,
 }
 
 impl Trend {
@@ -35,31 +31,14 @@ impl Trend {
     pub fn until(mut history: History, end: Option<Time>) -> Self {
         let is_known = |time: Time| end.is_none_or(|end| time <= end);
         history.points.retain(|point| is_known(point.moment.at));
-        history.episodes.retain(|episode| {
-            is_known(episode.opened) && episode.resolved.is_none_or(|(at, _)| !is_known(at))
-        });
-        Self { points: history.points, is_cut: history.is_cut, standing: history.episodes }
+        Self { points: history.points, is_cut: history.is_cut }
     }
 
     /// Takes the points from `time` on from `other`.
     pub fn continued(mut self, time: Time, other: Self) -> Self {
         self.points.retain(|point| point.moment.at < time);
         self.points.extend(other.points.into_iter().filter(|point| point.moment.at >= time));
-        Self { standing: other.standing, ..self }
-    }
-
-    /// An audit dates only drift, for which one table's past is enough. A history also dates references.
-    pub fn date_references(&self, findings: &mut [Finding]) {
-        let episodes: BTreeMap<_, _> =
-            self.standing.iter().map(|episode| ((episode.rule, &episode.subject), episode)).collect();
-        for finding in findings
-            .iter_mut()
-            .filter(|finding| finding.rule.family != RuleFamily::Drift && finding.context().since.is_none())
-        {
-            if let Some(episode) = episodes.get(&(finding.rule, &finding.subject)) {
-                finding.context_mut().since = Some(episode.since.clone());
-            }
-        }
+        self
     }
 }
 
