@@ -54,8 +54,9 @@ pub fn edits_of(
         |path: &str| files::changed_meanwhile(path).next("no file was changed; run the command again");
     let edit_one = |(id, EditedType { file, renames, original, .. }): (&TableId, &EditedType)| {
         let (before, encoding) = source.read_listed(file)?;
-        let data = yaml::read_type(file, &before)?.to_data();
-        if source.is_work_tree() && data != original.dataset.to_data() {
+        let data = original.dataset.to_data();
+        let is_as_read = source.is_as_listed(file, before.as_bytes())?;
+        if !is_as_read && yaml::read_type(file, &before)?.to_data() != data {
             return Err(saved_meanwhile(file));
         }
         let after = editor

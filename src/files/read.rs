@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{ErrorKind, Read};
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use walkdir::WalkDir;
 
@@ -17,10 +17,8 @@ pub fn list_model(root: &Path) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let relative = |path: &Path| {
-        itertools::join(
-            path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_string_lossy()),
-            "/",
-        )
+        let inside = &path.as_os_str().as_encoded_bytes()[folder.as_os_str().len() - MODEL_FOLDER.len()..];
+        String::from_utf8_lossy(inside).replace(MAIN_SEPARATOR, "/")
     };
     let (mut files, mut faults) = (Vec::new(), Vec::new());
     let walk = WalkDir::new(&folder).follow_root_links(false).into_iter();

@@ -126,7 +126,7 @@ fn a_model_that_does_not_parse_is_a_gap_and_an_unreadable_schema_ends_no_episode
         [false, false, true, true, false, false, false]
     );
     lake.ok("history").prints("gap: model/sales/orders.yaml");
-    assert_eq!(episodes(&lake, ""), ["a 01T06 04T12 null null"]);
+    assert_eq!(episodes(&lake, ""), ["a 01T06 03T06 null null"]);
     lake.run("audit").prints("since     2026-03-03 06:00 (clean on 2026-03-01 06:00)");
     lake.ok("log sales.orders").prints("owner set: shop");
 }

@@ -127,3 +127,20 @@ fn a_stack_of_views_is_not_repeated_under_each_of_them() {
     let breaks: usize = findings.iter().map(|it| it["breaks"].as_array().unwrap().len()).sum();
     assert_eq!((findings.len(), breaks), (20, 19));
 }
+
+#[test]
+fn a_commit_with_a_malformed_date_moves_no_other_date() {
+    let lake = Lake::governing(&[table("shop.t", "a int")]);
+    lake.edit("model/shop/t.yaml", "hive_type: int", "hive_type: string");
+    lake.commit_at("Retype", "2026-04-01T00:00:00Z");
+    let (tree, parent) = (lake.git("rev-parse HEAD^{tree}"), lake.git("rev-parse HEAD"));
+    let who = "Test <test@example.com> never +0000";
+    let file = lake.input(
+        "commit",
+        format!("tree {tree}\nparent {parent}\nauthor {who}\ncommitter {who}\n\nOld tool\n"),
+    );
+    let undated = lake.git(&format!("hash-object -t commit --literally -w {file}"));
+    lake.git(&format!("update-ref refs/heads/main {undated}"));
+    lake.run("audit").prints("since     2026-04-01 00:00");
+    assert_eq!(lake.json("history")["episodes"][0]["first_seen"], "2026-04-01T00:00:00Z");
+}

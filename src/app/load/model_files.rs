@@ -74,7 +74,7 @@ fn is_read(path: &str, file: TreeFile) -> bool {
     is_type_file(path) || !path.contains('/') || file.is_link
 }
 
-fn is_setting(path: &str) -> bool {
+pub fn is_setting(path: &str) -> bool {
     [POLICY_FILE, WAIVERS_FILE].contains(&path)
 }
 
@@ -157,6 +157,12 @@ impl<'w> ModelFiles<'w> {
     fn file(&self, path: &str) -> Result<Option<TreeFile>> {
         let listing = self.listing()?;
         Ok(listing.binary_search_by(|(own, _)| (**own).cmp(path)).ok().map(|place| listing[place].1))
+    }
+
+    /// Whether the file at `path` held these `bytes` when the model was listed. A commit's files cannot change.
+    pub fn is_as_listed(&self, path: &str, bytes: &[u8]) -> Result<bool> {
+        let listed = self.file(path)?.map(|file| file.id);
+        Ok(!self.is_work_tree() || Some(self.id_of(bytes, listed)) == listed)
     }
 
     pub fn has_in_commit(&self, path: &str) -> Result<bool> {

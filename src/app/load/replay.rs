@@ -125,15 +125,8 @@ impl<'a, 't> Replay<'a, 't> {
             model_commit: self.model_commit,
             evidence_commit,
         };
-        let is_hidden = self.line.first().is_some_and(|first| first.is_cut && at < first.time);
-        if let Some(why) = self
-            .model
-            .faults(self.scope)
-            .next()
-            .map(|fault| fault.to_string())
-            .or_else(|| is_hidden.then(|| "this shallow clone lacks the model of that time".to_owned()))
-        {
-            self.builder.gap(moment, why);
+        if self.line.first().is_some_and(|first| first.is_cut && at < first.time) {
+            self.builder.gap(moment, "this shallow clone lacks the model of that time".to_owned());
             return Ok(());
         }
         let inputs = Inputs::new(&self.model, catalog, self.tables, self.scope, at);
@@ -141,7 +134,8 @@ impl<'a, 't> Replay<'a, 't> {
             let scope = Scope::from(selector.clone());
             inputs.with_scope(&scope).require_matches().map_err(|error| self.complaint = Some(error)).is_err()
         });
-        self.builder.judge(moment, &inputs, self.is_cut)
+        let fault = self.model.faults(self.scope).next().map(|fault| fault.to_string());
+        self.builder.judge(moment, &inputs, self.is_cut, fault)
     }
 }
 

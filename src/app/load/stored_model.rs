@@ -9,7 +9,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::model_files::{ChangedFiles, ModelFiles, parse_policy, parse_waivers};
+use super::model_files::{ChangedFiles, ModelFiles, is_setting, parse_policy, parse_waivers};
 use super::type_reader::TypeReader;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::memo::Key;
@@ -73,7 +73,35 @@ impl<'w> StoredModel<'w> {
 
     /// What is wrong with the `changed` files goes to `faults`.
     pub fn update(&mut self, changed: ChangedFiles) -> Result<ModelUpdate> {
-        let (mut update, state) = (ModelUpdate::default(), &mut self.state);
+        let (mut update, mut replaced, mut arrived) = (ModelUpdate::default(), Vec::new(), Vec::new());
+        let (settings, types): (Vec<_>, Vec<_>) = changed.into_iter().partition(|(path, _)| is_setting(path));
+        for (path, _) in settings.iter().chain(&types) {
+            self.state.broken.remove(path);
+        }
+        for (path, file) in settings {
+            self.update_settings(path, file, &mut update)?;
+        }
+        let outlines = types.into_par_iter().with_min_len(64).map(|(path, file)| {
+            let outline =
+                |file: TreeFile| Ok::<_, Error>((self.reader.outline(&self.files, &path, file)?, file.id));
+            Ok((file.map(outline).transpose()?, path))
+        });
+        let (outlines, state) = (outlines.collect::<Result<Vec<_>>>()?, &mut self.state);
+        for (outline, path) in outlines {
+            match outline {
+                Some((Ok(outline), content)) => arrived.push((path.clone(), (outline, content))),
+                Some((Err((id, error)), content)) => {
+                    state.broken.insert(path.clone(), (id.clone(), error));
+                    // In history, the last version that could be read stands in until the file is mended.
+                    if !self.files.is_work_tree() && self.files.commit().is_none() {
+                        continue;
+                    }
+                    arrived.extend(id.map(|id| (path.clone(), (Outline::of_id(id), content))));
+                }
+                None => {}
+            }
+            replaced.push(path);
+        }
         let is_first = state.model.index.ids().len() == 0;
         if state.ids_by_file.is_empty() {
             state
@@ -81,33 +109,14 @@ impl<'w> StoredModel<'w> {
                 .extend(state.model.index.files().map(|(id, file)| (file.path.clone(), id.clone())));
         }
         // All the old files go first, or a type that moved to another file would look like a duplicate.
-        for (path, _) in &changed {
-            state.broken.remove(path);
-            state.duplicates.remove(path);
-            if let Some(id) = state.ids_by_file.remove(path) {
+        for path in replaced {
+            state.duplicates.remove(&path);
+            if let Some(id) = state.ids_by_file.remove(&path) {
                 update.earlier.push((id.clone(), state.model.index.get(&id).cloned()));
                 state.model.remove(&id);
             }
         }
-        let mut arrived = Vec::from_iter(std::mem::take(&mut state.duplicates));
-        let (settings, types): (Vec<_>, Vec<_>) =
-            changed.into_iter().partition(|(path, _)| [POLICY_FILE, WAIVERS_FILE].contains(&&**path));
-        for (path, file) in settings {
-            self.update_settings(path, file, &mut update)?;
-        }
-        let outlines = types.into_par_iter().with_min_len(64).filter_map(|(path, file)| {
-            let (file, files) = (file?, &self.files);
-            Some(self.reader.outline(files, &path, file).map(|outline| (path, file.id, outline)))
-        });
-        for (path, content, outline) in outlines.collect::<Result<Vec<_>>>()? {
-            let outline = outline.or_else(|(id, error)| {
-                self.state.broken.insert(path.clone(), (id.clone(), error));
-                id.map(Outline::of_id).ok_or(())
-            });
-            arrived.extend(outline.ok().map(|outline| (path, (outline, content))));
-        }
-        let state = &mut self.state;
-        for (path, (outline, content)) in arrived {
+        for (path, (outline, content)) in std::mem::take(&mut state.duplicates).into_iter().chain(arrived) {
             if state.model.index.has(&outline.id) {
                 state.duplicates.insert(path, (outline, content));
                 continue;

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::inputs::Inputs;
-use super::table::{RuleSet, judge_each};
+use super::table::RuleSet;
 use super::totals::Totals;
+use super::verdicts::judge_each;
 use crate::core::base::error::Result;
 use crate::core::base::name::TableId;
 use crate::core::base::progress::{Progress, Unwatched};

@@ -1,15 +1,11 @@
 //! Judges one table from its type, its state in the catalog and the other ends of its references.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::breakage::{breakages, owners_in_doubt};
 use super::inputs::{Inputs, LoadedTable, TablePair};
 use super::policy::apply_policy;
-use super::verdicts::reusable_verdict;
-use crate::core::base::error::Result;
-use crate::core::base::name::{TableId, Text};
-use crate::core::base::progress::Progress;
+use crate::core::base::name::Text;
 use crate::core::base::scope::Scope;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
@@ -137,16 +133,6 @@ fn run_rules(rules: RuleSet, table: &LoadedTable, input: &TableInput<'_>, policy
     findings
 }
 
-pub fn judge(inputs: &Inputs<'_>, id: &TableId, rules: RuleSet) -> Result<TableResult> {
-    if inputs.model.policy().excludes(id) && !inputs.model.index().has(id) {
-        return Ok(TableResult::default());
-    }
-    match reusable_verdict(inputs, id, rules)? {
-        Some(verdict) => Ok(verdict),
-        None => Ok(judge_loaded(inputs, &inputs.load(id)?, rules)),
-    }
-}
-
 pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) -> TableResult {
     let (policy, scope, own) = (inputs.model.policy(), inputs.scope, &table.own);
     let (governed, changes) = (own.dataset(), own.drift());
@@ -210,25 +196,6 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
         is_unseen,
         drift,
     }
-}
-
-/// Judges `ids` on all cores, and hands the results over in order. Only a batch of them is ever held.
-pub fn judge_each(
-    inputs: &Inputs<'_>,
-    ids: &[TableId],
-    rules: RuleSet,
-    progress: &dyn Progress,
-    mut take: impl FnMut(&TableId, TableResult),
-) -> Result<()> {
-    const BATCH: usize = 4096;
-    // Small batches stay on one thread, whose pack cache is warm.
-    const LEAST_PER_THREAD: usize = 128;
-    for batch in ids.chunks(BATCH) {
-        let judged = batch.par_iter().with_min_len(LEAST_PER_THREAD).map(|id| judge(inputs, id, rules));
-        let results = judged.inspect(|_| progress.step()).collect::<Result<Vec<_>>>()?;
-        batch.iter().zip(results).for_each(|(id, result)| take(id, result));
-    }
-    Ok(())
 }
 
 fn is_selected(finding: &Finding, governed: Option<&Dataset>, scope: &Scope) -> bool {

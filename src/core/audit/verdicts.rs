@@ -1,10 +1,11 @@
-//! Reuses a table's verdict for as long as nothing that it rests on has changed.
+//! Judges tables, and reuses each one's verdict for as long as nothing that it rests on has changed.
 //!
 //! The key is complete by construction: the table is judged in a lake that is built from the key and holds nothing
 //! else. Views, tables with evidence and tables whose rules ask about the past rest on more, and are judged each time.
 
 use std::sync::{Arc, LazyLock};
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::inputs::{Inputs, TablePair};
@@ -12,6 +13,7 @@ use super::table::{DriftState, RuleSet, TableResult, judge_loaded};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::memo::{Key, Memo};
 use crate::core::base::name::{ObjectId, TableId};
+use crate::core::base::progress::Progress;
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time, start_of_day};
@@ -94,11 +96,37 @@ impl<'a> Grounds<'a> {
     }
 }
 
-/// Returns `None` if the table has to be judged with the whole lake at hand.
-pub fn reusable_verdict(inputs: &Inputs<'_>, id: &TableId, rules: RuleSet) -> Result<Option<TableResult>> {
-    let Some(memo) = inputs.tables.verdicts() else { return Ok(None) };
-    let Some(grounds) = Grounds::of(inputs, id, rules)? else { return Ok(None) };
-    Ok(Key::of(&grounds).and_then(|key| memo.get_or_put(key, || grounds.judge(id, inputs))))
+pub fn judge(inputs: &Inputs<'_>, id: &TableId, rules: RuleSet) -> Result<TableResult> {
+    if inputs.model.policy().excludes(id) && !inputs.model.index().has(id) {
+        return Ok(TableResult::default());
+    }
+    if let Some(memo) = inputs.tables.verdicts()
+        && let Some(grounds) = Grounds::of(inputs, id, rules)?
+        && let Some(key) = Key::of(&grounds)
+        && let Some(verdict) = memo.get_or_put(key, || grounds.judge(id, inputs))
+    {
+        return Ok(verdict);
+    }
+    Ok(judge_loaded(inputs, &inputs.load(id)?, rules))
+}
+
+/// Judges `ids` on all cores, and hands the results over in order. Only a batch of them is ever held.
+pub fn judge_each(
+    inputs: &Inputs<'_>,
+    ids: &[TableId],
+    rules: RuleSet,
+    progress: &dyn Progress,
+    mut take: impl FnMut(&TableId, TableResult),
+) -> Result<()> {
+    const BATCH: usize = 4096;
+    // Small batches stay on one thread, whose pack cache is warm.
+    const LEAST_PER_THREAD: usize = 128;
+    for batch in ids.chunks(BATCH) {
+        let judged = batch.par_iter().with_min_len(LEAST_PER_THREAD).map(|id| judge(inputs, id, rules));
+        let results = judged.inspect(|_| progress.step()).collect::<Result<Vec<_>>>()?;
+        batch.iter().zip(results).for_each(|(id, result)| take(id, result));
+    }
+    Ok(())
 }
 
 /// One version of a type, which is read only if it has to be.

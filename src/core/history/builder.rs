@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::episodes::{Episodes, HistoryStep};
 use super::{EventSource, History, HistoryPoint, Moment};
 use crate::core::audit::inputs::Inputs;
-use crate::core::audit::table::{RuleSet, judge_each};
+use crate::core::audit::table::RuleSet;
 use crate::core::audit::totals::{CountedTable, Filter, Totals};
+use crate::core::audit::verdicts::judge_each;
 use crate::core::base::error::Result;
 use crate::core::base::name::TableId;
 use crate::core::base::progress::Unwatched;
@@ -63,8 +64,15 @@ impl HistoryBuilder {
         self.add(HistoryPoint { moment, figures: Err(why) });
     }
 
-    /// With `is_cut`, a shallow clone hides the points before the first one.
-    pub fn judge(&mut self, moment: Moment, inputs: &Inputs<'_>, is_cut: bool) -> Result<()> {
+    /// With `is_cut`, a shallow clone hides the points before the first one. A `fault` of the model
+    /// leaves the point without figures, and drift is still followed, so that it keeps its date.
+    pub fn judge(
+        &mut self,
+        moment: Moment,
+        inputs: &Inputs<'_>,
+        is_cut: bool,
+        fault: Option<String>,
+    ) -> Result<()> {
         let model = inputs.model;
         let (change, today) = (std::mem::take(&mut self.pending), inputs.today());
         let (before, last_day) = self.judged.take().unzip();
@@ -126,7 +134,7 @@ impl HistoryBuilder {
             self.episodes.follow(&step, id, &counted.result, &self.totals.filter);
         }
         let lake = self.totals.lake_result(inputs)?;
-        self.add(HistoryPoint { moment, figures: Ok((lake.summary, lake.coverage)) });
+        self.add(HistoryPoint { moment, figures: fault.map_or(Ok((lake.summary, lake.coverage)), Err) });
         self.judged = Some((inputs.catalog.clone(), today));
         Ok(())
     }

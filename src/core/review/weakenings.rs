@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::core::audit::inputs::Inputs;
 use crate::core::audit::policy::apply_waivers;
-use crate::core::audit::table::{RuleSet, judge_each};
+use crate::core::audit::table::RuleSet;
+use crate::core::audit::verdicts::judge_each;
 use crate::core::base::error::Result;
 use crate::core::base::name::TableId;
 use crate::core::base::progress::Unwatched;

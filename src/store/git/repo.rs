@@ -194,29 +194,45 @@ impl Repo {
     }
 
     pub fn commit(&self, id: ObjectId) -> Result<Commit> {
+        // So many undated commits in a row are searched for a date, which keeps a walk over them linear.
+        const MOST_UNDATED: usize = 20;
+        let mut commit = self.commit_as_stated(id)?;
+        let mut parent = commit.parents.first().copied();
+        for _ in 0..MOST_UNDATED {
+            let Some(id) = parent.filter(|_| commit.time == Time::UNIX_EPOCH) else { break };
+            let earlier = self.commit_as_stated(id)?;
+            (commit.time, parent) = (earlier.time, earlier.parents.first().copied());
+        }
+        Ok(commit)
+    }
+
+    fn commit_as_stated(&self, id: ObjectId) -> Result<Commit> {
         let object = self.object(id, gix::objs::Kind::Commit)?.into_commit();
-        let decoded = object.decode().doing("read a commit")?;
-        let mut parents: Vec<_> = decoded.parents().map(|parent| from_gix(&parent)).collect();
+        // Piece by piece, since gix refuses a whole commit for one malformed date.
+        let mut parents: Vec<_> = object.parent_ids().map(|parent| from_gix(&parent)).collect();
+        let message = object.data.split_once_str("\n\n").unwrap_or_default().1;
         let shallow = self.git().shallow_commits().doing("read the list of shallow commits")?;
         let is_cut = !parents.is_empty() && shallow.is_some_and(|commits| commits.contains(&to_gix(id)));
         parents.retain(|_| !is_cut);
-        // Old tools wrote malformed names and dates. Git reads them as empty and as 1970, and so do we,
-        // since history cannot be corrected.
+        // Old tools wrote malformed names and dates, and history cannot be corrected. Git reads such a date as
+        // 1970, which would put every commit before it there too.
+        let seconds = [object.time().ok(), object.author().ok().and_then(|author| author.time().ok())];
+        let stated = seconds
+            .into_iter()
+            .flatten()
+            .filter(|it| it.seconds > 0)
+            .find_map(|it| Time::from_timestamp(it.seconds, 0));
         Ok(Commit {
             id,
-            tree: from_gix(&decoded.tree()),
+            tree: from_gix(&object.tree_id().doing("read a commit")?),
             parents,
             is_cut,
-            time: object
-                .time()
-                .ok()
-                .and_then(|time| Time::from_timestamp(time.seconds, 0))
-                .unwrap_or_default(),
+            time: stated.unwrap_or_default(),
             author: object
                 .author()
                 .map(|author| author.name.to_str_lossy().trim().to_owned())
                 .unwrap_or_default(),
-            message: decoded.message.to_str_lossy().into_owned(),
+            message: message.to_str_lossy().into_owned(),
         })
     }
 

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 use itertools::Itertools;
 
@@ -15,13 +16,13 @@ use crate::core::base::name::fold;
 use crate::core::model::edit::KeyRename;
 use crate::core::model::waiver::Waiver;
 use crate::core::schema::dataset::Dataset;
-use crate::yaml::files::type_file::read_type;
+use crate::yaml::files::type_file::{read_parsed_type, read_type};
 use crate::yaml::files::waiver_file::{WAIVERS_KEY, read_waivers};
 use crate::yaml::syntax::emit::Style;
 use crate::yaml::syntax::layout::{comments, style_of};
 use crate::yaml::syntax::owners::{KeyPath, Owners};
-use crate::yaml::syntax::parse::parse_root;
-use crate::yaml::syntax::tree::same_key;
+use crate::yaml::syntax::parse::{parse, parse_root};
+use crate::yaml::syntax::tree::{Node, same_key};
 
 pub fn edit_type(file: &str, text: &str, after: &Dataset, renames: &[KeyRename]) -> Result<String> {
     edit_known_type(file, text, &read_type(file, text)?.to_data(), after, renames)
@@ -35,7 +36,9 @@ pub fn edit_known_type(
     after: &Dataset,
     renames: &[KeyRename],
 ) -> Result<String> {
-    edit(file, text, before, &after.to_data(), renames, false, |text| Ok(read_type(file, text)?.to_data()))
+    edit(file, text, before, &after.to_data(), renames, false, |edited| {
+        Ok(read_parsed_type(file, &edited.text, &edited.documents)?.to_data())
+    })
 }
 
 pub fn edit_waivers(file: &str, text: &str, after: &[Waiver]) -> Result<String> {
@@ -43,7 +46,7 @@ pub fn edit_waivers(file: &str, text: &str, after: &[Waiver]) -> Result<String> 
         |waivers: &[Waiver]| json!({WAIVERS_KEY: waivers.iter().map(Waiver::to_data).collect::<Vec<_>>()});
     let read = |text: &str| Ok(data(&read_waivers(file, text)?));
     // Git hosts merge by lines. On one line, a waiver cannot be parted from its `until`.
-    edit(file, text, &read(text)?, &data(after), &[], true, read)
+    edit(file, text, &read(text)?, &data(after), &[], true, |edited| read(&edited.text))
 }
 
 fn edit(
@@ -53,7 +56,7 @@ fn edit(
     after: &Value,
     renames: &[KeyRename],
     one_line_items: bool,
-    read: impl Fn(&str) -> Result<Value>,
+    read: impl Fn(&Edited) -> Result<Value>,
 ) -> Result<String> {
     if is_as_intended(before, after) {
         return Ok(original.to_owned());
@@ -61,13 +64,13 @@ fn edit(
     let request = Request { file, original, before, after, renames, one_line_items };
     // A block scalar can swallow the blank lines and indented comments below it. Quotes cannot.
     if let Ok(edited) = request.apply(true)
-        && read(&edited.text).is_ok_and(|found| found == *after && is_as_intended(&found, after))
+        && read(&edited).is_ok_and(|found| found == *after && is_as_intended(&found, after))
         && edited.keeps_comments
     {
         return Ok(edited.text);
     }
     let edited = request.apply(false)?;
-    if !read(&edited.text).is_ok_and(|found| is_as_intended(&found, after)) {
+    if !read(&edited).is_ok_and(|found| is_as_intended(&found, after)) {
         let shares_values = original.contains('&') && original.contains('*');
         return Err(request.refuse(if shares_values {
             "an anchor shares the value with something that must stay as it is"
@@ -92,6 +95,8 @@ struct Request<'a> {
 
 struct Edited {
     text: String,
+    /// Empty if the text does not parse.
+    documents: Vec<Rc<Node>>,
     keeps_comments: bool,
 }
 
@@ -135,7 +140,9 @@ impl Request<'_> {
             edited.truncate(edited.trim_end_matches(['\r', '\n']).len());
         }
         let Splicer { comments: found, dropped, .. } = editor.splicer;
-        let keeps_comments = parse_root(&edited).is_ok_and(|new_root| {
+        let documents = parse(&edited).ok();
+        let keeps_comments = documents.as_ref().is_some_and(|documents| {
+            let new_root = documents.first().cloned();
             // Most files have comments only above their first key, where no entry owns them.
             let header = &text[..found.last().map_or(0, |last| last.end)];
             if root.as_ref().is_some_and(|root| header.len() <= root.span.start) && edited.starts_with(header)
@@ -145,7 +152,7 @@ impl Request<'_> {
             let (old, new) = (Owners::of(&text, root.as_deref()), Owners::of(&edited, new_root.as_deref()));
             self.keeps_comments((&text, old), (&edited, new), dropped)
         });
-        Ok(Edited { text: edited, keeps_comments })
+        Ok(Edited { text: edited, documents: documents.unwrap_or_default(), keeps_comments })
     }
 
     /// A comment whose entry is still there must be on that entry. The others must be somewhere, unless

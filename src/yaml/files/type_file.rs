@@ -1,5 +1,7 @@
 //! A type file. The doc comments here are what editors show, through the JSON Schema.
 
+use std::rc::Rc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -11,9 +13,10 @@ use crate::core::base::time::Date;
 use crate::core::schema::dataset::{Claims, Dataset, Element, InnerField, Kind, spelled};
 use crate::core::schema::format::TableFormat;
 use crate::core::schema::link_target::LinkTarget;
-use crate::yaml::read::load;
 use crate::yaml::read::values::{FromScalar, OrderedMap, Reason, Scalar, non_blank, optional, optional_list};
+use crate::yaml::read::{load, load_parsed};
 use crate::yaml::syntax::emit::Style;
+use crate::yaml::syntax::tree::Node;
 
 /// Declares a struct with its own keys and those that tables and fields share. Serde's `flatten` would
 /// do that too, but it reads `1.10` as a number and lets typos pass.
@@ -228,7 +231,16 @@ impl TypeFile {
 }
 
 pub fn read_type(file: &str, text: &str) -> Result<Dataset> {
-    load::<Option<TypeFile>>(file, text)?.map(TypeFile::into_dataset).ok_or_else(|| {
+    dataset_in(file, load(file, text)?)
+}
+
+/// `documents` are those of `text`.
+pub fn read_parsed_type(file: &str, text: &str, documents: &[Rc<Node>]) -> Result<Dataset> {
+    dataset_in(file, load_parsed(file, text, documents)?)
+}
+
+fn dataset_in(file: &str, read: Option<TypeFile>) -> Result<Dataset> {
+    read.map(TypeFile::into_dataset).ok_or_else(|| {
         Error::new("the file is empty")
             .at(format!("{file}:1"))
             .next("give it `type: database.table`, or delete it")

@@ -1,7 +1,8 @@
 //! Deserializes a file, and says where and why that failed.
 
-use std::collections::HashMap;
+use std::rc::Rc;
 
+use foldhash::{HashMap, HashMapExt};
 use serde::de::DeserializeOwned;
 
 use super::error::{at_line, explain_syntax};
@@ -11,10 +12,14 @@ use crate::yaml::syntax::parse::{MAX_DEPTH, bracket_depth, parse};
 use crate::yaml::syntax::tree::Node;
 
 pub fn load<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
-    let documents = match parse(text) {
-        Ok(documents) => documents,
-        Err(error) => return read_leniently(text).ok_or_else(|| explain_syntax(file, text, error)),
-    };
+    match parse(text) {
+        Ok(documents) => load_parsed(file, text, &documents),
+        Err(error) => read_leniently(text).ok_or_else(|| explain_syntax(file, text, error)),
+    }
+}
+
+/// `documents` are those of `text`.
+pub fn load_parsed<T: DeserializeOwned>(file: &str, text: &str, documents: &[Rc<Node>]) -> Result<T> {
     if let Some(second) = documents.iter().skip(1).find(|document| !document.span.is_empty()) {
         return Err(
             at_line(file, second.line, "a second YAML document begins").next("give each its own file")

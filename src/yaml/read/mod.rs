@@ -8,4 +8,4 @@ mod tests;
 mod untyped;
 pub mod values;
 
-pub use self::load::{load, require_bounded};
+pub use self::load::{load, load_parsed, require_bounded};

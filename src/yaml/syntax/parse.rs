@@ -161,7 +161,7 @@ impl<'a> Builder<'a> {
         depth: usize,
     ) -> Result<Node, ParseError> {
         let flow = self.text[opening.clone()].starts_with(['[', '{']);
-        let mut children = Vec::new();
+        let mut children = Vec::with_capacity(8);
         let closing = loop {
             match self.next()? {
                 (Event::SequenceEnd | Event::MappingEnd, span) => break self.offset(span.start.index()),
