@@ -77,5 +77,6 @@ fn a_selector_changes_no_answer_and_passes_over_another_teams_broken_file() {
     lake.write("model/other/x.yaml", "type: other.x\nelements: [\n");
     lake.run("adopt 'shop.t*'").exits(0);
     assert!(!lake.root.join("model/shop/t.yaml").exists());
+    lake.ok("impact shop.u").complains("model/other/x.yaml");
     lake.refuses("audit", &["model/other/x.yaml"]);
 }

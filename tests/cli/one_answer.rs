@@ -31,7 +31,14 @@ fn iceberg_columns_that_swap_names_take_their_meaning_along() {
     lake.import(&iceberg("s3://lake/t", &[("note", 1), ("contact", 2)]), "--at 2026-05-30");
     assert_eq!(lake.drift(), ["field-renamed shop.t.contact error", "field-renamed shop.t.note error"]);
     assert_eq!(renames(&lake).len(), 2);
+    // Neither a move nor taking other drift may hide it.
+    lake.import(&iceberg("s3://lake/moved", &[("note", 1), ("contact", 2), ("z", 3)]), "--at 2026-05-31");
+    lake.ok("adopt --update shop.t.z");
+    assert_eq!(lake.findings("--rule field-renamed,field-added").len(), 2);
+    lake.commit("Take z");
     lake.ok("adopt --update shop.t.contact");
+    lake.run("review --fail-on breaking").exits(1).prints("2 breaking");
+    lake.ok("adopt --update");
     assert_eq!(lake.drift(), [""; 0]);
     assert_eq!(rows(&lake.json("fields --sensitivity personal")["fields"], &["subject"]), ["shop.t.note"]);
     assert!(lake.read("model/shop/t.yaml").contains("  # Asked for at checkout.\n  note:\n"));
@@ -143,4 +150,17 @@ fn a_commit_with_a_malformed_date_moves_no_other_date() {
     lake.git(&format!("update-ref refs/heads/main {undated}"));
     lake.run("audit").prints("since     2026-04-01 00:00");
     assert_eq!(lake.json("history")["episodes"][0]["first_seen"], "2026-04-01T00:00:00Z");
+}
+
+#[test]
+fn a_reference_to_what_was_planned_breaks_when_the_date_passes() {
+    let tables = [table("shop.t", "a int"), table("shop.u", "a int")];
+    let lake = Lake::governing(&tables);
+    lake.append("model/shop/u.yaml", "  n: {hive_type: int, planned: 2026-04-03}\n");
+    lake.ok("set shop.t.a references=shop.u.n --now 2026-04-01");
+    lake.commit_at("Plan", "2026-04-01T00:00:00Z");
+    let since = || rows(&lake.json("audit --rule reference-broken")["findings"], &["since/first_seen"]);
+    assert_eq!(since(), ["2026-04-04T00:00:00Z"]);
+    lake.import(&tables, "--at 2026-04-10");
+    assert_eq!(since(), ["2026-04-04T00:00:00Z"]);
 }

@@ -15,7 +15,11 @@ pub fn lineage(workspace: &Workspace<'_>, selection: &Selection) -> Result<Linea
 }
 
 pub fn impact(workspace: &Workspace<'_>, subject: &Subject, selection: &Selection) -> Result<Dependents> {
-    let data = AuditData::load(workspace, selection)?;
+    let scope = Scope::Tables(subject.table().into_iter().collect());
+    let data = AuditData::load(workspace, &Selection { scope, ..selection.clone() })?;
+    for fault in data.model.faults(&Scope::default()) {
+        workspace.context.console.warn(&format!("{fault}; the references in that file are not listed"));
+    }
     let inputs = data.inputs();
     let dependents = ViewIndex::new(inputs.views())?.dependents(subject)?;
     // A dropped table or column is on neither side, and views may still read it.

@@ -62,8 +62,9 @@ impl<'a, 't> Replay<'a, 't> {
         }
     }
 
-    /// Only the tables that `listed` reaches are read from the snapshots, and none after `last`.
-    pub fn run(&mut self, listed: &Scope, last: Option<Stamp>) -> Result<()> {
+    /// Only the tables that `listed` reaches are read from the snapshots, and none after the stamp of `end`. Its time gets
+    /// a last point, since a `planned` date may have passed after the last event.
+    pub fn run(&mut self, listed: &Scope, end: Option<(Stamp, Time)>) -> Result<()> {
         let console = self.models.context.console;
         console.stage("Replaying history", Some(self.timeline.snapshots().len()));
         let commits = self.line.iter().map(|commit| (commit.time, Either::Left(commit)));
@@ -72,7 +73,7 @@ impl<'a, 't> Replay<'a, 't> {
             commits.merge_by(batches.map(|(at, commit)| (at, Either::Right(commit))), |a, b| a.0 <= b.0);
         let (mut events, mut current) = (events.peekable(), None);
         let states = self.timeline.replay(listed).take_while(|state| {
-            !state.as_ref().is_ok_and(|(snapshot, _)| last.is_some_and(|last| snapshot.stamp > last))
+            !state.as_ref().is_ok_and(|(snapshot, _)| end.is_some_and(|(last, _)| snapshot.stamp > last))
         });
         for state in states.map(|state| state.map(Some)).chain([Ok(None)]) {
             let state = state?;
@@ -92,6 +93,9 @@ impl<'a, 't> Replay<'a, 't> {
                 current.insert((snapshot.commit, catalog)),
             )?;
             console.step();
+        }
+        if let Some(((_, now), current)) = end.zip(current.as_ref()) {
+            self.point(now, (EventSource::Catalog, None), current)?;
         }
         self.complaint.take().filter(|_| !self.unmatched.is_empty()).map_or(Ok(()), Err)
     }
@@ -166,7 +170,7 @@ pub fn date_by_replay(
     let line = models.commits_up_to(data.model_version.commit)?;
     let mut replay =
         Replay::new((models, models.empty()?, &line), (&timeline, &data.tables), &scope, Filter::default());
-    replay.run(&listed, data.catalog.newest())?;
+    replay.run(&listed, data.catalog.newest().map(|last| (last, data.now)))?;
     let of_an_edit = data.model_version.dirty.then(|| Since::unknown(Cause::UncommittedEdit));
     for finding in undated {
         finding.context_mut().since = replay.builder.since(finding).or(of_an_edit.as_ref()).cloned();

@@ -18,7 +18,7 @@ use crate::core::model::policy::Policy;
 use crate::core::proof::state::ProofCounts;
 use crate::core::rules::finding::Finding;
 use crate::core::rules::{
-    Check, ReferenceInput, Rule, RuleFamily, TableInput, TypeInput, checks, view_broken,
+    Check, ReferenceInput, Rule, RuleFamily, TableInput, TypeInput, checks, reference_broken, view_broken,
 };
 use crate::core::schema::dataset::{Announcement, Dataset};
 use crate::core::schema::diff::Change;
@@ -153,8 +153,22 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
                 || (is_broken_by_selection && *finding.rule == view_broken::RULE)
         });
     }
-    let (drift, is_unseen) =
+    let (mut drift, is_unseen) =
         (DriftState::new(&input, &found), governed.is_some() && own.presence == Presence::Unseen);
+    // A reference to something that is `planned` breaks when that date passes.
+    for (field, target) in governed.into_iter().flat_map(Dataset::references) {
+        let Some(other) =
+            table.target(target).filter(|it| !it.observed.as_ref().is_some_and(|it| it.dataset.has(target)))
+        else {
+            continue;
+        };
+        let announced = |it| {
+            Dataset::announcement(it, target, input.today).or(it.announcement(&it.subject(), input.today))
+        };
+        if let Some(Announcement::Planned(date)) = other.dataset().and_then(announced) {
+            drift.announced.insert(0, ((&reference_broken::RULE, field), Some(date)));
+        }
+    }
     // Drift is followed in an excluded table too, so that lifting the exclusion does not move its date.
     if policy.excludes(&own.id) {
         return TableResult {

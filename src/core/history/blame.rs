@@ -114,7 +114,9 @@ impl Blame {
         for (version, arrived) in trace_back(open, newest, older) {
             trace_back(arrived, version, &version.merged);
         }
-        claims.splice(..0, self.defaults_of(dataset));
+        if !claims.is_empty() || self.scope.covers_table(&dataset.id) {
+            claims.splice(..0, self.defaults_of(dataset));
+        }
         if let Some(age) = self.older_than {
             let is_old = |claim: &Attribution<'_>| self.now - claim.by.at > age.length();
             claims.retain(|claim| {
@@ -130,8 +132,7 @@ impl Blame {
             (Attribute::Owner, &dataset.meaning.owner, |entry| &entry.owner),
             (Attribute::Sensitivity, &dataset.meaning.sensitivity, |entry| &entry.sensitivity),
         ];
-        let inherited =
-            kinds.into_iter().filter(|(_, own, _)| own.is_none() && self.scope.covers_table(&dataset.id));
+        let inherited = kinds.into_iter().filter(|(_, own, _)| own.is_none());
         inherited.filter_map(|(attribute, _, pick)| {
             let value = self.policies.last()?.1.default_for(&dataset.id, pick)?;
             let has_it = |(_, policy): &&(_, Policy)| policy.default_for(&dataset.id, pick) == Some(value);

@@ -60,6 +60,16 @@ impl Table {
         if old == new && self.shares_ids_with(earlier) { pairs } else { Vec::new() }
     }
 
+    /// The table with its `swapped_names` swapped back.
+    pub fn before_swap(&self) -> Self {
+        let (mut dataset, mut facts) = (self.dataset.clone(), self.facts.clone());
+        let old_names: HashMap<_, _> = facts.swapped_names.drain(..).map(|(old, new)| (new, old)).collect();
+        for element in dataset.elements.iter_mut().flatten() {
+            element.name = old_names.get(&element.name).unwrap_or(&element.name).clone();
+        }
+        Self::new(dataset, facts)
+    }
+
     pub fn new(dataset: Dataset, facts: TableFacts) -> Self {
         Self { dataset, facts, types: OnceLock::new() }
     }

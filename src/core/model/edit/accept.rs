@@ -131,14 +131,14 @@ impl ModelEditor {
             }
             return Vec::from_iter(decision.map(|decision| (removal, decision)));
         };
-        let drift = |editor: &Self| {
+        let drift = |editor: &Self, table: &Table| {
             editor
                 .model
                 .dataset(id)
                 .map(|it| diff(Side::Governed(it), Side::Observed(table)))
                 .unwrap_or_default()
         };
-        let (mut decided, mut changes) = (Vec::new(), drift(self));
+        let (mut decided, mut changes) = (Vec::new(), drift(self, table));
         let mut renames = HashMap::new();
         // Half of a swap would leave two columns with one name.
         let is_swap = |change: &Change| {
@@ -153,9 +153,14 @@ impl ModelEditor {
                 decided.push((change.clone(), Decision::Accepted));
             }
         }
-        if !decided.is_empty() {
+        // A swap that is not taken must not be taken as a new order, which would hide it for good.
+        let unswapped = (!takes_swaps && changes.iter().any(is_swap)).then(|| table.before_swap());
+        let table = unswapped.as_ref().unwrap_or(table);
+        if !renames.is_empty() {
             self.rename_columns(id, &renames);
-            changes = drift(self);
+        }
+        if !renames.is_empty() || unswapped.is_some() {
+            changes = drift(self, table);
         }
         let former_names: HashMap<_, _> = renames.iter().map(|(old, new)| (new, old)).collect();
         let in_file = |subject: &Subject| match subject.column().and_then(|column| former_names.get(column)) {

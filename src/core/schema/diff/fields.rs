@@ -102,6 +102,18 @@ impl<'a> Differ<'a> {
                 let lags = own.eq(table.facts.swapped_names.iter().map(|(old, _)| old));
                 if lags { swapped } else { HashMap::new() }
             }
+            (Side::Governed(before), Side::Governed(after)) => {
+                let newly_renamed = |new: &Element| {
+                    let former = new.meaning.formerly.last()?;
+                    let is_new = before.element(&new.name)?.meaning.formerly.last() != Some(former);
+                    is_new.then(|| (Name::new(former), new.name.clone()))
+                };
+                let mut swapped: HashMap<_, _> = after.elements().iter().filter_map(newly_renamed).collect();
+                if !swapped.values().all(|new| swapped.contains_key(new)) {
+                    swapped.clear();
+                }
+                swapped
+            }
             _ => HashMap::new(),
         }
     }
