@@ -72,6 +72,7 @@ impl Site {
     pub fn audit(&self, day: usize) -> Cost {
         let cost = self.bench.purport("audit", 1);
         assert_eq!(self.bench.lines_with("error  field-type-drift"), self.lake.drifted(day));
+        // No test has enough drifted tables to be dated in several parts.
         assert!(self.bench.lines_with("(clean on 2025-") >= self.lake.drifted(day), "a drift has no date");
         let fields = grouped(COLUMNS * self.lake.tables + VIEW_COLUMNS * self.lake.views);
         let inner = grouped(if self.lake.nested { INNER_FIELDS } else { 0 } * self.lake.tables);

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Bound::{Included, Unbounded};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::audit_data::AuditData;
@@ -25,6 +26,9 @@ use crate::core::rules::RuleFamily;
 use crate::core::rules::finding::Finding;
 use crate::core::rules::since::{Cause, Since};
 use crate::store::{Commit, Timeline};
+
+/// A lake that has drifted everywhere is dated in parts, to bound memory.
+const TABLES_AT_ONCE: usize = 10_000;
 
 /// One state of a table and its type, from the event that brought it about.
 struct Period {
@@ -138,6 +142,22 @@ struct Dating<'a> {
 }
 
 impl Dating<'_> {
+    /// Returns the findings that do not stand with `model`.
+    fn date_findings<'f>(
+        &self,
+        undated: Undated<'f>,
+        since: impl Fn(&TableId, &Since) -> Since,
+    ) -> Result<Undated<'f>> {
+        let mut rest = Undated::new();
+        for part in &undated.into_iter().chunks(TABLES_AT_ONCE) {
+            let mut part = part.collect();
+            let dates = self.date(&part)?;
+            assign(&mut part, &dates, &since);
+            rest.extend(part);
+        }
+        Ok(rest)
+    }
+
     fn date(&self, undated: &Undated<'_>) -> Result<BTreeMap<TableId, DriftDates>> {
         let start = |(id, findings): (&TableId, &Vec<&mut Finding>)| {
             let wanted = findings.iter().map(|finding| (finding.rule, finding.subject.clone())).collect();
@@ -245,8 +265,7 @@ pub fn date_drift(workspace: &Workspace<'_>, data: &AuditData<'_>, findings: &mu
     let committed = dirty.as_ref().map_or(&data.model, |(committed, _)| committed);
     let dating =
         Dating { models, timeline: &timeline, inputs: data.inputs(), model: committed, reader: &in_git, tip };
-    let dates = dating.date(&undated)?;
-    assign(&mut undated, &dates, |_, since| since.clone());
+    let undated = dating.date_findings(undated, |_, since| since.clone())?;
     if undated.is_empty() {
         return Ok(());
     }
@@ -261,9 +280,9 @@ pub fn date_drift(workspace: &Workspace<'_>, data: &AuditData<'_>, findings: &mu
             Since::unknown(Cause::UncommittedEdit)
         }
     };
-    let dates = Dating { model: &data.model, reader: &data.model, tip: None, ..dating }.date(&undated)?;
-    assign(&mut undated, &dates, unless_edited);
-    Ok(())
+    Dating { model: &data.model, reader: &data.model, tip: None, ..dating }
+        .date_findings(undated, unless_edited)
+        .map(drop)
 }
 
 type Undated<'f> = BTreeMap<TableId, Vec<&'f mut Finding>>;

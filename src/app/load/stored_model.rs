@@ -81,6 +81,7 @@ impl<'w> StoredModel<'w> {
         for (path, file) in settings {
             self.update_settings(path, file, &mut update)?;
         }
+        self.reader.expect_types(types.len());
         let outlines = types.into_par_iter().with_min_len(64).map(|(path, file)| {
             let outline =
                 |file: TreeFile| Ok::<_, Error>((self.reader.outline(&self.files, &path, file)?, file.id));

@@ -1,5 +1,6 @@
 //! Reads type files, and parses none that the index or this run has seen already.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
@@ -19,12 +20,18 @@ const MOST_TYPES: usize = 20_000;
 #[derive(Default)]
 pub struct TypeReader {
     parsed: Mutex<HashMap<ObjectId, Arc<Type>>>,
+    is_model_large: AtomicBool,
 }
 
 /// What is wrong with a type file, and its table where that can still be told.
 type Broken = (Option<TableId>, Error);
 
 impl TypeReader {
+    /// Keeping a part of a large model would take memory and spare little.
+    pub fn expect_types(&self, count: usize) {
+        self.is_model_large.fetch_or(count > MOST_TYPES, Ordering::Relaxed);
+    }
+
     fn parsed(&self) -> MutexGuard<'_, HashMap<ObjectId, Arc<Type>>> {
         self.parsed.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -44,7 +51,8 @@ impl TypeReader {
             let dataset =
                 yaml::read_type(path, &text).map_err(|error| (yaml::id_of_broken_file(&text), error))?;
             let (governed, mut parsed) = (Arc::new(Type { dataset, file: path.to_owned() }), self.parsed());
-            if is_needed_often || parsed.len() < MOST_TYPES {
+            if is_needed_often || (parsed.len() < MOST_TYPES && !self.is_model_large.load(Ordering::Relaxed))
+            {
                 parsed.insert(file.id, governed.clone());
             }
             Ok(governed)

@@ -2,17 +2,19 @@
 //!
 //! An entry is therefore never out of date, and losing one costs only time.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 /// Past this size, new results are not kept.
-pub const MOST_BYTES: usize = 128 << 20;
+const MOST_BYTES: usize = 128 << 20;
 /// Entries that a run did not use are kept up to this size, or up to twice what any one run has used.
 const LEAST_BUDGET: usize = 1 << 20;
 
@@ -27,61 +29,62 @@ impl Key {
     }
 }
 
-/// Entries one after another, each a key and a value.
 #[derive(Default)]
-struct Entries {
-    bytes: Vec<u8>,
-    places: HashMap<Key, (Range<usize>, AtomicBool)>,
+struct Added {
+    entries: HashMap<Key, Box<[u8]>>,
+    bytes: usize,
 }
 
-impl Entries {
-    /// Also marks the entry as used.
-    fn get<V: DeserializeOwned>(&self, key: Key) -> Option<V> {
-        let (range, is_used) = self.places.get(&key)?;
-        is_used.store(true, Ordering::Relaxed);
-        let (_, value): (Key, &[u8]) = postcard::from_bytes(&self.bytes[range.clone()]).ok()?;
-        postcard::from_bytes(value).ok()
-    }
-}
-
+/// An entry is a key and a value, as bytes.
 #[derive(Default)]
 pub struct Memo {
-    stored: Entries,
-    added: Mutex<Entries>,
+    stored: Vec<u8>,
+    /// Where each entry lies in `stored`, and whether this run has used it.
+    places: HashMap<Key, (Range<usize>, AtomicBool)>,
+    added: Mutex<Added>,
     /// The most bytes that one run has used.
     peak: usize,
 }
 
+fn value_of<V: DeserializeOwned>(entry: &[u8]) -> Option<V> {
+    let (_, value): (Key, &[u8]) = postcard::from_bytes(entry).ok()?;
+    postcard::from_bytes(value).ok()
+}
+
 impl Memo {
-    /// Reads `bytes` from `start` on, as `to_bytes` wrote them.
-    pub fn from_bytes(bytes: Vec<u8>, start: usize) -> Option<Self> {
+    /// Reads `stored` from `start` on, as `pieces_to_store` gave it.
+    pub fn from_bytes(stored: Vec<u8>, start: usize) -> Option<Self> {
         let ((peak, count), mut rest) =
-            postcard::take_from_bytes::<(usize, usize)>(bytes.get(start..)?).ok()?;
+            postcard::take_from_bytes::<(usize, usize)>(stored.get(start..)?).ok()?;
         let mut places = HashMap::default();
         places.reserve(count.min(rest.len()));
         while !rest.is_empty() {
             let ((key, _), after) = postcard::take_from_bytes::<(Key, &[u8])>(rest).ok()?;
-            places.insert(key, (bytes.len() - rest.len()..bytes.len() - after.len(), AtomicBool::new(false)));
+            places
+                .insert(key, (stored.len() - rest.len()..stored.len() - after.len(), AtomicBool::new(false)));
             rest = after;
         }
-        Some(Self { stored: Entries { bytes, places }, added: Mutex::default(), peak })
+        Some(Self { stored, places, added: Mutex::default(), peak })
     }
 
-    fn added(&self) -> MutexGuard<'_, Entries> {
+    fn added(&self) -> MutexGuard<'_, Added> {
         self.added.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn get<V: DeserializeOwned>(&self, key: Key) -> Option<V> {
-        self.stored.get(key).or_else(|| self.added().get(key))
+        let Some((range, is_used)) = self.places.get(&key) else {
+            return value_of(self.added().entries.get(&key)?);
+        };
+        is_used.store(true, Ordering::Relaxed);
+        value_of(&self.stored[range.clone()])
     }
 
     pub fn put(&self, key: Key, value: &impl Serialize) {
         let entry = postcard::to_stdvec(value).and_then(|value| postcard::to_stdvec(&(key, value)));
         let (Ok(entry), mut added) = (entry, self.added()) else { return };
-        let range = added.bytes.len()..added.bytes.len() + entry.len();
-        if range.end <= MOST_BYTES && !added.places.contains_key(&key) {
-            added.bytes.extend(entry);
-            added.places.insert(key, (range, AtomicBool::new(true)));
+        if added.bytes + entry.len() <= MOST_BYTES && !self.places.contains_key(&key) {
+            added.bytes += entry.len();
+            added.entries.insert(key, entry.as_slice().into());
         }
     }
 
@@ -95,29 +98,22 @@ impl Memo {
 
     /// What to store: the entries of this run, and then older ones while there is room, the most recently used
     /// first. Returns `None` if nothing was added.
-    pub fn to_bytes(&self) -> Option<Vec<u8>> {
-        let added = self.added();
-        if added.places.is_empty() {
-            return None;
-        }
-        let stored = self.stored.places.values();
-        let mut stored =
-            Vec::from_iter(stored.map(|(range, is_used)| (!is_used.load(Ordering::Relaxed), range)));
-        stored.sort_unstable_by_key(|(is_unused, range)| (*is_unused, range.start));
+    pub fn pieces_to_store(&mut self) -> Option<Vec<Cow<'_, [u8]>>> {
+        let added = self.added.get_mut().ok().filter(|added| !added.entries.is_empty())?;
+        let stored = self.places.values().map(|(range, is_used)| (!is_used.load(Ordering::Relaxed), range));
+        let stored =
+            Vec::from_iter(stored.sorted_unstable_by_key(|(is_unused, range)| (*is_unused, range.start)));
         let used: usize =
             stored.iter().filter(|(is_unused, _)| !is_unused).map(|(_, range)| range.len()).sum();
-        let peak = self.peak.max(used + added.bytes.len());
-        let budget = (2 * peak).clamp(LEAST_BUDGET, MOST_BYTES);
-        let mut bytes = postcard::to_stdvec(&(peak, added.places.len() + stored.len())).ok()?;
-        bytes.reserve(budget.min(added.bytes.len() + self.stored.bytes.len()));
-        bytes.extend(&added.bytes);
-        for (_, range) in stored {
-            if bytes.len() + range.len() > budget {
-                break;
-            }
-            bytes.extend(&self.stored.bytes[range.clone()]);
-        }
-        Some(bytes)
+        let peak = self.peak.max(used + added.bytes);
+        let (budget, mut size) = ((2 * peak).clamp(LEAST_BUDGET, MOST_BYTES), added.bytes);
+        let head = postcard::to_stdvec(&(peak, added.entries.len() + stored.len())).ok()?;
+        let older = stored.into_iter().map(|(_, range)| &self.stored[range.clone()]).take_while(|entry| {
+            size += entry.len();
+            size <= budget
+        });
+        let entries = added.entries.values().map(|entry| &**entry).chain(older).map(Cow::Borrowed);
+        Some([Cow::Owned(head)].into_iter().chain(entries).collect())
     }
 }
 
@@ -132,11 +128,11 @@ mod tests {
         for run in 0..300 {
             memo.put(key(run), &value);
             assert_eq!(memo.get::<String>(key(0)).as_ref(), Some(&value));
-            let bytes = memo.to_bytes().unwrap();
+            let bytes = memo.pieces_to_store().unwrap().concat();
             assert!(bytes.len() <= LEAST_BUDGET);
             memo = Memo::from_bytes(bytes, 0).unwrap();
         }
         assert_eq!([1, 299].map(|run| memo.get::<String>(key(run)).is_some()), [false, true]);
-        assert_eq!(memo.to_bytes(), None);
+        assert_eq!(memo.pieces_to_store(), None);
     }
 }

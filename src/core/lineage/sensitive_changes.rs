@@ -6,11 +6,10 @@ use itertools::Itertools;
 
 use super::meaning::TableMeaning;
 use crate::core::base::error::Result;
-use crate::core::base::name::TableId;
-use crate::core::base::subject::Subject;
+use crate::core::base::name::{Name, TableId};
+use crate::core::base::subject::{Step, Subject};
 use crate::core::model::policy::Policy;
 use crate::core::schema::dataset::Dataset;
-use crate::core::schema::dataset::Element;
 use crate::core::schema::diff::{Change, Difference};
 use crate::core::schema::hive::HiveType;
 use crate::core::schema::personal_names::why_personal;
@@ -35,20 +34,21 @@ pub fn mark_sensitive<'c>(
     Ok(())
 }
 
-/// The fields of a column that look personal by their names and have no label, each with the reason.
+/// The fields that look personal by their names and have no label, each with the reason. `hive_type` is that of
+/// what lies at the path `start` in `column`.
 pub fn unlabelled_personal_fields(
     id: &TableId,
-    column: &Element,
+    (column, start): (&Name, &[Step]),
     hive_type: &HiveType,
     meaning: &TableMeaning,
 ) -> Vec<(Subject, String)> {
     let mut found = Vec::new();
-    hive_type.walk(&mut |path, inner| {
+    hive_type.walk_from(&mut start.to_vec(), &mut |path, inner| {
         if path.last().is_some_and(|step| step.name().is_none()) {
             return;
         }
-        let Some(why) = why_personal(id.table.as_str(), column.name.as_str(), path, inner) else { return };
-        let subject = Subject::of_field(id, &column.name, path);
+        let Some(why) = why_personal(id.table.as_str(), column.as_str(), path, inner) else { return };
+        let subject = Subject::of_field(id, column, path);
         if meaning.declared_sensitivity(&subject).is_none() && meaning.is_personal(&subject) == Some(false) {
             found.push((subject, why.to_string()));
         }
@@ -58,19 +58,22 @@ pub fn unlabelled_personal_fields(
 
 /// Marks an addition with the personal data in it. `dataset` and `meaning` are its table's afterwards.
 pub fn mark_addition(change: &mut Change, dataset: &Dataset, meaning: &TableMeaning) {
-    if !matches!(change.what, Difference::Added { .. }) {
-        return;
-    }
-    let subject = &change.subject;
-    let columns = match subject.column() {
-        Some(name) => dataset.element(name).map(std::slice::from_ref).unwrap_or_default(),
-        None => dataset.elements(),
-    };
+    let (subject, Difference::Added { hive_type, .. }) = (&change.subject, &change.what) else { return };
     let mut fields = Vec::new();
-    for column in columns {
-        let Some(hive_type) = column.parsed_type() else { continue };
-        let found = unlabelled_personal_fields(&dataset.id, column, &hive_type, meaning);
-        fields.extend(found.into_iter().map(|(field, _)| field).filter(|field| field.is_within(subject)));
+    let mut search = |start, hive_type: &HiveType| {
+        fields.extend(
+            unlabelled_personal_fields(&dataset.id, start, hive_type, meaning).into_iter().map(|it| it.0),
+        );
+    };
+    // Only the new part is searched, since a struct may gain thousands of members at once.
+    match (dataset.element_at(subject), subject.column()) {
+        (Some(column), _) => hive_type.iter().for_each(|it| search((&column.name, subject.inner()), it)),
+        (None, Some(_)) => {}
+        (None, None) => {
+            for column in dataset.elements() {
+                column.parsed_type().iter().for_each(|it| search((&column.name, &[]), it));
+            }
+        }
     }
     change.sensitivity = meaning.personal_level_within(subject).cloned().map(Box::new);
     change.personal_looking = fields.into();

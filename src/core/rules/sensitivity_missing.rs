@@ -17,7 +17,7 @@ fn check(input: &TableInput<'_>) -> Vec<Finding> {
     };
     for (column, hive_type) in table.columns() {
         let Some(hive_type) = hive_type else { continue };
-        for (subject, why) in unlabelled_personal_fields(input.id, column, hive_type, meaning) {
+        for (subject, why) in unlabelled_personal_fields(input.id, (&column.name, &[]), hive_type, meaning) {
             findings.push(RULE.finding(subject, format!("it has no sensitivity of its own, and {why}")));
         }
     }

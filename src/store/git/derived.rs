@@ -3,8 +3,9 @@
 //! A file is replaced whole, by a rename, so runs need no lock. One that is damaged, unreadable or from another
 //! build counts as empty, and one that cannot be written is left as it is.
 
+use std::borrow::Cow;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -55,20 +56,22 @@ impl DerivedIndex {
     fn read(&self, file: &str) -> Option<Memo> {
         let bytes = fs::read(self.folder.join(file)).ok()?;
         let (found, rest) = bytes.split_at_checked(HEADER_BYTES)?;
-        if found != header(rest) {
+        if found != header(&[rest.into()]) {
             return None;
         }
         Memo::from_bytes(bytes, HEADER_BYTES)
     }
 
-    fn write(&self, file: &str, bytes: &[u8]) -> io::Result<()> {
+    fn write(&self, file: &str, pieces: &[Cow<'_, [u8]>]) -> io::Result<()> {
         gix_fs::dir::create::all(&self.folder, Default::default(), self.sharing)?;
         self.remove_leftovers()?;
         let mut builder = tempfile::Builder::new();
         let mut temporary =
             builder.prefix(TEMPORARY).make_in(&self.folder, |path| fs::File::create_new(path))?;
-        temporary.write_all(&header(bytes))?;
-        temporary.write_all(bytes)?;
+        let mut out = BufWriter::with_capacity(1 << 18, &mut temporary);
+        out.write_all(&header(pieces))?;
+        pieces.iter().try_for_each(|piece| out.write_all(piece))?;
+        out.into_inner()?;
         gix_fs::set_shared_repository_permissions(temporary.path(), self.sharing)?;
         temporary.persist(self.folder.join(file))?;
         Ok(())
@@ -88,8 +91,10 @@ impl DerivedIndex {
     }
 }
 
-fn header(contents: &[u8]) -> Vec<u8> {
-    [BUILD.as_bytes(), &crc32fast::hash(contents).to_le_bytes()].concat()
+fn header(pieces: &[Cow<'_, [u8]>]) -> Vec<u8> {
+    let mut checksum = crc32fast::Hasher::new();
+    pieces.iter().for_each(|piece| checksum.update(piece));
+    [BUILD.as_bytes(), &checksum.finalize().to_le_bytes()].concat()
 }
 
 impl Drop for DerivedIndex {
@@ -97,10 +102,10 @@ impl Drop for DerivedIndex {
         if *self.is_read_only.get_mut() {
             return;
         }
-        for (file, section) in FILES.iter().zip(&self.sections) {
-            if let Some(bytes) = section.get().and_then(Memo::to_bytes) {
+        for (file, section) in FILES.iter().zip(std::mem::take(&mut self.sections)) {
+            if let Some(pieces) = section.into_inner().as_mut().and_then(Memo::pieces_to_store) {
                 // The answer is given by now, and is right without the index.
-                let _ = self.write(file, &bytes);
+                let _ = self.write(file, &pieces);
             }
         }
     }

@@ -76,7 +76,8 @@ impl HiveType {
         self.walk_from(&mut Vec::new(), visit);
     }
 
-    fn walk_from<'a>(&'a self, path: &mut Vec<Step>, visit: &mut impl FnMut(&[Step], &'a HiveType)) {
+    /// Like `walk`, for a type that lies at `path`.
+    pub fn walk_from<'a>(&'a self, path: &mut Vec<Step>, visit: &mut impl FnMut(&[Step], &'a HiveType)) {
         visit(path, self);
         let mut enter = |step, inner: &'a HiveType| {
             path.push(step);
