@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::base::error::{Error, Result};
 use super::base::name::{Name, TableId, Text};
 use super::catalog::observe::SeenDatabase;
-use super::catalog::{Catalog, Database, Origin};
+use super::catalog::{Catalog, Database};
 use super::lineage::query_lineage::Relation;
 use super::lineage::sql::resolve;
 use super::model::environment::Environment;
@@ -45,7 +45,7 @@ pub fn require_not_of_production(
         return Ok(());
     }
     for (name, seen) in sightings {
-        let origin = Origin { catalog_id: seen.catalog_id.clone(), source: source.cloned() };
+        let origin = seen.origin(source);
         let known = production.databases.get(name);
         let twin = known.filter(|known| known.origin.conflict_with(&origin).is_none());
         let is_named = environment.databases.iter().any(|(_, model)| Name::new(model) == *name);
@@ -83,7 +83,7 @@ pub fn require_not_of_environment(
 ) -> Result<()> {
     for (name, seen) in sightings {
         let own = environment.in_model(name);
-        let origin = Origin { catalog_id: seen.catalog_id.clone(), source: source.cloned() };
+        let origin = seen.origin(source);
         let would_empty = production.databases.get(&own).is_some_and(|known| {
             !known.tables.is_empty()
                 && known.origin.source == origin.source

@@ -66,7 +66,7 @@ impl<'c> Workspace<'c> {
 
     /// Refuses a command that would write another environment's state into the one model.
     pub fn require_own_catalog(&self, command: &str) -> Result<()> {
-        match self.policy.environments.iter().find(|it| it.catalog_branch == self.catalog_branch_name()) {
+        match self.policy.environment_on(self.catalog_branch_name()) {
             Some(other) => Err(Error::new(format!(
                 "`{command}` would shape the one model after the environment {}",
                 other.name

@@ -162,10 +162,7 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
         else {
             continue;
         };
-        let announced = |it| {
-            Dataset::announcement(it, target, input.today).or(it.announcement(&it.subject(), input.today))
-        };
-        if let Some(Announcement::Planned(date)) = other.dataset().and_then(announced) {
+        if let Some(date) = other.dataset().and_then(|it| it.planned_until(target, input.today)) {
             drift.announced.insert(0, ((&reference_broken::RULE, field), Some(date)));
         }
     }

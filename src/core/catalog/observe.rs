@@ -27,6 +27,12 @@ pub struct SeenDatabase {
     pub may_have_views: bool,
 }
 
+impl SeenDatabase {
+    pub fn origin(&self, source: Option<&Text>) -> Origin {
+        Origin { catalog_id: self.catalog_id.clone(), source: source.cloned() }
+    }
+}
+
 pub struct Observer<'a> {
     pub policy: &'a Policy,
     pub tables: &'a dyn TableSource,
@@ -49,7 +55,7 @@ impl Observer<'_> {
         let mut databases = BTreeMap::new();
         let mut strangers = Vec::new();
         for (name, sighting) in sightings {
-            let origin = Origin { catalog_id: sighting.catalog_id.clone(), source: self.source.clone() };
+            let origin = sighting.origin(self.source.as_ref());
             let known = now.databases.get(name).map(|database| database.origin.clone()).unwrap_or_default();
             strangers.extend(stranger(name, &known, &origin));
             databases.insert(name.clone(), self.database(name, sighting, origin.or(&known), stamp, then)?);

@@ -122,6 +122,11 @@ impl Policy {
         self.format >= 2
     }
 
+    /// The environment whose snapshots are on `branch`.
+    pub fn environment_on(&self, branch: &str) -> Option<&Environment> {
+        self.environments.iter().find(|it| it.catalog_branch == branch)
+    }
+
     /// Whether a catalog's name in SQL or in dbt stands for the Glue Data Catalog.
     pub fn means_glue(&self, catalog: &Name) -> bool {
         const USUAL_NAMES: [&str; 4] = ["awsdatacatalog", "spark_catalog", "glue_catalog", "hive"];

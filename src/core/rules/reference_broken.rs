@@ -7,7 +7,7 @@ use crate::core::base::subject::Subject;
 use crate::core::base::words::did_you_mean;
 use crate::core::catalog::Presence;
 use crate::core::schema::attribute::Attribute;
-use crate::core::schema::dataset::{Announcement, Dataset, Element};
+use crate::core::schema::dataset::{Dataset, Element};
 
 pub static RULE: Rule = Rule {
     id: "reference-broken",
@@ -42,10 +42,7 @@ fn is_gone(input: &ReferenceInput<'_>) -> bool {
 }
 
 fn is_planned(input: &ReferenceInput<'_>) -> bool {
-    let Some(dataset) = input.target_type else { return false };
-    let planned =
-        |subject| matches!(dataset.announcement(subject, input.today), Some(Announcement::Planned(_)));
-    planned(input.target) || planned(&dataset.subject())
+    input.target_type.is_some_and(|dataset| dataset.planned_until(input.target, input.today).is_some())
 }
 
 #[cfg(test)]

@@ -428,6 +428,14 @@ impl Dataset {
         let whole_table = subject.column().is_none().then_some(&self.meaning);
         self.enclosing_fields(subject).chain(whole_table).find_map(|meaning| meaning.announcement(today))
     }
+
+    /// The date until which a reference to `field` may lead nowhere: the field's, or else the table's.
+    pub fn planned_until(&self, field: &Subject, today: Date) -> Option<Date> {
+        [field, &self.subject()].into_iter().find_map(|subject| match self.announcement(subject, today)? {
+            Announcement::Planned(date) => Some(date),
+            Announcement::Deprecated(_) => None,
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -69,9 +69,9 @@ pub fn import(snapshots: &Snapshots<'_>, import: &Import) -> Result<Vec<Imported
     for Export { at: own_time, databases: sightings } in exports {
         own_time.map_or(Ok(()), |at| require_past(at, recorder.now(), "the UpdateTime"))?;
         let stamp = recorder.stamp(own_time.or(import.at).unwrap_or(recorder.now()));
-        let mut environments = snapshots.policy.environments.iter();
-        let of_branch = environments.find(|it| it.catalog_branch == snapshots.branch_name);
-        if let Some(environment) = snapshots.environment.or(of_branch) {
+        if let Some(environment) =
+            snapshots.environment.or(snapshots.policy.environment_on(snapshots.branch_name))
+        {
             require_distinct(environment, sightings.keys().chain(recorder.catalog().databases.keys()))?;
             require_not_of_production(
                 environment,
