@@ -4,13 +4,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::schema::column_access::ColumnAccess;
 use crate::core::base::name::{Name, ObjectId, TableId};
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time, start_of_day};
 use crate::core::catalog::{Catalog, Database, DoubtedLoss, Listing, Stamp};
 use crate::core::model::{Model, Type};
 use crate::core::schema::dataset::{Claims, Dataset, Element, InnerField, Meaning};
-use crate::core::schema::format::{ColumnAccess, TableFormat};
+use crate::core::schema::format::TableFormat;
 use crate::core::schema::table::{FieldId, Table, TableFacts};
 
 pub const TODAY: u32 = 10;

@@ -46,7 +46,7 @@ fn is_header(row: &[String]) -> bool {
 /// Trino's `CSV` output has no header, and files that were joined have several.
 pub fn read_csv(file: &str, text: &str) -> Result<Vec<CheckResult>> {
     if let Some(why) = too_many_values(text) {
-        return Err(Error::new(why).at(file).next(super::json::WHAT_PROVE_READS));
+        return Err(Error::new(why).at(file).next(WHAT_PROVE_READS));
     }
     for delimiter in *b",\t;" {
         let mut reader = csv::ReaderBuilder::new()
@@ -61,9 +61,7 @@ pub fn read_csv(file: &str, text: &str) -> Result<Vec<CheckResult>> {
             return read_rows(file, &rows);
         }
     }
-    Err(Error::new("it is neither JSON nor a CSV result of a check")
-        .at(file)
-        .next(super::json::WHAT_PROVE_READS))
+    Err(Error::new("it is neither JSON nor a CSV result of a check").at(file).next(WHAT_PROVE_READS))
 }
 
 /// `result` is the `ResultSet` of `aws athena get-query-results`.
@@ -85,7 +83,7 @@ pub fn read_result_set(file: &str, result: &Value) -> Result<Vec<CheckResult>> {
     if !is_header(&rows[0]) {
         return Err(Error::new("it is the result of another query than a check")
             .at(file)
-            .next(super::json::WHAT_PROVE_READS));
+            .next(WHAT_PROVE_READS));
     }
     read_rows(file, &rows)
 }
@@ -166,3 +164,5 @@ fn read_row(place: &str, cells: [&str; RESULT_COLUMNS.len()]) -> Result<CheckRes
         run,
     })
 }
+
+pub const WHAT_PROVE_READS: &str = "`prove` reads results of `purport export --format checks`, dbt's run_results.json, and the JSON of `aws glue get-partitions`";

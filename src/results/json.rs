@@ -2,19 +2,16 @@
 
 use std::fmt;
 
-use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, de};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::checks::too_many_values;
-use super::checks::{CheckResult, read_result_set};
+use super::checks::{CheckResult, WHAT_PROVE_READS, read_result_set, too_many_values};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::time::{Time, parse_start};
 use crate::core::proof::tally::Partition;
-
-pub const WHAT_PROVE_READS: &str = "`prove` reads results of `purport export --format checks`, dbt's run_results.json, and the JSON of `aws glue get-partitions`";
 
 pub enum Document {
     Results(Vec<CheckResult>),

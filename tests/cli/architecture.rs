@@ -48,9 +48,6 @@ const RESERVED: [(&[&str], &[&str]); 6] = [
     (&[".unwrap()", ".expect(", "panic!", "unreachable!", "todo!"], &[]),
 ];
 
-/// In these layers not even two files may depend on each other.
-const LAYERS_WITHOUT_FILE_CYCLES: [&str; 7] = ["cli", "dbt", "files", "glue", "sheet", "store", "yaml"];
-
 fn layer_of(file: &str) -> &str {
     file.split('/').next().unwrap()
 }
@@ -109,7 +106,7 @@ fn file_cycles(sources: &Sources) -> Vec<String> {
             graph.add(from, to, &dependency);
         }
     }
-    graph.cycles(|file| LAYERS_WITHOUT_FILE_CYCLES.contains(&layer_of(file)))
+    graph.cycles(|_| true)
 }
 
 #[test]
@@ -215,7 +212,7 @@ fn a_re_export_hides_no_cycle() {
 }
 
 #[test]
-fn a_cycle_between_files_is_caught_in_the_layers_that_forbid_it() {
+fn a_cycle_between_files_is_caught_in_every_layer() {
     let pair_in = |layer: &str| {
         Sources::new(&[
             (format!("{layer}/a.rs"), "use super::b::B;"),
@@ -226,7 +223,7 @@ fn a_cycle_between_files_is_caught_in_the_layers_that_forbid_it() {
   glue/a.rs -> glue/b.rs: src/glue/a.rs:1 uses super::b::B
   glue/b.rs -> glue/a.rs: src/glue/b.rs:1 uses super::a::A";
     assert_eq!(file_cycles(&pair_in("glue")), [expected]);
-    assert_eq!([file_cycles(&pair_in("core")), folder_cycles(&pair_in("core"))].concat(), [""; 0]);
+    assert_eq!(file_cycles(&pair_in("core")), [expected.replace("glue", "core")]);
 }
 
 #[test]

@@ -3,13 +3,10 @@
 use std::collections::HashSet;
 
 use crate::app::load::audit_data::AuditData;
-use crate::app::load::drift_dates::date_drift;
+use crate::app::load::dating::date_findings;
 use crate::app::load::models::Models;
 use crate::app::load::point::Point;
-use crate::app::load::replay::date_by_replay;
-use crate::app::load::view_dates::date_broken_views;
 use crate::app::load::workspace::Workspace;
-use crate::core::audit::compare::FindingIdentity;
 use crate::core::audit::digest::digests;
 use crate::core::audit::inputs::Inputs;
 use crate::core::audit::renamed_tables::hint_at_renamed_tables;
@@ -43,17 +40,14 @@ pub fn audit(
     let mut earlier = HashSet::new();
     if let Some(point) = &query.new_since {
         with_earlier(workspace, data, point, Err, |then| {
-            audit_each(then, &filter, console, |it| earlier.extend([FindingIdentity::of(&it)]))
+            audit_each(then, &filter, console, |it| earlier.extend([it.identity()]))
         })?;
     }
-    let is_new = |finding: &Finding| earlier.is_empty() || !earlier.contains(&FindingIdentity::of(finding));
+    let is_new = |finding: &Finding| earlier.is_empty() || !earlier.contains(&finding.identity());
     let mut result = audit_lake(&data.inputs(), &filter, limits, console, is_new)?;
     hint_at_renamed_tables(&data.inputs(), &mut result.findings)?;
     data.model.locate(&mut result.findings)?;
-    if let Err(error) = date_drift(workspace, data, &mut result.findings)
-        .and_then(|()| date_broken_views(workspace, data, &mut result.findings))
-        .and_then(|()| date_by_replay(workspace, data, &mut result.findings))
-    {
+    if let Err(error) = date_findings(workspace, data, &mut result.findings) {
         console.warn(&format!("could not tell when the drift began: {error}"));
     }
     let compare = |then: &Inputs<'_>| {

@@ -3,7 +3,7 @@
 use crate::app::load::change_log::warn_if_cut;
 use crate::app::load::models::fast_forwards;
 use crate::app::load::point::Point;
-use crate::app::load::replay::Replay;
+use crate::app::load::replay::{Past, Replay, Stretch};
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::totals::Filter;
 use crate::core::base::error::Result;
@@ -32,8 +32,9 @@ pub fn history(workspace: &Workspace<'_>, query: &HistoryQuery) -> Result<Histor
     warn_if_cut(console, &timeline, &line);
     let model = fixed.map_or_else(|| models.empty(), |files| models.load(files, &query.scope))?;
     let filter = Filter { skips_unused_waivers: snapshots.environment.is_some(), ..query.filter.clone() };
-    let mut replay = Replay::new((models, model, &line), (&timeline, &tables), &query.scope, filter);
-    replay.run(&Scope::default(), None)?;
+    let (past, commit) = (Past { models, timeline: &timeline, tables: &tables }, model.files.commit());
+    let mut replay = Replay::new(past, (model, commit), &line, &query.scope, filter);
+    replay.run(&Scope::default(), Stretch::default())?;
     let mut history = replay.builder.finish(replay.is_cut, models.context.now());
     query.filter.owner.iter().try_for_each(|owner| replay.model.require_owner(owner))?;
     history.narrow(query.window);

@@ -20,8 +20,7 @@ use crate::core::model::waiver::Waiver;
 use crate::core::outcome::Waived;
 use crate::core::rules::finding::{Anchor, Finding};
 use crate::core::rules::{
-    Rule, RuleFamily, dataset_removed, field_added, field_removed, field_renamed, field_type_drift,
-    waiver_expired, waiver_unused,
+    Property, Rule, RuleFamily, dataset_removed, field_added, field_removed, field_renamed, field_type_drift,
 };
 
 /// Nobody can review more, and the file would soon be too large to read.
@@ -157,7 +156,7 @@ pub fn prune_waivers(workspace: &Workspace<'_>, dry_run: bool) -> Result<Waived>
     let mut policy = data.model.policy().clone();
     let mut overrides = policy.overrides.to_vec();
     for severities in overrides.iter_mut().map(|entry| &mut entry.rules).chain([&mut policy.rules]) {
-        severities.retain(|id, _| ![waiver_expired::RULE.id, waiver_unused::RULE.id].contains(id));
+        severities.retain(|id, _| !id.parse().is_ok_and(|rule: &Rule| rule.is(Property::AboutWaiver)));
     }
     policy.overrides = overrides.into_iter().collect();
     data.model.set_rules(policy, data.model.waivers().clone());

@@ -2,9 +2,9 @@
 
 pub mod audit_data;
 pub mod change_log;
+pub mod dating;
 pub mod dbt_manifest;
 pub mod descriptions;
-pub mod drift_dates;
 mod merges;
 pub mod model_files;
 pub mod model_pair;
@@ -15,5 +15,4 @@ pub mod snapshots;
 pub mod stored_model;
 pub mod tables;
 mod type_reader;
-pub mod view_dates;
 pub mod workspace;

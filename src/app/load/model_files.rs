@@ -24,6 +24,7 @@ type Listing = Vec<(Arc<str>, TreeFile)>;
 /// Each as it is now, which is `None` for a deleted one.
 pub type ChangedFiles = Vec<(Arc<str>, Option<TreeFile>)>;
 
+#[derive(Clone)]
 pub struct ModelFiles<'w> {
     repo: Option<&'w Repo>,
     /// From the top of the repository to the root.
@@ -32,6 +33,7 @@ pub struct ModelFiles<'w> {
     listing: OnceLock<Listing>,
 }
 
+#[derive(Clone)]
 enum Source<'w> {
     WorkTree {
         root: &'w Path,
@@ -88,6 +90,10 @@ impl<'w> ModelFiles<'w> {
 
     pub fn of_commit(repo: Option<&'w Repo>, id: Option<ObjectId>, folder: &'w str) -> Self {
         Self { repo, folder, source: Source::Commit(id), listing: OnceLock::new() }
+    }
+
+    pub fn of_no_commit(&self) -> Self {
+        Self::of_commit(self.repo, None, self.folder)
     }
 
     pub fn commit(&self) -> Option<ObjectId> {

@@ -25,10 +25,11 @@ use crate::core::rules::finding::{Anchor, Finding, Place};
 use crate::store::{Section, TreeFile};
 use crate::yaml;
 
+#[derive(Clone)]
 pub struct StoredModel<'w> {
     pub files: ModelFiles<'w>,
     reader: &'w TypeReader,
-    state: State,
+    state: Arc<State>,
 }
 
 #[derive(Clone, Default)]
@@ -54,7 +55,7 @@ pub struct ModelUpdate {
 impl<'w> StoredModel<'w> {
     /// It has no types until `update` gives it some.
     pub fn empty(files: ModelFiles<'w>, reader: &'w TypeReader) -> Self {
-        Self { files, reader, state: State::default() }
+        Self { files, reader, state: Arc::default() }
     }
 
     /// The model in `files`, of which only those that differ from this one's are read.
@@ -65,6 +66,11 @@ impl<'w> StoredModel<'w> {
         Ok((model, update))
     }
 
+    /// This model, which is that of a commit, ready to be updated with the files of other commits.
+    pub fn detached(&self) -> Self {
+        Self { files: self.files.of_no_commit(), reader: self.reader, state: self.state.clone() }
+    }
+
     /// Like `moved_to`, and fails if a type that `scope` reaches is broken.
     pub fn changed_to(&self, files: ModelFiles<'w>, scope: &Scope) -> Result<Self> {
         let (model, _) = self.moved_to(files)?;
@@ -73,10 +79,13 @@ impl<'w> StoredModel<'w> {
 
     /// What is wrong with the `changed` files goes to `faults`.
     pub fn update(&mut self, changed: ChangedFiles) -> Result<ModelUpdate> {
+        if changed.is_empty() {
+            return Ok(ModelUpdate::default());
+        }
         let (mut update, mut replaced, mut arrived) = (ModelUpdate::default(), Vec::new(), Vec::new());
         let (settings, types): (Vec<_>, Vec<_>) = changed.into_iter().partition(|(path, _)| is_setting(path));
         for (path, _) in settings.iter().chain(&types) {
-            self.state.broken.remove(path);
+            Arc::make_mut(&mut self.state).broken.remove(path);
         }
         for (path, file) in settings {
             self.update_settings(path, file, &mut update)?;
@@ -87,7 +96,7 @@ impl<'w> StoredModel<'w> {
                 |file: TreeFile| Ok::<_, Error>((self.reader.outline(&self.files, &path, file)?, file.id));
             Ok((file.map(outline).transpose()?, path))
         });
-        let (outlines, state) = (outlines.collect::<Result<Vec<_>>>()?, &mut self.state);
+        let (outlines, state) = (outlines.collect::<Result<Vec<_>>>()?, Arc::make_mut(&mut self.state));
         for (outline, path) in outlines {
             match outline {
                 Some((Ok(outline), content)) => arrived.push((path.clone(), (outline, content))),
@@ -136,7 +145,7 @@ impl<'w> StoredModel<'w> {
         update: &mut ModelUpdate,
     ) -> Result<()> {
         let text = file.map(|file| self.files.text_with_id(&path, file)).transpose()?.transpose();
-        let model = &mut self.state.model;
+        let State { model, broken, .. } = Arc::make_mut(&mut self.state);
         let read = text.and_then(|text| {
             if *path == *POLICY_FILE {
                 let policy = parse_policy(text.as_deref())?;
@@ -148,7 +157,7 @@ impl<'w> StoredModel<'w> {
             }
             Ok(())
         });
-        self.state.broken.extend(read.err().map(|error| (path, (None, error))));
+        broken.extend(read.err().map(|error| (path, (None, error))));
         Ok(())
     }
 
@@ -172,10 +181,6 @@ impl<'w> StoredModel<'w> {
         Error::all(self.faults(scope))
     }
 
-    pub fn is_broken(&self, path: &str) -> bool {
-        self.state.broken.contains_key(path)
-    }
-
     /// For commands that edit or compare types. Brings into `loaded` those that `scope` reaches, those that refer
     /// to them or had one of their names, and the targets of all these.
     pub fn hold(&mut self, scope: &Scope) -> Result<()> {
@@ -188,7 +193,8 @@ impl<'w> StoredModel<'w> {
         ids.extend(Vec::from_iter(ids.iter().flat_map(|id| index.targets_of(id))));
         let types =
             ids.into_par_iter().filter_map(|id| self.read(id).transpose()).collect::<Result<Vec<_>>>()?;
-        types.into_iter().for_each(|governed| self.state.model.keep(governed));
+        let model = &mut Arc::make_mut(&mut self.state).model;
+        types.into_iter().for_each(|governed| model.keep(governed));
         Ok(())
     }
 
@@ -214,11 +220,13 @@ impl<'w> StoredModel<'w> {
 
     /// For judging this model by another one's rules.
     pub fn set_rules(&mut self, policy: Policy, waivers: Waivers) {
-        (self.state.model.policy, self.state.model.waivers) = (policy, waivers);
+        let model = &mut Arc::make_mut(&mut self.state).model;
+        model.policy = policy;
+        model.waivers = waivers;
     }
 
     pub fn into_parts(self) -> (ModelFiles<'w>, Model) {
-        (self.files, self.state.model)
+        (self.files, Arc::unwrap_or_clone(self.state).model)
     }
 
     /// Gives each finding its file and line, reading each file once.

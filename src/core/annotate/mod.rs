@@ -1,6 +1,7 @@
 //! Writes claims into types, for `set` and `annotate`, and lists them for the sheet that is handed out.
 
 mod check;
+mod fault;
 mod lake;
 mod select;
 mod table;
@@ -11,12 +12,10 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use self::check::Fault;
+use self::fault::Fault;
+use self::fault::refuse_errors;
 use self::lake::Draft;
-pub use self::lake::Lake;
-pub use self::select::Setting;
 use self::table::TableEditor;
-pub use self::table::{ClaimChange, OnConflict, Unmatched};
 use crate::core::base::error::Result;
 use crate::core::base::name::TableId;
 use crate::core::base::progress::Progress;
@@ -25,6 +24,10 @@ use crate::core::model::Type;
 use crate::core::model::edit::annotation::Annotation;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::{Claims, Dataset};
+
+pub use self::lake::Lake;
+pub use self::select::Setting;
+pub use self::table::{ClaimChange, OnConflict, Unmatched};
 
 /// What came of the claims that were given.
 #[derive(Default)]
@@ -113,7 +116,7 @@ impl<'a> Planner<'a> {
             plan.report.unchanged += table.report.unchanged;
             faults.extend(table.faults);
         }
-        plan.report.warnings = check::refuse_errors(faults)?;
+        plan.report.warnings = refuse_errors(faults)?;
         for id in plan.report.changes.iter().filter_map(ClaimChange::target_table) {
             if let Some(target) = self.targets.get(&id).filter(|_| !has_type(&id)) {
                 plan.adopted.entry(id).or_insert_with(|| target.dataset.clone());

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::check::Fault;
+use super::fault::Fault;
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::subject::Subject;
 use crate::core::base::words::{near_difference, shortened};

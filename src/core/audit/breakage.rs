@@ -11,11 +11,8 @@ use crate::core::lineage::views::Views;
 use crate::core::model::ModelSource;
 use crate::core::model::index::JoinEnd;
 use crate::core::rules::evidence::{Evidence, Values};
-use crate::core::rules::finding::Anchor;
-use crate::core::rules::finding::{AffectedView, Breakage, Finding};
-use crate::core::rules::{
-    RuleFamily, dataset_unreadable, field_added, partition_schema_drift, schema_unreadable, view_broken,
-};
+use crate::core::rules::finding::{AffectedView, Anchor, Breakage, Finding};
+use crate::core::rules::{Property, RuleFamily, dataset_unreadable, field_added, view_broken};
 use crate::core::schema::attribute::Attribute;
 
 pub fn breakages(finding: &Finding, table: &LoadedTable, model: &dyn ModelSource) -> Vec<Breakage> {
@@ -54,8 +51,7 @@ pub fn breakages(finding: &Finding, table: &LoadedTable, model: &dyn ModelSource
 pub fn owners_in_doubt(finding: &Finding, table: &LoadedTable, model: &dyn ModelSource) -> Vec<Text> {
     let (subject, policy, mut owners) = (&finding.subject, model.policy(), Vec::new());
     let Some(dataset) = table.own.dataset() else { return owners };
-    let cannot_be_read = [&schema_unreadable::RULE, &dataset_unreadable::RULE, &partition_schema_drift::RULE]
-        .contains(&finding.rule);
+    let cannot_be_read = finding.rule.is(Property::StopsQueries);
     if finding.affects_inside || cannot_be_read {
         owners.extend(dataset.meanings_within(subject).into_iter().filter_map(|(_, it)| it.owner.clone()));
     }

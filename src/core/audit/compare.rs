@@ -10,9 +10,8 @@ use crate::core::base::error::Result;
 use crate::core::base::name::TableId;
 use crate::core::base::progress::{Progress, Unwatched};
 use crate::core::base::scope::Scope;
-use crate::core::base::severity::Severity;
+use crate::core::rules::coverage_below_minimum;
 use crate::core::rules::finding::Finding;
-use crate::core::rules::{RuleFamily, coverage_below_minimum};
 
 /// What both sides share is dropped after this many tables, so that it never piles up.
 const TABLES_AT_ONCE: usize = 1000;
@@ -24,42 +23,13 @@ pub struct Comparison {
     pub moves_coverage: bool,
 }
 
-/// Tells whether a finding of one audit is also in another. A note that became an error is not.
-#[derive(PartialEq, Eq, Hash)]
-pub struct FindingIdentity {
-    fingerprint: String,
-    severity: Severity,
-    is_waived: bool,
-    /// The faulty claim. A reference that is pointed at another missing target is a new mistake.
-    claim: Option<String>,
-}
-
-impl FindingIdentity {
-    pub fn of(finding: &Finding) -> Self {
-        let claim = match finding.rule.family {
-            RuleFamily::Model => Some(finding.message.to_lowercase()),
-            RuleFamily::Meaning if finding.lake_subject().is_some() => {
-                finding.values().governed.map(|claim| claim.to_lowercase())
-            }
-            _ => None,
-        };
-        Self {
-            fingerprint: finding.fingerprint(),
-            severity: finding.severity,
-            is_waived: finding.waived.is_some(),
-            claim,
-        }
-    }
-}
-
 impl Comparison {
     /// A drift that stands with other evidence is not resolved; one that became a note is.
     fn add(&mut self, [before, after]: [Vec<Finding>; 2]) {
         let standing: HashSet<_> = after.iter().map(Finding::topic).collect();
         self.resolved.extend(before.iter().filter(|finding| !standing.contains(&finding.topic())).cloned());
-        let known: HashSet<_> = before.iter().map(FindingIdentity::of).collect();
-        self.introduced
-            .extend(after.into_iter().filter(|finding| !known.contains(&FindingIdentity::of(finding))));
+        let known: HashSet<_> = before.iter().map(Finding::identity).collect();
+        self.introduced.extend(after.into_iter().filter(|finding| !known.contains(&finding.identity())));
     }
 }
 

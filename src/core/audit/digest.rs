@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::compare::FindingIdentity;
 use crate::core::base::name::{Name, Text};
 use crate::core::base::severity::Severity;
 use crate::core::base::time::Time;
@@ -34,10 +33,8 @@ fn audience(finding: &Finding) -> impl Iterator<Item = (Option<Name>, Option<&Te
 pub fn digests(earlier: &[Finding], present: &[Finding], since: Time, environment: Option<Text>) -> Digests {
     let matters = |finding: &&Finding| finding.severity >= Severity::Warning && finding.waived.is_none();
     // An open finding is news to whoever has taken over its table.
-    let known: HashSet<_> = earlier
-        .iter()
-        .flat_map(|it| audience(it).map(move |(key, _)| (FindingIdentity::of(it), key)))
-        .collect();
+    let known: HashSet<_> =
+        earlier.iter().flat_map(|it| audience(it).map(move |(key, _)| (it.identity(), key))).collect();
     // A finding that was waived, or that now has another value, is not resolved.
     let standing: HashSet<_> = present.iter().map(Finding::topic).collect();
     let resolved = earlier.iter().filter(matters).filter(|it| !standing.contains(&it.topic()));
@@ -46,7 +43,7 @@ pub fn digests(earlier: &[Finding], present: &[Finding], since: Time, environmen
         present.iter().filter(matters).map(|it| (it, true)).chain(resolved.map(|it| (it, false)))
     {
         for (key, owner) in audience(finding) {
-            if is_open && known.contains(&(FindingIdentity::of(finding), key.clone())) {
+            if is_open && known.contains(&(finding.identity(), key.clone())) {
                 continue;
             }
             let digest =

@@ -168,6 +168,10 @@ impl<'a> Inputs<'a> {
 
     /// The tables on either side that the scope can reach, excluded ones too.
     pub fn table_ids(&self) -> Vec<TableId> {
+        if let Some(named) = self.scope.tables() {
+            let exists = |id: &TableId| self.model.index().has(id) || self.catalog.content(id).is_some();
+            return named.into_iter().filter(exists).collect();
+        }
         let all =
             itertools::merge(self.model.index().ids().cloned(), self.catalog.tables().map(|(id, _)| id));
         all.dedup().filter(|id| self.scope.reaches_table(id)).collect()

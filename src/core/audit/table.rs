@@ -9,8 +9,7 @@ use crate::core::base::name::Text;
 use crate::core::base::scope::Scope;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
-use crate::core::base::time::Date;
-use crate::core::base::time::Time;
+use crate::core::base::time::{Date, Time};
 use crate::core::catalog::Presence;
 use crate::core::catalog::coverage::Coverage;
 use crate::core::lineage::state::ViewState;
@@ -18,7 +17,8 @@ use crate::core::model::policy::Policy;
 use crate::core::proof::state::ProofCounts;
 use crate::core::rules::finding::Finding;
 use crate::core::rules::{
-    Check, ReferenceInput, Rule, RuleFamily, TableInput, TypeInput, checks, reference_broken, view_broken,
+    Check, Property, ReferenceInput, Rule, RuleFamily, TableInput, TypeInput, checks, reference_broken,
+    view_broken,
 };
 use crate::core::schema::dataset::{Announcement, Dataset};
 use crate::core::schema::diff::Change;
@@ -45,7 +45,7 @@ impl DriftState {
             is_unreadable: input.why_unreadable().is_some(),
             ..Self::default()
         };
-        for finding in findings.iter().filter(|finding| finding.rule.has_episodes()) {
+        for finding in findings.iter().filter(|finding| finding.rule.is(Property::Dated)) {
             let key = (finding.rule, finding.subject.clone());
             match input.announcement(&finding.subject).filter(|_| finding.announced) {
                 Some(Announcement::Planned(date)) => state.announced.push((key, Some(date))),
@@ -57,13 +57,6 @@ impl DriftState {
             state.crawler = input.observed.and_then(|table| table.facts.crawler.clone());
         }
         state
-    }
-
-    /// By the drift rules alone, which read no other table.
-    pub fn of(pair: &TablePair, today: Date) -> Self {
-        let changes = pair.drift();
-        let input = pair.rule_input(&changes, today);
-        Self::new(&input, &drift_findings(&input))
     }
 }
 

@@ -8,17 +8,17 @@ use std::sync::{Arc, LazyLock};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::inputs::{Inputs, TablePair};
-use super::table::{DriftState, RuleSet, TableResult, judge_loaded};
+use super::inputs::Inputs;
+use super::table::{RuleSet, TableResult, judge_loaded};
 use crate::core::base::error::{Error, Result};
-use crate::core::base::memo::{Key, Memo};
+use crate::core::base::memo::Key;
 use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::progress::Progress;
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time, start_of_day};
 use crate::core::catalog::{Catalog, Presence, Stamp};
-use crate::core::model::index::{Reference, TypeFile, TypeIndex};
+use crate::core::model::index::{Reference, TypeIndex};
 use crate::core::model::policy::Policy;
 use crate::core::model::waiver::Waivers;
 use crate::core::model::{ModelSource, Type};
@@ -127,31 +127,6 @@ pub fn judge_each(
         batch.iter().zip(results).for_each(|(id, result)| take(id, result));
     }
     Ok(())
-}
-
-/// One version of a type, which is read only if it has to be.
-#[derive(Clone, PartialEq)]
-pub struct StoredType {
-    pub file: TypeFile,
-    pub has_planned: bool,
-}
-
-/// The drift between one version of a table's type and one state of the table.
-pub fn drift_between(
-    inputs: &Inputs<'_>,
-    id: &TableId,
-    (governed, presence, today): (Option<&StoredType>, Presence, Date),
-    read: impl Fn(&TypeFile) -> Result<Option<Arc<Type>>>,
-) -> Result<DriftState> {
-    let today = if governed.is_some_and(|it| it.has_planned) { today } else { Date::default() };
-    let judge = |tables: &dyn EvidenceSource| {
-        let governed = governed.map(|it| read(&it.file)).transpose()?.flatten();
-        Ok(DriftState::of(&TablePair::read(id, governed, presence, tables, inputs.model.policy())?, today))
-    };
-    let key =
-        Key::of(&("drift", inputs.settings_key(), id, governed.map(|it| it.file.content), presence, today));
-    let sealed = |(memo, key): (&Memo, _)| memo.get_or_put(key, || judge(&SealedTables(inputs.tables)).ok());
-    inputs.tables.verdicts().zip(key).and_then(sealed).map_or_else(|| judge(inputs.tables), Ok)
 }
 
 /// Gives the types that the grounds name, and refuses any other.

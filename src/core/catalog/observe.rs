@@ -1,12 +1,20 @@
 //! Turns what an export showed into an observation, without taking "not looked at" for "gone".
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::updates::TableUpdate;
-use super::{Catalog, CompleteImport, Database, DoubtedLoss, Listing, Origin, Stamp};
+use super::Catalog;
+use super::CompleteImport;
+use super::Database;
+use super::DoubtedLoss;
+use super::Listing;
+use super::Origin;
+use super::Stamp;
+use super::updates::{TableUpdate, Updates};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
 use crate::core::base::selector::Selector;
@@ -155,4 +163,35 @@ fn stranger(database: &Name, known: &Origin, new: &Origin) -> Option<Error> {
     let (what, known, new) = known.conflict_with(new)?;
     let cause = format!("database {database} is recorded with {what} {known}, and this has {what} {new}");
     Some(Error::new(cause).next("record it under another name with --database NAME, or keep another environment apart with --catalog-branch NAME"))
+}
+
+/// A snapshot keeps the updates of this many of the tables that it changed.
+const MOST_CHANGED: usize = 500;
+
+/// It also keeps those of this many other tables in each database.
+const MOST_OTHERS: usize = 3;
+
+/// Those that are most likely to give an old export away. Crawlers update every table every night, so keeping
+/// them all would make each snapshot as large as the lake.
+pub fn updates_to_keep(sightings: &BTreeMap<Name, SeenDatabase>, before: &Catalog) -> Updates {
+    let (mut changed, mut kept) = (Vec::new(), Vec::new());
+    for (name, seen) in sightings {
+        let mut others = Vec::new();
+        for (table, update) in &seen.updates {
+            match before.content(&TableId::new(name, table)) {
+                Some(old) if seen.tables.get(table) != Some(&old) => changed.push((name, table, update)),
+                _ => others.push((name, table, update)),
+            }
+        }
+        // An old export lacks a table that is new, so one that was updated after its creation tells more.
+        let rank =
+            |(.., update): &(_, _, &TableUpdate)| Reverse((update.created != Some(update.at), update.at));
+        kept.extend(others.into_iter().k_smallest_by_key(MOST_OTHERS, rank));
+    }
+    kept.extend(changed.into_iter().k_smallest_by_key(MOST_CHANGED, |(.., update)| Reverse(update.at)));
+    let mut updates = Updates::new();
+    for (database, table, update) in kept {
+        updates.entry(database.clone()).or_default().insert(table.clone(), *update);
+    }
+    updates
 }

@@ -1,20 +1,11 @@
 //! When Glue last wrote each table. This tells an old export from a table that was changed back.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Catalog;
-use super::observe::SeenDatabase;
-use crate::core::base::name::{Name, TableId};
+use crate::core::base::name::Name;
 use crate::core::base::time::Time;
-
-/// A snapshot keeps the updates of this many of the tables that it changed.
-const MOST_CHANGED: usize = 500;
-/// It also keeps those of this many other tables in each database.
-const MOST_OTHERS: usize = 3;
 
 /// A table's `UpdateTime`, `CreateTime` and `VersionId`. The names of the fields are the stored format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,31 +29,6 @@ impl TableUpdate {
             None => self.at < other.at,
         }
     }
-}
-
-/// Those that are most likely to give an old export away. Crawlers update every table every night, so keeping
-/// them all would make each snapshot as large as the lake.
-pub fn updates_to_keep(sightings: &BTreeMap<Name, SeenDatabase>, before: &Catalog) -> Updates {
-    let (mut changed, mut kept) = (Vec::new(), Vec::new());
-    for (name, seen) in sightings {
-        let mut others = Vec::new();
-        for (table, update) in &seen.updates {
-            match before.content(&TableId::new(name, table)) {
-                Some(old) if seen.tables.get(table) != Some(&old) => changed.push((name, table, update)),
-                _ => others.push((name, table, update)),
-            }
-        }
-        // An old export lacks a table that is new, so one that was updated after its creation tells more.
-        let rank =
-            |(.., update): &(_, _, &TableUpdate)| Reverse((update.created != Some(update.at), update.at));
-        kept.extend(others.into_iter().k_smallest_by_key(MOST_OTHERS, rank));
-    }
-    kept.extend(changed.into_iter().k_smallest_by_key(MOST_CHANGED, |(.., update)| Reverse(update.at)));
-    let mut updates = Updates::new();
-    for (database, table, update) in kept {
-        updates.entry(database.clone()).or_default().insert(table.clone(), *update);
-    }
-    updates
 }
 
 #[cfg(test)]

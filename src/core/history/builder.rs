@@ -177,6 +177,11 @@ impl HistoryBuilder {
         self.episodes.since(finding)
     }
 
+    /// The tables that the judged views have read at any point.
+    pub fn read_by_views(&self) -> impl Iterator<Item = &TableId> {
+        self.readers.keys()
+    }
+
     pub fn finish(self, is_cut: bool, now: Time) -> History {
         History { points: self.points, episodes: self.episodes.into_list(), is_cut, now, caveats: Vec::new() }
     }

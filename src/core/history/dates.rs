@@ -1,4 +1,4 @@
-//! When each drift of one table began. `history` and `audit` both date drift here, so they agree.
+//! When each finding of one table began. Every date of a finding, in any command, is worked out here.
 //!
 //! A drift begins at the first snapshot or model commit after which the table and its type differ in
 //! that way. Waivers, exclusions and severities play no part.
@@ -9,9 +9,8 @@ use crate::core::audit::table::{DriftKey, DriftState};
 use crate::core::base::name::ObjectId;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time, start_of_day};
-use crate::core::rules::RuleFamily;
 use crate::core::rules::since::{Cause, Since};
-use crate::core::rules::view_broken;
+use crate::core::rules::{Property, RuleFamily};
 
 /// The snapshot or commit after which a table is looked at.
 #[derive(Debug, Clone, Copy)]
@@ -23,7 +22,7 @@ pub struct DatingEvent {
     pub is_evidence: bool,
     /// When the last snapshot before this event showed the table.
     pub seen_before: Option<Time>,
-    /// A shallow clone hides whatever came before this event.
+    /// Whatever came before this event is not known, as in a shallow clone.
     pub hides_earlier: bool,
 }
 
@@ -35,6 +34,8 @@ pub struct DriftDates {
     /// The table was governed and readable after the last event, so the absence of a drift meant something.
     was_compared: bool,
     last_compared: Option<Time>,
+    /// What came before the first event is not known, and the table has not been readable since.
+    is_past_hidden: bool,
 }
 
 impl DriftDates {
@@ -42,6 +43,7 @@ impl DriftDates {
         if self.was_compared {
             self.last_compared = event.seen_before;
         }
+        self.is_past_hidden |= event.hides_earlier;
         let mut before = std::mem::take(&mut self.standing);
         for key in &state.standing {
             if !self.standing.contains_key(key) {
@@ -50,6 +52,7 @@ impl DriftDates {
             }
         }
         self.standing.extend(before.into_iter().filter(|((_, subject), _)| is_hidden(subject, state)));
+        self.is_past_hidden &= state.is_unreadable;
         self.announced.clone_from(&state.announced);
         self.was_compared = state.is_governed && !state.is_unreadable;
         if !state.is_governed {
@@ -62,7 +65,7 @@ impl DriftDates {
     }
 
     fn start(&self, key: &DriftKey, event: DatingEvent, state: &DriftState) -> Since {
-        if event.hides_earlier {
+        if self.is_past_hidden {
             return Since::unknown(Cause::HiddenByShallowClone);
         }
         let announcement = self.announced.iter().find(|(announced, _)| announced == key);
@@ -77,8 +80,8 @@ impl DriftDates {
             Some(commit) => Cause::ModelCommit(commit),
             None => Cause::Snapshot { crawler: state.crawler.clone() },
         };
-        // A view is judged whether or not it has a type.
-        let last_clean = if *key.0 == view_broken::RULE { event.seen_before } else { self.last_compared };
+        let last_clean =
+            if key.0.is(Property::JudgedWithoutType) { event.seen_before } else { self.last_compared };
         Since { first_seen: Some(event.at), last_clean: last_clean.filter(|_| announcement.is_none()), cause }
     }
 }

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
 
+use super::EventSource;
+use super::Moment;
 use super::dates::{DatingEvent, DriftDates, is_hidden};
-use super::{EventSource, Moment};
 use crate::core::audit::table::TableResult;
 use crate::core::audit::totals::Filter;
 use crate::core::base::name::{TableId, Text};
@@ -14,11 +15,10 @@ use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
 use crate::core::catalog::Catalog;
 use crate::core::model::policy::Policy;
-use crate::core::rules::Rule;
-use crate::core::rules::RuleFamily;
 use crate::core::rules::evidence::Values;
 use crate::core::rules::finding::Finding;
 use crate::core::rules::since::Since;
+use crate::core::rules::{Property, Rule, RuleFamily};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ResolvedBy {
@@ -101,8 +101,10 @@ impl Episodes {
     pub fn follow(&mut self, step: &HistoryStep<'_>, id: &TableId, result: &TableResult, filter: &Filter) {
         let state = self.tables.entry(id.clone()).or_default();
         state.dates.advance(step.event_for(id), &result.drift);
-        let findings =
-            result.findings.iter().filter(|finding| finding.rule.has_episodes() && filter.admits(finding));
+        let findings = result
+            .findings
+            .iter()
+            .filter(|finding| finding.rule.is(Property::Dated) && filter.admits(finding));
         let (announced, standing): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.announced);
         let has_ended = |episode: &mut Episode| {
             let is_among = |findings: &[&Finding]| findings.iter().any(|finding| episode.is(finding));

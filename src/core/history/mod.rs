@@ -2,10 +2,12 @@
 
 mod blame;
 pub mod builder;
+pub mod causes;
 mod caveat;
-pub mod dates;
+mod dates;
 mod episodes;
 mod log;
+mod moment;
 mod reused_names;
 
 use chrono::{Datelike, TimeDelta};
@@ -14,39 +16,13 @@ pub use self::blame::{Attribution, Authorship, Blame, TypeVersion, catalog_chang
 pub use self::caveat::Caveat;
 pub use self::episodes::{Episode, ResolvedBy};
 pub use self::log::{Event, follow_renames};
+pub use self::moment::{EventSource, Moment};
 pub use self::reused_names::ReusedNames;
 use crate::core::audit::summary::Summary;
 use crate::core::base::error::Result;
 use crate::core::base::name::ObjectId;
 use crate::core::base::time::Time;
 use crate::core::catalog::coverage::Coverage;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum EventSource {
-    Catalog,
-    Model,
-    Evidence,
-}
-
-impl EventSource {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Catalog => "catalog",
-            Self::Model => "model",
-            Self::Evidence => "evidence",
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Moment {
-    pub at: Time,
-    pub source: EventSource,
-    pub catalog_commit: ObjectId,
-    pub model_commit: Option<ObjectId>,
-    /// Only where `source` is evidence.
-    pub evidence_commit: Option<ObjectId>,
-}
 
 #[derive(Debug, Clone)]
 pub struct HistoryPoint {
@@ -60,17 +36,6 @@ pub enum Period {
     Day,
     Week,
     Month,
-}
-
-impl Moment {
-    /// The commit that brought this point about.
-    pub fn commit(self) -> Option<ObjectId> {
-        match self.source {
-            EventSource::Catalog => Some(self.catalog_commit),
-            EventSource::Model => self.model_commit,
-            EventSource::Evidence => self.evidence_commit,
-        }
-    }
 }
 
 impl Period {

@@ -2,6 +2,7 @@
 
 pub mod fault;
 pub mod impact;
+mod inheritance;
 pub mod meaning;
 pub mod query_lineage;
 pub mod readers;

@@ -11,7 +11,7 @@ pub struct Weakening {
     pub description: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 pub enum Loss {
     /// A sensitivity, key, reference, `required` or list of values says less than it did.
     Claim(Attribute),

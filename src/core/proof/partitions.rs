@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::coercion::{Coercion, coercion};
 use crate::core::base::name::{Name, Text};
 use crate::core::base::time::Time;
-use crate::core::schema::format::ColumnAccess;
+use crate::core::schema::column_access::ColumnAccess;
 use crate::core::schema::hive::HiveType;
 use crate::core::schema::table::Table;
 

@@ -11,8 +11,8 @@ use crate::core::base::time::{Time, to_minute};
 use crate::core::catalog::Presence;
 use crate::core::lineage::views::Views;
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::column_access::ColumnAccess;
 use crate::core::schema::dataset::Dataset;
-use crate::core::schema::format::ColumnAccess;
 use crate::core::schema::table::Table;
 
 /// The versions of tables up to the catalog that is audited. Each is read once.

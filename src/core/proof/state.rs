@@ -9,7 +9,6 @@ use super::claim::{Claim, Test};
 use super::partitions::PartitionMismatch;
 use super::record::{Run, Source};
 use crate::core::base::name::ObjectId;
-use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
 use crate::core::base::words::joined;
 use crate::core::schema::attribute::Attribute;
@@ -94,12 +93,6 @@ pub struct TableProofs {
     pub partitions: Vec<PartitionMismatch>,
     /// The next time at which this may change although neither the model nor the catalog does.
     pub next_change: Option<Time>,
-}
-
-impl TableProofs {
-    pub fn about<'a>(&'a self, subject: &'a Subject) -> impl Iterator<Item = &'a Proof> {
-        self.claims.iter().filter(move |proof| proof.claim.subject == *subject)
-    }
 }
 
 /// How many claims are in each state.

@@ -19,8 +19,7 @@ use crate::core::model::Model;
 use crate::core::model::policy::Policy;
 use crate::core::model::weakening::{Loss, Weakening};
 use crate::core::rules::finding::{Anchor, Finding};
-use crate::core::rules::{Check, reference_broken};
-use crate::core::rules::{dataset_removed, field_removed, format_drift};
+use crate::core::rules::{Property, dataset_removed, field_removed, format_drift, reference_broken};
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::diff::{Change, Difference};
@@ -271,7 +270,7 @@ fn hides(weakening: &Weakening, finding: &Finding) -> bool {
         |key| matches!(key, Attribute::TableFormat | Attribute::Classification | Attribute::Serde);
     let is_about_columns =
         finding.subject.column().is_some() || finding.anchor == Anchor::Key(Attribute::Elements);
-    let is_about_reference = finding.rule.checks.iter().any(|check| matches!(check, Check::Reference(_)));
+    let is_about_reference = finding.rule.is(Property::AboutReference);
     match weakening.loss {
         Loss::Planned | Loss::Postponed if *finding.rule == reference_broken::RULE => true,
         _ if !finding.subject.is_within(&weakening.subject) => false,
@@ -284,7 +283,7 @@ fn hides(weakening: &Weakening, finding: &Finding) -> bool {
             Some(_) => *finding.rule == field_removed::RULE,
             None => *finding.rule == dataset_removed::RULE,
         },
-        _ if !finding.rule.compares_type_with_table() => false,
+        _ if !finding.rule.is(Property::ComparesWithType) => false,
         Loss::RenamedAhead | Loss::KeyCheck(Attribute::HiveType) => true,
         Loss::KeyCheck(Attribute::Elements) => is_about_columns,
         Loss::KeyCheck(key) => {

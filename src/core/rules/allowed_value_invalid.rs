@@ -1,45 +1,43 @@
 use std::collections::HashSet;
 
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TypeInput;
-use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::name::Text;
-use crate::core::base::severity::Severity;
 use crate::core::base::words::some_of;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::hive::HiveType;
 
-pub static RULE: Rule = Rule {
-    id: "allowed-value-invalid",
-    family: RuleFamily::Model,
-    severity: Severity::Error,
-    checks: &[Check::Type(check)],
-    page: include_str!("../../../docs/rules/allowed-value-invalid.md"),
-};
+rule!("allowed-value-invalid", Model, Error, checks: [Type(check)]);
 
 fn check(input: &TypeInput<'_>) -> Vec<Finding> {
     let invalid = input.dataset.meanings().filter_map(|(subject, meaning)| {
         let faults = faults(meaning.allowed_values.as_ref()?, input.dataset.type_at(&subject).as_ref());
-        (!faults.is_empty()).then(|| RULE.finding(subject, some_of(&faults, 8)).at(Attribute::AllowedValues))
+        let (values, faults): (Vec<_>, Vec<_>) = faults.into_iter().unzip();
+        let finding =
+            || RULE.finding(subject, some_of(&faults, 8)).at(Attribute::AllowedValues).about(values);
+        (!faults.is_empty()).then(finding)
     });
     invalid.collect()
 }
 
-fn faults(values: &[Text], hive_type: Option<&HiveType>) -> Vec<String> {
+/// Each with the value that it is about, unless it is about the whole list.
+fn faults<'v>(values: &'v [Text], hive_type: Option<&HiveType>) -> Vec<(Option<&'v Text>, String)> {
     if values.is_empty() {
-        return vec!["the list is empty, which allows no value at all".to_owned()];
+        return vec![(None, "the list is empty, which allows no value at all".to_owned())];
     }
     let primitive = match hive_type {
         None | Some(HiveType::Unparsed(_)) => None,
         Some(HiveType::Primitive(primitive)) => Some(*primitive),
         Some(_) => {
-            return vec![
+            return vec![(
+                None,
                 "only single values can be listed; put the list on an inner field, or on \"[]\"".to_owned(),
-            ];
+            )];
         }
     };
     let mut seen = HashSet::new();
-    let fault = |value: &Text| {
+    let mut fault = |value: &Text| {
         let normal = match primitive.map(|primitive| primitive.normalise(value).ok_or(primitive)) {
             Some(Err(primitive)) => return Some(format!("`{value}` does not fit {primitive}")),
             Some(Ok(normal)) => normal,
@@ -47,7 +45,7 @@ fn faults(values: &[Text], hive_type: Option<&HiveType>) -> Vec<String> {
         };
         (!seen.insert(normal)).then(|| format!("`{value}` occurs twice"))
     };
-    values.iter().filter_map(fault).collect()
+    values.iter().filter_map(|value| Some((Some(value), fault(value)?))).collect()
 }
 
 #[cfg(test)]

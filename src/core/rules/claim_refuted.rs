@@ -1,19 +1,14 @@
+use super::TableInput;
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::since::{Cause, Since};
-use super::{Check, Rule, RuleFamily, TableInput};
 use crate::core::base::severity::Severity;
 use crate::core::base::time::to_minute;
 use crate::core::proof::record::Source;
 use crate::core::proof::state::Proof;
 
-pub static RULE: Rule = Rule {
-    id: "claim-refuted",
-    family: RuleFamily::Evidence,
-    severity: Severity::Error,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/claim-refuted.md"),
-};
+rule!("claim-refuted", Evidence, Error, checks: [Table(check)], is: [Dated, OnePerClaim]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     input.proofs.iter().flat_map(|it| &it.claims).filter_map(finding).collect()

@@ -1,19 +1,14 @@
+use super::Property;
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::ProposalInput;
-use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::severity::Severity;
 use crate::core::base::words::some_of;
 use crate::core::model::weakening::{Loss, Weakening};
 use crate::core::rules::finding::Anchor;
 use crate::core::schema::diff::{Effect, Impact};
 
-pub static RULE: Rule = Rule {
-    id: "claim-weakened",
-    family: RuleFamily::Review,
-    severity: Severity::Warning,
-    checks: &[Check::Proposal(check)],
-    page: include_str!("../../../docs/rules/claim-weakened.md"),
-};
+rule!("claim-weakened", Review, Warning, checks: [Proposal(check)]);
 
 fn check(input: &ProposalInput<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -39,7 +34,7 @@ fn check(input: &ProposalInput<'_>) -> Vec<Finding> {
         if *loss == Loss::Deprecated {
             // It accepts a removal, and so counts as deleting the entry would.
             finding.context_mut().impact = Some(Impact { queries: Effect::Breaking, files: Effect::Unknown });
-        } else if errors.iter().any(|it| it.rule.compares_type_with_table()) {
+        } else if errors.iter().any(|it| it.rule.is(Property::ComparesWithType)) {
             let hint = "accept the drift with `purport adopt --update`, or merge a waiver for it first";
             finding = finding.with_severity(Severity::Error).hint(Some(hint.to_owned()));
         }
@@ -49,6 +44,7 @@ fn check(input: &ProposalInput<'_>) -> Vec<Finding> {
         if let Loss::Claim(attribute) | Loss::KeyCheck(attribute) = loss {
             finding = finding.at(*attribute);
         }
+        finding = finding.about(loss);
         finding.set_owner(input.base.dataset_at(subject), &input.base.policy);
         findings.push(finding);
     }

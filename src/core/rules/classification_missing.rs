@@ -1,17 +1,10 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::schema::dataset::Kind;
 use crate::core::schema::format::TableFormat;
 
-pub static RULE: Rule = Rule {
-    id: "classification-missing",
-    family: RuleFamily::Catalog,
-    severity: Severity::Warning,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/classification-missing.md"),
-};
+rule!("classification-missing", Catalog, Warning, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let fires = input.observed.is_some_and(|table| {

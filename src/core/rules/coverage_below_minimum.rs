@@ -1,20 +1,13 @@
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::{Anchor, Finding};
-use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::name::Name;
-use crate::core::base::severity::Severity;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::base::words::grouped;
 use crate::core::catalog::coverage::Coverage;
 use crate::core::model::policy::Policy;
 
-pub static RULE: Rule = Rule {
-    id: "coverage-below-minimum",
-    family: RuleFamily::Meaning,
-    severity: Severity::Error,
-    checks: &[Check::Coverage(check)],
-    page: include_str!("../../../docs/rules/coverage-below-minimum.md"),
-};
+rule!("coverage-below-minimum", Meaning, Error, checks: [Coverage(check)]);
 
 fn check(coverage: &Coverage, policy: &Policy) -> Vec<Finding> {
     let shortfalls = policy.min_coverage.iter().filter_map(|(measure, minimum)| {

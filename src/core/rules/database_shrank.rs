@@ -1,18 +1,12 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::DatabaseInput;
-use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::to_minute;
 use crate::core::base::words::{count, grouped, some_of};
 
-pub static RULE: Rule = Rule {
-    id: "database-shrank",
-    family: RuleFamily::Freshness,
-    severity: Severity::Error,
-    checks: &[Check::Database(check)],
-    page: include_str!("../../../docs/rules/database-shrank.md"),
-};
+rule!("database-shrank", Freshness, Error, checks: [Database(check)]);
 
 fn check(input: &DatabaseInput<'_>) -> Option<Finding> {
     let held = input.database?.held.as_ref().filter(|_| !input.unverified.held.is_empty())?;

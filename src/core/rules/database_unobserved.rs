@@ -1,17 +1,10 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::DatabaseInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::{count, shell_word, some_of};
 
-pub static RULE: Rule = Rule {
-    id: "database-unobserved",
-    family: RuleFamily::Freshness,
-    severity: Severity::Error,
-    checks: &[Check::Database(check)],
-    page: include_str!("../../../docs/rules/database-unobserved.md"),
-};
+rule!("database-unobserved", Freshness, Error, checks: [Database(check)]);
 
 fn check(input: &DatabaseInput<'_>) -> Option<Finding> {
     let unseen = Some(&input.unverified.unseen).filter(|unseen| !unseen.is_empty())?;

@@ -1,16 +1,9 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::catalog::Presence;
 
-pub static RULE: Rule = Rule {
-    id: "dataset-removed",
-    family: RuleFamily::Drift,
-    severity: Severity::Error,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/dataset-removed.md"),
-};
+rule!("dataset-removed", Drift, Error, checks: [Table(check)], is: [Dated, ComparesWithType]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     if input.governed.is_none() || input.presence != Presence::Absent {

@@ -1,16 +1,9 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::schema::dataset::Dataset;
 
-pub static RULE: Rule = Rule {
-    id: "dataset-undocumented",
-    family: RuleFamily::Catalog,
-    severity: Severity::Warning,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/dataset-undocumented.md"),
-};
+rule!("dataset-undocumented", Catalog, Warning, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let is_silent = |dataset: &Dataset| dataset.description.is_none() && dataset.meaning.definition.is_none();

@@ -1,15 +1,8 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 
-pub static RULE: Rule = Rule {
-    id: "dataset-unreadable",
-    family: RuleFamily::Catalog,
-    severity: Severity::Error,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/dataset-unreadable.md"),
-};
+rule!("dataset-unreadable", Catalog, Error, checks: [Table(check)], is: [StopsQueries]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     if !input.observed.is_some_and(|table| table.facts.lacks_metadata_location) {

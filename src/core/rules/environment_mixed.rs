@@ -1,20 +1,13 @@
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::name::Text;
-use crate::core::base::severity::Severity;
 use crate::core::base::words::joined;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Kind;
 
-pub static RULE: Rule = Rule {
-    id: "environment-mixed",
-    family: RuleFamily::Catalog,
-    severity: Severity::Warning,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/environment-mixed.md"),
-};
+rule!("environment-mixed", Catalog, Warning, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let Some(table) = input.observed else { return Vec::new() };

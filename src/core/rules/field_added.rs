@@ -1,17 +1,10 @@
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::schema::diff::Difference;
 
-pub static RULE: Rule = Rule {
-    id: "field-added",
-    family: RuleFamily::Drift,
-    severity: Severity::Warning,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/field-added.md"),
-};
+rule!("field-added", Drift, Warning, checks: [Table(check)], is: [Dated, ComparesWithType]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     input.each_change(|change| {

@@ -1,17 +1,10 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::schema::table::Table;
 
-pub static RULE: Rule = Rule {
-    id: "field-duplicate",
-    family: RuleFamily::Catalog,
-    severity: Severity::Error,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/field-duplicate.md"),
-};
+rule!("field-duplicate", Catalog, Error, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let finding = |subject: Subject| {

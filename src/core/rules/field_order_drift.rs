@@ -1,21 +1,15 @@
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::severity::Severity;
 use crate::core::base::words::joined;
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::column_access::ColumnAccess;
 use crate::core::schema::dataset::{Announcement, Dataset};
 use crate::core::schema::diff::{Change, Difference};
-use crate::core::schema::format::ColumnAccess;
 
-pub static RULE: Rule = Rule {
-    id: "field-order-drift",
-    family: RuleFamily::Drift,
-    severity: Severity::Error,
-    checks: &[Check::Table(columns), Check::Table(members)],
-    page: include_str!("../../../docs/rules/field-order-drift.md"),
-};
+rule!("field-order-drift", Drift, Error, checks: [Table(columns), Table(members)], is: [Dated, ComparesWithType]);
 
 fn columns(input: &TableInput<'_>) -> Vec<Finding> {
     let Some((governed, observed)) = input.governed.zip(input.observed) else { return Vec::new() };

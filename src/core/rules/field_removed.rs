@@ -1,19 +1,12 @@
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::name::Name;
-use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::schema::diff::{Difference, likely_renames};
 
-pub static RULE: Rule = Rule {
-    id: "field-removed",
-    family: RuleFamily::Drift,
-    severity: Severity::Error,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/field-removed.md"),
-};
+rule!("field-removed", Drift, Error, checks: [Table(check)], is: [Dated, ComparesWithType]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let renames = likely_renames(input.changes);

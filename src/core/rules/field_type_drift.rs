@@ -1,18 +1,12 @@
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::severity::Severity;
 use crate::core::base::words::shortened;
 use crate::core::schema::diff::Difference;
 
-pub static RULE: Rule = Rule {
-    id: "field-type-drift",
-    family: RuleFamily::Drift,
-    severity: Severity::Error,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/field-type-drift.md"),
-};
+rule!("field-type-drift", Drift, Error, checks: [Table(check)], is: [Dated, ComparesWithType]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     input.each_change(|change| {

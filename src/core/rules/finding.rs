@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::Property;
 use super::evidence::{Evidence, Values};
 use super::rule::{Rule, RuleFamily};
 use super::since::Since;
@@ -15,8 +16,7 @@ use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Date;
 use crate::core::model::index::JoinEnd;
-use crate::core::model::policy::Policy;
-use crate::core::model::policy::is_same_owner;
+use crate::core::model::policy::{Policy, is_same_owner};
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::diff::{Change, Impact};
@@ -78,6 +78,7 @@ pub struct AppliedWaiver {
 pub struct Context {
     pub evidence: Option<Evidence>,
     pub hint: Option<String>,
+    about: Option<String>,
     pub breaks: Vec<Breakage>,
     /// Other owners, on whose tables or fields it casts doubt.
     pub in_doubt: Vec<Text>,
@@ -96,6 +97,7 @@ pub struct Context {
 static NO_CONTEXT: Context = Context {
     evidence: None,
     hint: None,
+    about: None,
     breaks: Vec::new(),
     in_doubt: Vec::new(),
     since: None,
@@ -128,14 +130,13 @@ pub struct Finding {
     context: Option<Box<Context>>,
 }
 
-impl Finding {
-    pub fn new(rule: &'static Rule, subject: Subject, message: impl Into<Box<str>>) -> Self {
-        Self {
-            rule,
-            severity: rule.severity,
+impl Rule {
+    pub fn finding(&'static self, subject: Subject, message: impl Into<Box<str>>) -> Finding {
+        Finding {
+            rule: self,
+            severity: self.severity,
             subject,
             message: message.into(),
-
             owner: None,
             has_default_owner: false,
             anchor: Anchor::Subject,
@@ -146,6 +147,14 @@ impl Finding {
             is_about_the_lake: true,
             context: None,
         }
+    }
+}
+
+impl Finding {
+    /// For a rule that can say several things of one subject: the values, never words, that tell this one apart.
+    pub fn about(mut self, values: impl Serialize) -> Self {
+        self.context_mut().about = serde_json::to_string(&values).ok();
+        self
     }
 
     pub fn with_evidence(mut self, evidence: Evidence) -> Self {
@@ -204,7 +213,7 @@ impl Finding {
     /// One subject can have several refuted claims, which are findings of their own.
     pub fn refuted_claim(&self) -> Option<Attribute> {
         match self.anchor {
-            Anchor::Key(claim) if *self.rule == super::claim_refuted::RULE => Some(claim),
+            Anchor::Key(claim) if self.rule.is(Property::OnePerClaim) => Some(claim),
             _ => None,
         }
     }
@@ -283,11 +292,6 @@ impl Finding {
 
     /// Stays the same from run to run while the finding does: no line, age or wording goes in.
     pub fn fingerprint(&self) -> String {
-        // A review can say several things of one subject, and only the message tells them apart.
-        if self.rule.family == RuleFamily::Review {
-            let parts = [self.rule.id, &self.subject.to_string(), &self.message];
-            return hex::encode(&Sha256::digest(parts.join("\0"))[..16]);
-        }
         let mut hash = Sha256::new();
         let mut add = |text: &str| {
             hash.update(text.len().to_string());
@@ -296,7 +300,9 @@ impl Finding {
         };
         add(self.rule.id);
         add(&fold(&self.subject.to_string()).collect::<String>());
-        self.refuted_claim().into_iter().for_each(|claim| add(claim.key()));
+        if let Some(about) = self.refuted_claim().map(Attribute::key).or(self.context().about.as_deref()) {
+            add(about);
+        }
         // Two waivers of one subject differ in what they waive.
         if self.rule.family == RuleFamily::Drift || matches!(self.anchor, Anchor::Waiver(_)) {
             let Values { governed, observed } = self.values();
@@ -306,6 +312,19 @@ impl Finding {
             }
         }
         hex::encode(&hash.finalize()[..16])
+    }
+
+    /// Whether a finding of one audit is also in another. A note that became an error is not, nor is a
+    /// reference that was pointed at another missing target.
+    pub fn identity(&self) -> FindingIdentity {
+        let is_about_a_claim = self.rule.family == RuleFamily::Meaning && self.is_about_the_lake;
+        let claim = if is_about_a_claim { self.values().governed.as_deref().map(Name::new) } else { None };
+        FindingIdentity {
+            fingerprint: self.fingerprint(),
+            severity: self.severity,
+            is_waived: self.waived.is_some(),
+            claim,
+        }
     }
 
     /// Findings of one group are listed together: errors first, then by rule, and waived ones last.
@@ -320,3 +339,11 @@ impl Finding {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FindingGroup(bool, Reverse<Severity>, usize);
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct FindingIdentity {
+    fingerprint: String,
+    severity: Severity,
+    is_waived: bool,
+    claim: Option<Name>,
+}

@@ -1,18 +1,11 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TypeInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::base::words::{did_you_mean, shortened};
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::hive::{HiveType, Primitive};
 
-pub static RULE: Rule = Rule {
-    id: "hive-type-unknown",
-    family: RuleFamily::Model,
-    severity: Severity::Warning,
-    checks: &[Check::Type(check)],
-    page: include_str!("../../../docs/rules/hive-type-unknown.md"),
-};
+rule!("hive-type-unknown", Model, Warning, checks: [Type(check)]);
 
 fn check(input: &TypeInput<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -24,7 +17,10 @@ fn check(input: &TypeInput<'_>) -> Vec<Finding> {
                     format!("`{}` is not a Hive type and is compared as text", shortened(text.as_str(), 60));
                 let finding = RULE.finding(input.dataset.field_subject(&element.name, path), message);
                 findings.push(
-                    finding.hint(did_you_mean(text.as_str(), Primitive::words())).at(Attribute::HiveType),
+                    finding
+                        .hint(did_you_mean(text.as_str(), Primitive::words()))
+                        .at(Attribute::HiveType)
+                        .about(text.to_lower()),
                 );
             }
             _ => {}

@@ -1,17 +1,10 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TypeInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::base::subject::Path;
 use crate::core::base::words::did_you_mean;
 
-pub static RULE: Rule = Rule {
-    id: "inner-field-unknown",
-    family: RuleFamily::Model,
-    severity: Severity::Error,
-    checks: &[Check::Type(check)],
-    page: include_str!("../../../docs/rules/inner-field-unknown.md"),
-};
+rule!("inner-field-unknown", Model, Error, checks: [Type(check)]);
 
 fn check(input: &TypeInput<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();

@@ -1,21 +1,14 @@
 use itertools::Itertools;
 
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::TypeInput;
-use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::name::Name;
-use crate::core::base::severity::Severity;
 use crate::core::base::words::{did_you_mean, joined};
 use crate::core::schema::attribute::Attribute;
 
-pub static RULE: Rule = Rule {
-    id: "key-unknown",
-    family: RuleFamily::Model,
-    severity: Severity::Error,
-    checks: &[Check::Type(check)],
-    page: include_str!("../../../docs/rules/key-unknown.md"),
-};
+rule!("key-unknown", Model, Error, checks: [Type(check)]);
 
 fn check(input: &TypeInput<'_>) -> Vec<Finding> {
     let dataset = input.dataset;
@@ -28,19 +21,21 @@ fn check(input: &TypeInput<'_>) -> Vec<Finding> {
     ];
     let mut findings = Vec::new();
     for (attribute, names) in keys {
-        let finding = |name: &Name, fault: &str| {
+        let finding = |name: &Name, is_repeat: bool| {
+            let fault = if is_repeat { " twice" } else { ", which is not an element" };
             RULE.finding(
                 dataset.field_subject(name, &[]),
                 format!("`{attribute}` names `{}`{fault}", name.as_str()),
             )
             .with_evidence(Evidence::names(Some(joined(names)), None))
             .at(attribute)
+            .about((attribute, is_repeat))
         };
         for name in names.iter().filter(|name| dataset.element(name).is_none()) {
             let hint = did_you_mean(name.as_str(), dataset.elements().iter().map(|element| &element.name));
-            findings.push(finding(name, ", which is not an element").hint(hint));
+            findings.push(finding(name, false).hint(hint));
         }
-        findings.extend(names.iter().duplicates().map(|name| finding(name, " twice")));
+        findings.extend(names.iter().duplicates().map(|name| finding(name, true)));
     }
     findings
 }

@@ -1,17 +1,10 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Dataset;
 
-pub static RULE: Rule = Rule {
-    id: "meaning-unconfirmed",
-    family: RuleFamily::Meaning,
-    severity: Severity::Warning,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/meaning-unconfirmed.md"),
-};
+rule!("meaning-unconfirmed", Meaning, Warning, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let meanings = input.governed.into_iter().flat_map(Dataset::meanings);

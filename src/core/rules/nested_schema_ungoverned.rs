@@ -1,23 +1,16 @@
 use compact_str::format_compact;
 
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::base::subject::{Path, Step, Subject};
 use crate::core::base::words::{count, joined, some_of};
 use crate::core::schema::dataset::Element;
 use crate::core::schema::hive::HiveType;
 use crate::core::schema::table::Table;
 
-pub static RULE: Rule = Rule {
-    id: "nested-schema-ungoverned",
-    family: RuleFamily::Catalog,
-    severity: Severity::Warning,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/nested-schema-ungoverned.md"),
-};
+rule!("nested-schema-ungoverned", Catalog, Warning, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let unlisted = |(column, hive_type): (&Element, Option<&HiveType>)| {

@@ -1,15 +1,8 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 
-pub static RULE: Rule = Rule {
-    id: "owner-missing",
-    family: RuleFamily::Meaning,
-    severity: Severity::Info,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/owner-missing.md"),
-};
+rule!("owner-missing", Meaning, Info, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     input.when(

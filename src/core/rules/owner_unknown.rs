@@ -1,19 +1,12 @@
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::TypeInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::base::words::did_you_mean;
 use crate::core::model::policy::is_same_owner;
 use crate::core::schema::attribute::Attribute;
 
-pub static RULE: Rule = Rule {
-    id: "owner-unknown",
-    family: RuleFamily::Meaning,
-    severity: Severity::Error,
-    checks: &[Check::Type(check)],
-    page: include_str!("../../../docs/rules/owner-unknown.md"),
-};
+rule!("owner-unknown", Meaning, Error, checks: [Type(check)]);
 
 fn check(input: &TypeInput<'_>) -> Vec<Finding> {
     let Some(owners) = &input.policy.owners else { return Vec::new() };

@@ -1,23 +1,15 @@
+use super::TableInput;
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
-use super::{Check, Rule, RuleFamily, TableInput};
 use crate::core::base::secrets::MASK;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::to_minute;
-use crate::core::base::words::count;
-use crate::core::base::words::grouped;
-use crate::core::base::words::shortened;
-use crate::core::proof::partitions::Example;
-use crate::core::proof::partitions::PartitionMismatch;
+use crate::core::base::words::{count, grouped, shortened};
+use crate::core::proof::partitions::{Example, PartitionMismatch};
 
-pub static RULE: Rule = Rule {
-    id: "partition-schema-drift",
-    family: RuleFamily::Evidence,
-    severity: Severity::Error,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/partition-schema-drift.md"),
-};
+rule!("partition-schema-drift", Evidence, Error, checks: [Table(check)], is: [Dated, StopsQueries]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     input.proofs.iter().flat_map(|it| &it.partitions).map(|mismatch| finding(input, mismatch)).collect()

@@ -1,20 +1,13 @@
-use super::finding::Finding;
-use super::{Check, Rule, RuleFamily, TableInput};
-use crate::core::base::severity::Severity;
-use crate::core::base::words::count;
-use crate::core::base::words::some_of;
-use crate::core::catalog::Presence;
-use crate::core::proof::state::Proof;
-use crate::core::proof::state::ProofState;
 use itertools::Itertools;
 
-pub static RULE: Rule = Rule {
-    id: "proof-stale",
-    family: RuleFamily::Evidence,
-    severity: Severity::Warning,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/proof-stale.md"),
-};
+use super::TableInput;
+use super::checks::rule;
+use super::finding::Finding;
+use crate::core::base::words::{count, some_of};
+use crate::core::catalog::Presence;
+use crate::core::proof::state::{Proof, ProofState};
+
+rule!("proof-stale", Evidence, Warning, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let stale =

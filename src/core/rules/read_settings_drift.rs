@@ -1,20 +1,14 @@
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::severity::Severity;
 use crate::core::base::words::{joined, some_of};
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::diff::Difference;
 use crate::core::schema::read_settings::ReadSettings;
 
-pub static RULE: Rule = Rule {
-    id: "read-settings-drift",
-    family: RuleFamily::Drift,
-    severity: Severity::Error,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/read-settings-drift.md"),
-};
+rule!("read-settings-drift", Drift, Error, checks: [Table(check)], is: [Dated, ComparesWithType]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     input.each_change(|change| {

@@ -1,21 +1,14 @@
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::ReferenceInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::did_you_mean;
 use crate::core::catalog::Presence;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::{Dataset, Element};
 
-pub static RULE: Rule = Rule {
-    id: "reference-broken",
-    family: RuleFamily::Meaning,
-    severity: Severity::Error,
-    checks: &[Check::Reference(check)],
-    page: include_str!("../../../docs/rules/reference-broken.md"),
-};
+rule!("reference-broken", Meaning, Error, checks: [Reference(check)], is: [Dated, AboutReference]);
 
 fn check(input: &ReferenceInput<'_>) -> Option<Finding> {
     let target = input.target;

@@ -1,18 +1,11 @@
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::ReferenceInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::hive::HiveType;
 
-pub static RULE: Rule = Rule {
-    id: "reference-type-mismatch",
-    family: RuleFamily::Meaning,
-    severity: Severity::Error,
-    checks: &[Check::Reference(check)],
-    page: include_str!("../../../docs/rules/reference-type-mismatch.md"),
-};
+rule!("reference-type-mismatch", Meaning, Error, checks: [Reference(check)], is: [Dated, AboutReference]);
 
 fn check(input: &ReferenceInput<'_>) -> Option<Finding> {
     let target = input.target;

@@ -1,20 +1,13 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::base::subject::{Path, Subject};
 use crate::core::base::words::{shortened, some_of};
 use crate::core::schema::dataset::Element;
 use crate::core::schema::hive::{HiveType, distinct};
 use crate::core::schema::table::Table;
 
-pub static RULE: Rule = Rule {
-    id: "schema-approximated",
-    family: RuleFamily::Catalog,
-    severity: Severity::Info,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/schema-approximated.md"),
-};
+rule!("schema-approximated", Catalog, Info, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     input.observed.map(approximations).unwrap_or_default()

@@ -1,16 +1,9 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::schema::attribute::Attribute;
 
-pub static RULE: Rule = Rule {
-    id: "schema-unreadable",
-    family: RuleFamily::Freshness,
-    severity: Severity::Error,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/schema-unreadable.md"),
-};
+rule!("schema-unreadable", Freshness, Error, checks: [Table(check)], is: [ComparesWithType, StopsQueries]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let Some(why) = input.why_unreadable() else { return Vec::new() };

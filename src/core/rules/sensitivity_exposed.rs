@@ -1,18 +1,12 @@
+use super::TableInput;
+use super::checks::rule;
 use super::finding::Finding;
-use super::{Check, Rule, RuleFamily, TableInput};
-use crate::core::base::severity::Severity;
 use crate::core::lineage::query_lineage::Derivation;
 use crate::core::lineage::state::Exposure;
 use crate::core::rules::evidence::Evidence;
 use crate::core::schema::attribute::Attribute;
 
-pub static RULE: Rule = Rule {
-    id: "sensitivity-exposed",
-    family: RuleFamily::Meaning,
-    severity: Severity::Warning,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/sensitivity-exposed.md"),
-};
+rule!("sensitivity-exposed", Meaning, Warning, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let finding = |Exposure { field, declared, source, derivation, source_level }: &Exposure| {

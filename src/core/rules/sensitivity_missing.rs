@@ -1,15 +1,9 @@
+use super::TableInput;
+use super::checks::rule;
 use super::finding::Finding;
-use super::{Check, Rule, RuleFamily, TableInput};
-use crate::core::base::severity::Severity;
 use crate::core::lineage::sensitive_changes::unlabelled_personal_fields;
 
-pub static RULE: Rule = Rule {
-    id: "sensitivity-missing",
-    family: RuleFamily::Meaning,
-    severity: Severity::Info,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/sensitivity-missing.md"),
-};
+rule!("sensitivity-missing", Meaning, Info, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let (Some((table, meaning)), mut findings) = (input.observed.zip(input.meaning), Vec::new()) else {

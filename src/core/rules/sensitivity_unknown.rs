@@ -1,17 +1,11 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::TypeInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
+use crate::core::base::name::Name;
 use crate::core::base::words::{did_you_mean, joined};
 use crate::core::schema::attribute::Attribute;
 
-pub static RULE: Rule = Rule {
-    id: "sensitivity-unknown",
-    family: RuleFamily::Model,
-    severity: Severity::Error,
-    checks: &[Check::Type(check)],
-    page: include_str!("../../../docs/rules/sensitivity-unknown.md"),
-};
+rule!("sensitivity-unknown", Model, Error, checks: [Type(check)]);
 
 fn check(input: &TypeInput<'_>) -> Vec<Finding> {
     let policy = input.policy;
@@ -19,7 +13,12 @@ fn check(input: &TypeInput<'_>) -> Vec<Finding> {
         let level = meaning.sensitivity.as_ref().filter(|level| policy.sensitivity_rank(level).is_none())?;
         let finding =
             RULE.finding(subject, format!("`{level}` is not one of {}", joined(&policy.sensitivities)));
-        Some(finding.hint(did_you_mean(level, &policy.sensitivities)).at(Attribute::Sensitivity))
+        Some(
+            finding
+                .hint(did_you_mean(level, &policy.sensitivities))
+                .at(Attribute::Sensitivity)
+                .about(Name::lower(level)),
+        )
     });
     unknown.collect()
 }

@@ -1,7 +1,6 @@
-use super::finding::Anchor;
-use super::finding::Finding;
+use super::checks::rule;
+use super::finding::{Anchor, Finding};
 use super::input::TableInput;
-use super::rule::{Check, Rule, RuleFamily};
 use crate::core::base::name::Name;
 use crate::core::base::secrets::MASK;
 use crate::core::base::severity::Severity;
@@ -12,13 +11,7 @@ use crate::core::schema::format::TableFormat;
 use crate::core::schema::read_settings::ReadSettings;
 use crate::core::schema::sql_text::is_overmasked;
 
-pub static RULE: Rule = Rule {
-    id: "settings-unpinned",
-    family: RuleFamily::Catalog,
-    severity: Severity::Info,
-    checks: &[Check::Table(check), Check::Repository(check_format)],
-    page: include_str!("../../../docs/rules/settings-unpinned.md"),
-};
+rule!("settings-unpinned", Catalog, Info, checks: [Table(check), Repository(check_format)]);
 
 fn check_format(policy: &Policy) -> Option<Finding> {
     if policy.pins_settings() {

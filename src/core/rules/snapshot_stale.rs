@@ -1,19 +1,12 @@
+use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::{Anchor, Finding};
 use super::input::DatabaseInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{rfc3339, roughly};
 use crate::core::base::words::{count, some_of};
 
-pub static RULE: Rule = Rule {
-    id: "snapshot-stale",
-    family: RuleFamily::Freshness,
-    severity: Severity::Error,
-    checks: &[Check::Database(check)],
-    page: include_str!("../../../docs/rules/snapshot-stale.md"),
-};
+rule!("snapshot-stale", Freshness, Error, checks: [Database(check)]);
 
 fn check(input: &DatabaseInput<'_>) -> Option<Finding> {
     let oldest = input.unverified.stale.iter().min_by_key(|stale| stale.last_seen)?;

@@ -1,8 +1,9 @@
 //! Runs one rule on a small case. Only this module builds the rules' input structs for tests.
 
+use super::Check;
 use super::finding::Finding;
 use super::input::{DatabaseInput, ProposalInput, ReferenceInput, TableInput, TypeInput, WaiverInput};
-use super::rule::{Check, Rule};
+use super::rule::Rule;
 use crate::core::base::name::Name;
 use crate::core::base::scope::Scope;
 use crate::core::base::severity::Severity;
@@ -24,10 +25,13 @@ pub use crate::core::testing::*;
 /// Calls each of the rule's checks of one kind, and fails if it has none of that kind.
 macro_rules! run {
     ($rule:expr, $kind:ident, |$check:ident| $call:expr) => {{
-        let results = Vec::from_iter($rule.checks.iter().filter_map(|check| match check {
-            Check::$kind($check) => Some($call),
-            _ => None,
-        }));
+        let results =
+            Vec::from_iter(super::checks().filter(|(rule, _)| *rule == $rule).filter_map(|(_, check)| {
+                match check {
+                    Check::$kind($check) => Some($call),
+                    _ => None,
+                }
+            }));
         assert!(!results.is_empty(), "{} has no {} check", $rule.id, stringify!($kind));
         Findings(results.into_iter().flatten().collect())
     }};

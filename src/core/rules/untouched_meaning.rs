@@ -1,19 +1,12 @@
 use std::collections::HashSet;
 
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::ProposalInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::diff::{Change, Difference};
 
-pub static RULE: Rule = Rule {
-    id: "untouched-meaning",
-    family: RuleFamily::Review,
-    severity: Severity::Warning,
-    checks: &[Check::Proposal(check)],
-    page: include_str!("../../../docs/rules/untouched-meaning.md"),
-};
+rule!("untouched-meaning", Review, Warning, checks: [Proposal(check)]);
 
 fn check(input: &ProposalInput<'_>) -> Vec<Finding> {
     let edited: HashSet<_> = input

@@ -1,15 +1,10 @@
+use super::TableInput;
+use super::checks::rule;
 use super::finding::Finding;
-use super::{Check, Rule, RuleFamily, TableInput};
 use crate::core::base::severity::Severity;
 use crate::core::rules::evidence::Evidence;
 
-pub static RULE: Rule = Rule {
-    id: "view-broken",
-    family: RuleFamily::Catalog,
-    severity: Severity::Error,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/view-broken.md"),
-};
+rule!("view-broken", Catalog, Error, checks: [Table(check)], is: [Dated, JudgedWithoutType]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let Some(state) = input.view else { return Vec::new() };

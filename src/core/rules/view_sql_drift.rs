@@ -1,5 +1,6 @@
+use super::TableInput;
+use super::checks::rule;
 use super::finding::Finding;
-use super::{Check, Rule, RuleFamily, TableInput};
 use crate::core::base::severity::Severity;
 use crate::core::base::words::some_of;
 use crate::core::lineage::query_lineage::Derivation;
@@ -7,13 +8,7 @@ use crate::core::lineage::unmasking::Unmasking;
 use crate::core::rules::evidence::Evidence;
 use crate::core::schema::attribute::Attribute;
 
-pub static RULE: Rule = Rule {
-    id: "view-sql-drift",
-    family: RuleFamily::Drift,
-    severity: Severity::Warning,
-    checks: &[Check::Table(check)],
-    page: include_str!("../../../docs/rules/view-sql-drift.md"),
-};
+rule!("view-sql-drift", Drift, Warning, checks: [Table(check)], is: [Dated, ComparesWithType]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let mut findings = input.each_differing(Attribute::ViewSql, &RULE, Evidence::queries, |_, _| match input.view.is_some_and(|state| state.may_reveal_personal_data) {

@@ -1,15 +1,8 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::WaiverInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 
-pub static RULE: Rule = Rule {
-    id: "waiver-expired",
-    family: RuleFamily::Freshness,
-    severity: Severity::Warning,
-    checks: &[Check::Waiver(check)],
-    page: include_str!("../../../docs/rules/waiver-expired.md"),
-};
+rule!("waiver-expired", Freshness, Warning, checks: [Waiver(check)], is: [AboutWaiver]);
 
 fn check(input: &WaiverInput<'_>) -> Option<Finding> {
     let until = input.waiver.until.filter(|_| input.waiver.is_expired(input.today))?;

@@ -1,15 +1,8 @@
+use super::checks::rule;
 use super::finding::Finding;
 use super::input::WaiverInput;
-use super::rule::{Check, Rule, RuleFamily};
-use crate::core::base::severity::Severity;
 
-pub static RULE: Rule = Rule {
-    id: "waiver-unused",
-    family: RuleFamily::Freshness,
-    severity: Severity::Warning,
-    checks: &[Check::Waiver(check)],
-    page: include_str!("../../../docs/rules/waiver-unused.md"),
-};
+rule!("waiver-unused", Freshness, Warning, checks: [Waiver(check)], is: [AboutWaiver]);
 
 fn check(input: &WaiverInput<'_>) -> Option<Finding> {
     // A waiver with a date may be waiting for a planned change, or for a column that flaps.

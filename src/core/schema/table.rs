@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use super::attribute::Attribute;
+use super::column_access::ColumnAccess;
 use super::dataset::{Dataset, Element};
-use super::format::ColumnAccess;
 use super::hive::HiveType;
 use super::read_settings::ReadSettings;
 use crate::core::base::error::{Error, Result};

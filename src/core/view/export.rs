@@ -20,7 +20,7 @@ use crate::core::model::environment::Environment;
 use crate::core::model::policy::Policy;
 use crate::core::proof::condition::Condition;
 use crate::core::rules::finding::Finding;
-use crate::core::rules::{RuleFamily, view_broken};
+use crate::core::rules::{Property, RuleFamily, view_broken};
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Dataset;
 
@@ -127,7 +127,7 @@ impl<'a> ExportedTable<'a> {
             view.fields().any(|field| field.subject == finding.subject && field.target.is_some())
         };
         drift.retain(|finding| {
-            finding.rule.has_episodes()
+            finding.rule.is(Property::Dated)
                 && finding.rule.family != RuleFamily::Evidence
                 && !finding.announced
                 && (finding.rule.family == RuleFamily::Drift || has_target(finding))

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Options, brief, inert};
+use super::FailureRule;
+use super::printable;
+use super::shortened;
 use crate::core::base::severity::Severity;
 use crate::core::outcome::Audited;
 use crate::core::review::Review;
@@ -82,4 +84,42 @@ fn distinct(entries: impl Iterator<Item = Annotation>) -> Vec<Annotation> {
         }
     });
     numbered.collect()
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Format {
+    Markdown,
+    Github,
+    Gitlab,
+    Junit,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Options {
+    pub format: Format,
+    pub verbose: bool,
+    pub failure: FailureRule,
+}
+
+pub(super) const LONGEST_TEXT: usize = 500;
+
+/// `text` on one line, with whatever a reader of CI output would obey or refuse made visible.
+pub(super) fn inert(text: &str) -> String {
+    printable(text)
+        // GitHub's runner obeys this older form of a command anywhere in a line of a job's output.
+        .replace("##[", r"##\u{5b}")
+        // GitLab and Jenkins attach the file that this names in a test's output.
+        .replace("[[ATTACHMENT|", r"[[ATTACHMENT\u{7c}")
+        // XML cannot hold these two, not even as character references.
+        .replace('\u{fffe}', r"\u{fffe}")
+        .replace('\u{ffff}', r"\u{ffff}")
+}
+
+/// A type may be 131,072 bytes long, which no format has room for.
+pub(super) fn brief(text: &str) -> String {
+    inert(&shortened(text, LONGEST_TEXT))
+}
+
+pub(super) fn unwaived(entries: &[Annotation]) -> impl Iterator<Item = &Annotation> + Clone {
+    entries.iter().filter(|entry| entry.waived.is_none())
 }

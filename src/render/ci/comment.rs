@@ -5,7 +5,7 @@ use std::io;
 
 use itertools::Itertools;
 
-use super::brief;
+use super::annotation::brief;
 use crate::core::base::words::count;
 use crate::render::Out;
 use crate::render::wording::fence_for;

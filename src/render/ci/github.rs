@@ -2,8 +2,7 @@
 
 use std::io;
 
-use super::annotation::Annotation;
-use super::unwaived;
+use super::annotation::{Annotation, unwaived};
 use crate::core::base::severity::Severity;
 use crate::render::Out;
 

@@ -4,8 +4,7 @@ use std::io;
 
 use serde_json::json;
 
-use super::annotation::Annotation;
-use super::{inert, unwaived};
+use super::annotation::{Annotation, inert, unwaived};
 use crate::core::base::severity::Severity;
 use crate::core::model::files::POLICY_FILE;
 use crate::core::rules::finding::Place;

@@ -5,13 +5,12 @@ use std::io;
 
 use serde::Serialize;
 
+use super::Each;
 use super::caveats::caveats;
-use super::{Each, document};
-use crate::core::audit::digest::Digest;
-use crate::core::audit::digest::Digests;
+use super::document::document;
+use crate::core::audit::digest::{Digest, Digests};
 use crate::core::audit::summary::Summary;
-use crate::core::base::name::Text;
-use crate::core::base::name::{Name, ObjectId};
+use crate::core::base::name::{Name, ObjectId, Text};
 use crate::core::base::time::{Date, Time};
 use crate::core::catalog::coverage::{Counts, Coverage};
 use crate::core::catalog::version::CatalogVersion;

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::audit::{CatalogOut, FindingOut, ModelOut, findings};
 use super::caveats::caveats;
+use super::document::{document, subjects};
 use super::snapshots::{ChangeOut, changes};
-use super::{document, subjects};
 use crate::core::base::subject::Subject;
 use crate::core::model::edit::Decision;
 use crate::core::model::policy::Policy;

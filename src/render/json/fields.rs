@@ -4,8 +4,9 @@ use std::io;
 
 use serde_json::{Value, json};
 
+use super::Each;
 use super::audit::findings;
-use super::{Each, document};
+use super::document::document;
 use crate::core::base::subject::Subject;
 use crate::core::catalog::Presence;
 use crate::core::rules::evidence::Values;

@@ -6,11 +6,12 @@ use std::io;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Each;
 use super::audit::{CoverageOut, SummaryOut};
 use super::caveats::caveats;
 use super::changes::policy_change;
+use super::document::document;
 use super::snapshots::ChangeOut;
-use super::{Each, document};
 use crate::core::base::name::ObjectId;
 use crate::core::base::time::Time;
 use crate::core::history::{Attribution, Blame, Caveat, Episode, Event, History, HistoryPoint};

@@ -5,7 +5,8 @@ use std::io;
 
 use serde_json::{Value, json};
 
-use super::{Each, document, subjects};
+use super::Each;
+use super::document::{document, subjects};
 use crate::core::lineage::impact::{Dependence, Dependent, Dependents};
 use crate::core::lineage::query_lineage::{ColumnLineage, Derivation};
 use crate::core::lineage::views::Link;

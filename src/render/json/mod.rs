@@ -3,76 +3,18 @@
 mod audit;
 mod caveats;
 mod changes;
+mod document;
 mod fields;
 mod history;
 mod lineage;
 mod proofs;
 mod snapshots;
 
-use std::io::{self, Write};
-
-use serde::{Serialize, Serializer};
-
 pub use self::audit::report;
 pub use self::changes::{compared, proposed, review};
+pub use self::document::{Each, write};
 pub use self::fields::{database, fields, show};
 pub use self::history::{blame, history, log};
 pub use self::lineage::{impact, lineage};
 pub use self::proofs::{proof_counts, proofs};
 pub use self::snapshots::{imported, synced};
-use crate::render::Out;
-
-const FORMAT: u32 = 1;
-
-fn document(out: Out<'_>, body: impl Serialize) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Document<T> {
-        format: u32,
-        #[serde(flatten)]
-        body: T,
-    }
-    write(out, &Document { format: FORMAT, body })
-}
-
-pub fn write(out: Out<'_>, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(EscapeControls(out), value)?;
-    writeln!(out)
-}
-
-/// A list that is converted item by item as it is written, rather than held twice.
-pub struct Each<I>(pub I);
-
-impl<I: Iterator<Item: Serialize> + Clone> Serialize for Each<I> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.clone())
-    }
-}
-
-/// JSON lets DEL and the C1 controls stand raw in a string, and a terminal would obey them.
-struct EscapeControls<'a>(Out<'a>);
-
-impl Write for EscapeControls<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match bytes
-            .iter()
-            .any(|byte| matches!(byte, 0x7F | 0xC2))
-            .then(|| str::from_utf8(bytes).ok())
-            .flatten()
-        {
-            Some(text) => text.chars().try_for_each(|c| match c {
-                '\u{7f}'..='\u{9f}' => write!(self.0, "\\u{:04x}", u32::from(c)),
-                _ => write!(self.0, "{c}"),
-            })?,
-            None => self.0.write_all(bytes)?,
-        }
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
-}
-
-fn subjects(subjects: &[impl ToString]) -> serde_json::Value {
-    subjects.iter().map(ToString::to_string).collect()
-}

@@ -5,7 +5,8 @@ use std::io;
 
 use serde_json::{Value, json};
 
-use super::{Each, document};
+use super::Each;
+use super::document::document;
 use crate::core::proof::state::{Proof, ProofCounts};
 use crate::render::Out;
 

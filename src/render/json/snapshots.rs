@@ -5,11 +5,11 @@ use std::io;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Each, document};
+use super::Each;
+use super::document::document;
 use crate::core::base::name::Text;
 use crate::core::model::policy::Policy;
-use crate::core::outcome::Imported;
-use crate::core::outcome::Synced;
+use crate::core::outcome::{Imported, Synced};
 use crate::core::schema::diff::{Change, FlatChange};
 use crate::render::Out;
 

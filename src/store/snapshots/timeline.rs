@@ -262,12 +262,16 @@ impl<'r> Timeline<'r> {
 
     /// The catalog at a time, or after the last snapshot.
     pub fn catalog_at(&self, time: Option<Time>) -> Result<Catalog> {
-        let everything = Scope::default();
-        let (mut catalog, mut lister) = (Catalog::default(), TableLister::new(self.repo, &everything));
+        let count =
+            self.snapshots.partition_point(|snapshot| time.is_none_or(|time| snapshot.stamp.at <= time));
+        self.catalog_after(count, &Scope::default())
+    }
+
+    /// The catalog after the first `count` snapshots.
+    fn catalog_after(&self, count: usize, scope: &Scope) -> Result<Catalog> {
+        let (mut catalog, mut lister) = (Catalog::default(), TableLister::new(self.repo, scope));
         // Newest first: once a snapshot has shown a database whole, older ones need not be read for it.
-        for snapshot in
-            self.snapshots.iter().rev().filter(|snapshot| time.is_none_or(|time| snapshot.stamp.at <= time))
-        {
+        for snapshot in self.snapshots[..count].iter().rev() {
             let mut outline = snapshot.outline.clone();
             outline.databases.retain(|name, _| {
                 catalog.databases.get(name).is_none_or(|known| known.whole < Some(snapshot.stamp))
@@ -289,24 +293,33 @@ impl<'r> Timeline<'r> {
 
     /// Each snapshot with the catalog after it, oldest first.
     pub fn replay<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = Result<(&'a Snapshot, Catalog)>> {
-        let (mut catalog, mut observation_of, first_known) =
-            (Catalog::default(), self.observations(scope), self.first_known());
-        let mut read_ahead = Vec::new();
-        let states = self.snapshots.iter().enumerate().map(move |(index, snapshot)| {
+        self.replay_from(0, scope)
+    }
+
+    /// Like `replay`, from the place `first` among `snapshots()`.
+    pub fn replay_from<'a>(
+        &'a self,
+        first: usize,
+        scope: &'a Scope,
+    ) -> impl Iterator<Item = Result<(&'a Snapshot, Catalog)>> {
+        let first = self.first_known() + first;
+        let mut observation_of = self.observations(scope);
+        let (mut catalog, mut read_ahead) = (Catalog::default(), Vec::new());
+        self.snapshots.iter().enumerate().skip(first).map(move |(index, snapshot)| {
+            if index == first {
+                catalog = self.catalog_after(first + 1, scope)?;
+                return Ok((snapshot, catalog.clone()));
+            }
             // Git stores older trees as deltas of newer ones, so each batch is read newest first.
             if read_ahead.is_empty() {
-                let count = if index == 0 { 1 } else { read_ahead_count(&catalog) };
-                read_ahead.extend(self.snapshots[index..].iter().take(count).rev().map(&mut observation_of));
+                let batch = self.snapshots[index..].iter().take(read_ahead_count(&catalog));
+                read_ahead.extend(batch.rev().map(&mut observation_of));
             }
             if let Some(observation) = read_ahead.pop() {
                 catalog.absorb(observation?);
             }
             Ok((snapshot, catalog.clone()))
-        });
-        states
-            .enumerate()
-            .filter(move |(index, state)| *index >= first_known || state.is_err())
-            .map(|(_, state)| state)
+        })
     }
 
     /// Each state that the tables of a database have been in, oldest first.

@@ -1,44 +1,26 @@
 //! `init`: writes the template, and keeps whatever is there already.
 
 mod renew;
+mod template;
 
 use std::path::Path;
 
-pub use self::renew::renew;
+use self::template::{
+    APPENDED, BRANCH_LINE, CI_SCRIPT, GITLAB_FILE, GITLAB_INCLUDE, HOOKUPS, PRE_COMMIT_FILE, TEMPLATE,
+    as_written, check_command,
+};
 use crate::app::context::Context;
 use crate::app::load::workspace::folder_within;
 use crate::core::base::error::{Error, Result};
-use crate::core::base::words::shell_word;
 use crate::core::model::files::{POLICY_FILE, SCHEMA_FILE};
 use crate::core::model::policy::Policy;
 use crate::core::outcome::Initialised;
-use crate::files::{self, FileChange, Replaces, WorkTreeLock};
+use crate::files;
+use crate::files::{FileChange, Replaces, WorkTreeLock};
 use crate::store::Repo;
 use crate::yaml;
 
-macro_rules! template {
-    ($($path:literal,)*) => {
-        &[$(($path, include_str!(concat!("../../../../model-template/", $path))),)*]
-    };
-}
-
-const TEMPLATE: &[(&str, &str)] =
-    template!["purport.yaml", "README.md", ".gitattributes", ".gitignore", "ci/purport.sh",];
-/// Files that other tools read, and only at the top of a repository.
-const HOOKUPS: &[(&str, &str)] =
-    template![".github/workflows/purport.yml", ".gitlab-ci.yml", ".pre-commit-config.yaml",];
-
-const CI_SCRIPT: &str = "ci/purport.sh";
-const GITLAB_FILE: &str = ".gitlab-ci.yml";
-/// Where our jobs go if the team has a pipeline already.
-const GITLAB_INCLUDE: &str = "ci/purport.gitlab-ci.yml";
-/// Follows our jobs where they are the whole pipeline.
-const GITLAB_OWN_PIPELINE: &str = include_str!("../../../../model-template/ci/own-pipeline.gitlab-ci.yml");
-const PRE_COMMIT_FILE: &str = ".pre-commit-config.yaml";
-
-/// Lists of lines, to which ours are added.
-const APPENDED: [&str; 2] = [".gitattributes", ".gitignore"];
-const BRANCH_LINE: &str = "# governed_branch: main";
+pub use self::renew::renew;
 
 /// `program` is how git can start this binary, as the merge driver.
 pub fn init(context: &Context<'_>, folder: &Path, program: &str) -> Result<Initialised> {
@@ -120,20 +102,6 @@ pub fn init(context: &Context<'_>, folder: &Path, program: &str) -> Result<Initi
 
 fn exists(root: &Path, path: &str) -> bool {
     root.join(path).symlink_metadata().is_ok()
-}
-
-/// The template's `text` as it is written to `path`, for a model in the folder `within` of its repository.
-fn as_written(path: &str, within: &str, text: &str) -> String {
-    let Some(folder) = within.strip_suffix('/') else {
-        return text.to_owned() + if path == GITLAB_FILE { GITLAB_OWN_PIPELINE } else { "" };
-    };
-    text.replace("PURPORT_DIR: .\n", &format!("PURPORT_DIR: {}\n", yaml::scalar(folder)))
-        .replace("entry: purport check", &format!("entry: {}", yaml::scalar(&check_command(within))))
-}
-
-fn check_command(within: &str) -> String {
-    let folder = within.strip_suffix('/').map(|folder| format!(" -C {}", shell_word(folder)));
-    format!("purport{} check", folder.unwrap_or_default())
 }
 
 /// What is left to do before the tool that reads `path` runs purport.

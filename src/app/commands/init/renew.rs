@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{
+use super::template::{
     CI_SCRIPT, GITLAB_FILE, GITLAB_INCLUDE, GITLAB_OWN_PIPELINE, HOOKUPS, PRE_COMMIT_FILE, TEMPLATE,
     as_written,
 };

@@ -6,19 +6,13 @@ use sqlparser::ast::{
 };
 
 use super::expression::bare;
-use super::functions::{derivation_of, is_keyword_argument};
+use super::functions::{Argument, derivation_of, is_keyword_argument};
 use super::inside::Part;
 use super::resolver::Resolver;
 use super::scope::{Columns, Layer, Scope, name_of, parts_of};
 use super::value::{Built, Value};
 use crate::core::base::name::Name;
 use crate::core::lineage::query_lineage::Derivation;
-
-pub struct Argument<'a> {
-    /// `None` for a column that `*` stands for.
-    pub expr: Option<&'a Expr>,
-    pub value: Value,
-}
 
 /// In lower case, and without the schema that may come before it.
 pub fn function_name(name: &ObjectName) -> Name {

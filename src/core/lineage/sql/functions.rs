@@ -2,7 +2,6 @@
 
 use sqlparser::ast::Expr;
 
-use super::call::Argument;
 use super::expression::implied_name;
 use super::inside::Part;
 use super::resolver::Resolver;
@@ -115,4 +114,10 @@ impl Resolver<'_> {
 fn string_of(expr: &Expr) -> Option<Name> {
     let Expr::Value(literal) = expr else { return None };
     literal.value.clone().into_string().map(|text| Name::new(&text))
+}
+
+pub struct Argument<'a> {
+    /// `None` for a column that `*` stands for.
+    pub expr: Option<&'a Expr>,
+    pub value: Value,
 }

@@ -1,16 +1,16 @@
 //! Decides which drift a type takes, and keeps what people wrote unless told to prune.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use itertools::Itertools;
-
 use serde_json::Value;
 
+use super::AcceptOptions;
+use super::Decision;
 use super::ModelEditor;
 use super::update::{Update, matters};
 use crate::core::base::name::TableId;
 use crate::core::base::subject::Subject;
-use crate::core::base::time::Date;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::{Announcement, Dataset, InnerField, Meaning};
 use crate::core::schema::diff::{Change, Difference, Side, diff};
@@ -68,26 +68,6 @@ pub fn pin(dataset: &mut Dataset, table: &Table) -> bool {
         dataset.read_settings = Some(pinned);
     }
     dataset.carried_values() != before
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Decision {
-    Accepted,
-    /// Accepted, and this subject's meaning now needs another look.
-    Unconfirmed(Subject),
-    /// Left as it is, for this reason, until `--prune`.
-    Kept(&'static str),
-}
-
-pub struct AcceptOptions<'a> {
-    pub prune: bool,
-    pub today: Date,
-    pub selects: &'a dyn Fn(&Change) -> bool,
-    /// Both take the names that the file has.
-    pub has_comment: &'a dyn Fn(&Subject) -> bool,
-    pub fields_have_comment: &'a dyn Fn(&Subject) -> bool,
-    /// The subjects whose description was never in the catalog.
-    pub only_copies: &'a BTreeSet<Subject>,
 }
 
 /// A column's `fields` key goes with its last listed field, so one field is kept where the key has a comment.

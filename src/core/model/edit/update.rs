@@ -1,15 +1,16 @@
 //! Makes the accepted changes in one type.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::accept::{AcceptOptions, Decision};
 use crate::core::base::name::Name;
 use crate::core::base::subject::{Step, Subject};
+use crate::core::base::time::Date;
 use crate::core::base::words::shortened;
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::column_access::ColumnAccess;
 use crate::core::schema::dataset::{Dataset, Element, InnerField, Kind};
 use crate::core::schema::diff::{Change, Difference};
-use crate::core::schema::format::{ColumnAccess, TableFormat};
+use crate::core::schema::format::TableFormat;
 use crate::core::schema::hive::{HiveType, Member};
 use crate::core::schema::table::{CRAWLER_DEPRECATION, Table};
 
@@ -293,4 +294,24 @@ fn undo(hive_type: &mut HiveType, change: &Change, governed: &HiveType) -> Optio
         _ => {}
     }
     Some(())
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Decision {
+    Accepted,
+    /// Accepted, and this subject's meaning now needs another look.
+    Unconfirmed(Subject),
+    /// Left as it is, for this reason, until `--prune`.
+    Kept(&'static str),
+}
+
+pub struct AcceptOptions<'a> {
+    pub prune: bool,
+    pub today: Date,
+    pub selects: &'a dyn Fn(&Change) -> bool,
+    /// Both take the names that the file has.
+    pub has_comment: &'a dyn Fn(&Subject) -> bool,
+    pub fields_have_comment: &'a dyn Fn(&Subject) -> bool,
+    /// The subjects whose description was never in the catalog.
+    pub only_copies: &'a BTreeSet<Subject>,
 }

@@ -1,10 +1,11 @@
 //! A change in words, for people.
 
+use super::difference::Difference;
 use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::change::{Change, Difference};
+use super::change::Change;
 use crate::core::base::name::Text;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::{joined, near_difference, shortened, some_of};

@@ -1,13 +1,14 @@
 //! Columns, and the fields inside them. A difference is reported once, at the deepest path that holds it.
 
+use super::difference::Difference;
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
 
-use super::change::Difference;
+use super::Differ;
+use super::Side;
 use super::pairing::Pairing;
-use super::{Differ, Side};
 use crate::core::base::name::Name;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::schema::attribute::Attribute;

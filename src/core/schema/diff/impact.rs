@@ -1,12 +1,13 @@
 //! What a change does to existing queries, and to the files already written. After the Athena user
 //! guide's "Handle schema updates"; what it does not document is unknown.
 
+use super::difference::Difference;
+
 use Effect::{Breaking, Safe, Unknown};
 
-use super::change::Difference;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::schema::attribute::Attribute;
-use crate::core::schema::format::ColumnAccess;
+use crate::core::schema::column_access::ColumnAccess;
 use crate::core::schema::hive::{HiveType, Primitive};
 use crate::core::schema::read_settings::ReadSettings;
 use crate::core::schema::rejected_members::is_rejected_member_name;

@@ -1,9 +1,10 @@
 //! Pairs a removed field with an added one that is probably the same field. Only an Iceberg field id
 //! proves a rename, so this is never more than a hint.
 
+use super::difference::Difference;
 use std::collections::BTreeMap;
 
-use super::change::{Change, Difference};
+use super::change::Change;
 use crate::core::base::name::Name;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::closest;

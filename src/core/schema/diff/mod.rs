@@ -3,6 +3,7 @@
 mod change;
 mod change_set;
 mod describe;
+mod difference;
 mod fields;
 mod impact;
 mod likely_rename;
@@ -15,13 +16,14 @@ use serde_json::Value;
 use self::impact::FileReading;
 use crate::core::base::subject::Subject;
 use crate::core::schema::attribute::{Attribute, AttributeValues};
+use crate::core::schema::column_access::{ColumnAccess, allows_widening};
 use crate::core::schema::dataset::{Dataset, Meaning};
-use crate::core::schema::format::{ColumnAccess, allows_widening};
 use crate::core::schema::sql_text::is_same_sql;
 use crate::core::schema::table::{CRAWLER_DEPRECATION, Table, TableFacts};
 
-pub use self::change::{Change, Difference, FlatChange, UncheckedValue, breaking_first};
+pub use self::change::{Change, FlatChange, breaking_first};
 pub use self::change_set::ChangeSet;
+pub use self::difference::{Difference, UncheckedValue};
 pub use self::impact::{Effect, Impact};
 pub use self::likely_rename::{likely_renames, similar_name};
 

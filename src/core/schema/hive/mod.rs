@@ -4,34 +4,18 @@ mod parse;
 mod primitive;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 pub use self::primitive::{Primitive, TypeFamily};
+pub use self::tree::{HiveType, Member};
 use serde::{Deserialize, Serialize};
 
 use crate::core::base::keyed::{HasKey, Keyed};
 use crate::core::base::name::Name;
 use crate::core::base::subject::Step;
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub enum HiveType {
-    Primitive(Primitive),
-    Array(Box<HiveType>),
-    Set(Box<HiveType>),
-    Map(Box<HiveType>, Box<HiveType>),
-    Struct(Keyed<Member>),
-    Union(Vec<HiveType>),
-    /// Text that is no type; it compares as text, case aside.
-    Unparsed(Name),
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Member {
-    pub name: Name,
-    pub hive_type: HiveType,
-}
 
 /// By its name, since some hold one that only the parser can hand out.
 impl Serialize for Primitive {
@@ -44,13 +28,6 @@ impl<'de> Deserialize<'de> for Primitive {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let parsed = HiveType::parse(<&str>::deserialize(deserializer)?).primitive();
         parsed.ok_or_else(|| serde::de::Error::custom("not a primitive type"))
-    }
-}
-
-impl HasKey for Member {
-    type Key = Name;
-    fn key(&self) -> &Name {
-        &self.name
     }
 }
 

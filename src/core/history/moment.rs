@@ -1,0 +1,42 @@
+//! The events at which history has a point.
+
+use super::ObjectId;
+use super::Time;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EventSource {
+    Catalog,
+    Model,
+    Evidence,
+}
+
+impl EventSource {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Catalog => "catalog",
+            Self::Model => "model",
+            Self::Evidence => "evidence",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Moment {
+    pub at: Time,
+    pub source: EventSource,
+    pub catalog_commit: ObjectId,
+    pub model_commit: Option<ObjectId>,
+    /// Only where `source` is evidence.
+    pub evidence_commit: Option<ObjectId>,
+}
+
+impl Moment {
+    /// The commit that brought this point about.
+    pub fn commit(self) -> Option<ObjectId> {
+        match self.source {
+            EventSource::Catalog => Some(self.catalog_commit),
+            EventSource::Model => self.model_commit,
+            EventSource::Evidence => self.evidence_commit,
+        }
+    }
+}
