@@ -1,8 +1,6 @@
 //! What `set` and `annotate` share: loading the lake, and writing new claims to the work tree.
 
-use rayon::prelude::*;
-
-use super::edits::{EditLock, FreePaths, edits_of, has_schema, new_type_text};
+use super::edits::{EditLock, FreePaths, edits_of, has_schema};
 use super::load::stored_model::StoredModel;
 use super::load::workspace::Workspace;
 use crate::core::annotate::{ClaimPlan, Lake};
@@ -11,7 +9,6 @@ use crate::core::base::error::Result;
 use crate::core::base::scope::Scope;
 use crate::core::catalog::Catalog;
 use crate::core::model::edit::ModelEditor;
-use crate::core::model::files::FileEdit;
 use crate::core::outcome::ClaimsWritten;
 
 /// Runs `work` on the types that `scope` reaches. With no snapshot, the catalog is empty.
@@ -46,15 +43,14 @@ pub fn write_claims(
     for after in edited {
         editor.edit(&after.id.clone(), |dataset, _| *dataset = after);
     }
-    let has_schema = has_schema(&models)?;
-    let texts: Vec<_> = adopted.par_iter().map(|(_, dataset)| new_type_text(dataset, has_schema)).collect();
     let mut done = ClaimsWritten { report, new_types: Vec::new(), edits: Vec::new() };
     // New types go first, so that a run that is cut short leaves no reference to a missing one.
-    for (id, text) in adopted.into_keys().zip(texts) {
-        let path = paths.claim(&id);
-        done.new_types.push((id, path.clone()));
-        done.edits.push(FileEdit { path, before: None, after: Some(text), encoding: Default::default() });
-    }
+    paths.add_types(
+        adopted.into_values().collect(),
+        has_schema(&models)?,
+        &mut done.new_types,
+        &mut done.edits,
+    );
     done.edits.extend(edits_of(&editor, &files, &mut paths)?);
     lock.write(&done.edits, &editor)?;
     Ok(done)

@@ -32,15 +32,29 @@ impl FreePaths {
         }
         path
     }
+
+    /// Gives each new type a file. With `has_schema`, the file points editors at the JSON Schema.
+    pub fn add_types(
+        &mut self,
+        datasets: Vec<Dataset>,
+        has_schema: bool,
+        files: &mut Vec<(TableId, String)>,
+        edits: &mut Vec<FileEdit>,
+    ) {
+        let schema = has_schema.then(|| format!("../../{SCHEMA_FILE}"));
+        let texts = datasets.into_par_iter().map(|it| (yaml::new_type_file(&it, schema.as_deref()), it.id));
+        for (mut text, id) in texts.collect::<Vec<_>>() {
+            let path = self.claim(&id);
+            text.shrink_to_fit();
+            files.push((id, path.clone()));
+            edits.push(FileEdit { path, before: None, after: Some(text), encoding: Default::default() });
+        }
+    }
 }
 
 /// Whether new files can point editors at the JSON Schema.
 pub fn has_schema(models: &Models<'_>) -> Result<bool> {
     Ok(models.root()?.join(SCHEMA_FILE).exists() || models.is_left_out(SCHEMA_FILE)?)
-}
-
-pub fn new_type_text(dataset: &Dataset, has_schema: bool) -> String {
-    yaml::new_type_file(dataset, has_schema.then(|| format!("../../{SCHEMA_FILE}")).as_deref())
 }
 
 /// Fails, naming each file and why, unless every edit is safe.

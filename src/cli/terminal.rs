@@ -101,7 +101,7 @@ impl Terminal {
             for problem in error.problems().iter().take(MOST_PROBLEMS) {
                 styled(colour_of(Severity::Error), "error:")
                     .then(" ")
-                    .then(shortened(&problem.cause, LONGEST_CAUSE))
+                    .then(shortened(&problem.to_string(), LONGEST_CAUSE))
                     .write(out)?;
                 problem
                     .next_step

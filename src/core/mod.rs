@@ -1,5 +1,6 @@
 //! Names, types, catalog, model, diff and rules. Nothing here touches a file, git, a clock or a terminal.
 
+pub mod adopt;
 pub mod annotate;
 pub mod audit;
 pub mod base;

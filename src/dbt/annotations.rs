@@ -13,6 +13,7 @@ use super::meta::{list, owner, read_meta};
 use super::relations::{Relation, Relations};
 use super::sql::documented_field;
 use crate::core::base::name::{TableId, Text};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::{count, joined, some_of};
 use crate::core::model::edit::annotation::{Annotation, Annotations};
@@ -143,7 +144,7 @@ impl Reader<'_> {
         claims
     }
 
-    fn group_owner(&self, name: &str) -> Option<Text> {
+    fn group_owner(&self, name: &str) -> Option<Owner> {
         owner(&self.manifest.groups.values().find(|group| group.name == name)?.owner)
     }
 }

@@ -24,7 +24,7 @@ impl Draft {
     /// Adds what `subject` lacks so far, and returns the keys under which it has something else.
     pub fn add_documented(&mut self, subject: &Subject, claims: &Claims) -> Vec<Attribute> {
         let (earlier, mut differing) = (self.at(subject), Vec::new());
-        for (attribute, value) in claims.values().into_iter().filter(|(_, value)| !value.is_null()) {
+        for (attribute, value) in claims.values().into_iter().filter(|(_, value)| !value.is_left_out()) {
             match earlier.value(attribute) {
                 None => earlier.copy(attribute, claims),
                 Some(other) if !attribute.same(&value, &other) => differing.push(attribute),

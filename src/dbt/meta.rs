@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::manifest::scalar;
 use crate::core::base::name::{Name, Text};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::parse_date;
 use crate::core::schema::attribute::Attribute;
@@ -72,10 +73,10 @@ pub fn list(value: &Value) -> Option<Vec<Text>> {
 }
 
 /// A name, a list of one name, or `{name, email}` as a group has it.
-pub fn owner(value: &Value) -> Option<Text> {
+pub fn owner(value: &Value) -> Option<Owner> {
     match value {
         Value::Object(_) => owner(&value["name"]).or_else(|| owner(&value["email"])),
         Value::Array(owners) if owners.len() == 1 => owner(&owners[0]),
-        _ => text(value),
+        _ => text(value).map(Owner::new),
     }
 }

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::avro::AVRO_LITERAL;
-use super::canonical::LACKS_METADATA_LOCATION;
-use super::canonical::clean;
+use super::canonical::{LACKS_METADATA_LOCATION, clean};
 use super::columns::{find_columns, is_current, partition_keys};
 use super::json::Json;
 use super::patterns::matches_any;
@@ -16,8 +15,8 @@ use crate::core::base::name::{Name, TableId};
 use crate::core::base::secrets::MASK;
 use crate::core::base::subject::Subject;
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::diff::{Change, Difference, UncheckedValue};
-use crate::core::schema::read_settings::ReadSettings;
 use crate::core::schema::sql_text::is_same_sql;
 use crate::core::schema::table::{ParameterLists, TableFacts};
 use crate::core::schema::view_query::Dialect;
@@ -174,10 +173,15 @@ impl Told {
                     told.columns.extend(change.subject.column().cloned());
                     &SCHEMA_KEYS
                 }
-                (Difference::Set { before, after, .. }, Some(Attribute::ReadSettings)) => {
-                    let [before, after] =
-                        [before, after].map(|data| ReadSettings::from_data(data).unwrap_or_default());
-                    told.keys.extend(before.changes_to(&after).iter().map(|change| change.key.to_owned()));
+                (
+                    Difference::Set {
+                        before: AttributeValue::Settings(before),
+                        after: AttributeValue::Settings(after),
+                        ..
+                    },
+                    _,
+                ) => {
+                    told.keys.extend(before.changes_to(after).iter().map(|change| change.key.to_owned()));
                     &["serialization.format"]
                 }
                 (_, Some(Attribute::Description)) if change.subject.column().is_none() => {

@@ -2,7 +2,6 @@
 
 use super::wording;
 use crate::core::audit::digest::{Digest, Digests};
-use crate::core::base::name::Name;
 use crate::core::base::time::to_minute;
 use crate::core::base::words::{grouped, printable, shell_word, shortened};
 use crate::core::rules::finding::Finding;
@@ -17,9 +16,8 @@ pub fn digest_text(digest: &Digest, all: &Digests) -> String {
     let mut lines =
         vec![format!("{whose}: {new} new, {resolved} resolved{place} since {} UTC", to_minute(all.since))];
     let as_new = |finding: &Finding| {
-        let is_own = finding.owner.as_deref().map(Name::new) == digest.owner.as_deref().map(Name::new);
-        let owner =
-            finding.owner.as_ref().map_or_else(|| "no owner".to_owned(), |name| wording::owner(name, false));
+        let is_own = finding.owner == digest.owner;
+        let owner = finding.owner.as_ref().map_or_else(|| "no owner".to_owned(), |name| wording::owner(name));
         let other = if is_own { String::new() } else { format!(" ({owner}; it affects yours)") };
         format!(
             "New {}: {} {}{other}: {}",

@@ -1,22 +1,19 @@
 //! Phrases that several formats share.
 
 use crate::core::audit::summary::Summary;
+use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::to_minute;
-use crate::core::base::words::joined;
-use crate::core::base::words::{count, grouped, near_difference, shortened};
+use crate::core::base::words::{count, grouped, joined, near_difference, shortened};
 use crate::core::catalog::coverage::Share;
 use crate::core::catalog::version::CatalogVersion;
 use crate::core::lineage::meaning::Inherited;
 use crate::core::model::ModelVersion;
 use crate::core::model::index::JoinEnd;
-use crate::core::proof::state::Citation;
-use crate::core::proof::state::Proof;
-use crate::core::proof::state::ProofCounts;
+use crate::core::proof::state::{Citation, Proof, ProofCounts};
 use crate::core::rules::evidence::{Evidence, Values};
-use crate::core::rules::finding::AppliedWaiver;
-use crate::core::rules::finding::{AffectedView, Breakage, Finding};
+use crate::core::rules::finding::{AffectedView, AppliedWaiver, Breakage, Finding};
 use crate::core::rules::since::{Cause, Since};
 use crate::core::schema::diff::{Change, Impact};
 use crate::core::schema::field_guess::FieldGuess;
@@ -196,8 +193,8 @@ pub fn cause(change: &Change) -> String {
 }
 
 /// `shop-data`, or `shop-data (from defaults)`.
-pub fn owner(name: &str, is_default: bool) -> String {
-    if is_default { format!("{name} (from {DEFAULTS})") } else { name.to_owned() }
+pub fn owner(name: &Owner) -> String {
+    if name.is_default { format!("{name} (from {DEFAULTS})") } else { name.to_string() }
 }
 
 /// Where an inherited value is written: a subject, or `defaults`.
@@ -234,4 +231,9 @@ pub fn guesses(guesses: &[FieldGuess]) -> String {
         format!("{} ({}{})", found.like.word(), if found.is_guess { "a guess: " } else { "" }, found.reason)
     });
     itertools::join(each, "; ")
+}
+
+/// Only where that is `defaults`.
+pub fn owner_origin(owner: Option<&Owner>) -> Option<&'static str> {
+    owner?.is_default.then_some(DEFAULTS)
 }

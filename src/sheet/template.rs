@@ -90,7 +90,7 @@ fn texts_of(row: &TemplateRow, left_blank: &mut Vec<String>) -> [String; TEMPLAT
         Column::Comment => for_reading(&row.comment),
         Column::Claim(attribute) => {
             let value = claims.iter().find(|(own, _)| *own == attribute);
-            let text = value.map(|(_, value)| yaml::claim_text(value)).unwrap_or_default();
+            let text = value.map(|(_, value)| yaml::claim_text(&value.to_json())).unwrap_or_default();
             if text.encode_utf16().count() <= LONGEST_CELL && !text.contains('\0') {
                 return text;
             }

@@ -34,7 +34,7 @@ pub fn diff_models(
     to: Option<&Point>,
     with_patch: bool,
 ) -> Result<Compared> {
-    let pair = ModelPair::load(models, models.at(Some(from))?, models.at(to)?)??;
+    let pair = ModelPair::load(models, models.at(Some(from))?, models.at(to)?)?;
     let edit = |path: &String| {
         Ok(FileEdit {
             path: path.clone(),

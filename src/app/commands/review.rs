@@ -1,31 +1,17 @@
 //! `review`: a proposal against its merge base, judged by the base's policy.
 
-use std::collections::BTreeSet;
-
-use itertools::Itertools;
-
 use crate::app::load::model_pair::ModelPair;
 use crate::app::load::models::Models;
 use crate::app::load::point::Point;
 use crate::app::load::snapshots::{CatalogAt, Snapshots};
-use crate::app::load::stored_model::StoredModel;
 use crate::app::load::workspace::Workspace;
-use crate::core::audit::compare::compare;
-use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::ObjectId;
-use crate::core::base::scope::Scope;
-use crate::core::base::severity::Severity;
 use crate::core::base::words::shell_word;
-use crate::core::lineage::readers::ViewIndex;
-use crate::core::lineage::views::{ViewCache, Views};
-use crate::core::model::ModelSource;
 use crate::core::model::files::POLICY_FILE;
 use crate::core::model::policy::Policy;
-use crate::core::review::personal_data::mark_personal_data;
-use crate::core::review::weakenings::{ProposalSides, add_hidden_by_exclusion, attribute_hidden};
-use crate::core::review::{Review, approvers, judge_proposal, views_affected_by};
-use crate::core::rules::{ProposalInput, claim_weakened};
+use crate::core::review::{Proposal, Review};
+use crate::core::rules::claim_weakened;
 use crate::store::{DerivedIndex, Repo};
 
 /// With no `revision`, the work tree is the proposal.
@@ -44,96 +30,32 @@ pub fn review(workspace: &Workspace<'_>, revision: Option<&str>, base: Option<&s
     let (policy, waivers) = (base_files.policy()?, base_files.waivers()?);
     let snapshots = snapshots_named_by(&policy, workspace.snapshots())?;
     let CatalogAt { catalog, version, .. } = newest_catalog(&snapshots)?;
-    let pair = ModelPair::load(&models, models.in_commit(Some(fork))?, proposal)??;
-    let (mut changes, policy_changes) = (pair.changes_to_show()?, pair.policy_changes());
-    let mut sides = [pair.before, pair.after];
-    let referrers = sides.iter().flat_map(|model| pair.ids.iter().flat_map(|id| model.index().referrers(id)));
-    let mut concerned: BTreeSet<_> = referrers.chain(&pair.ids).cloned().collect();
-    let mut owners = approvers(&changes, sides.each_ref().map(StoredModel::loaded));
-    let (tables, now) = (snapshots.tables(), models.context.now());
-    let caches = [ViewCache::default(), ViewCache::default()];
-    let views = [0, 1].map(|side| Views {
-        model: &sides[side],
+    let pair = ModelPair::load(&models, models.in_commit(Some(fork))?, proposal)?;
+    let tables = snapshots.tables();
+    let mut review = Proposal {
+        sides: [&pair.before, &pair.after],
+        held: [pair.before.loaded(), pair.after.loaded()],
+        ids: &pair.ids,
+        policy: &policy,
+        waivers: &waivers,
         catalog: &catalog,
         tables: &tables,
-        cache: &caches[side],
-    });
-    mark_personal_data(&mut changes, views, &mut owners)?;
-    let proposal = ProposalSides {
-        views,
-        base: sides[0].loaded(),
-        proposed: sides[1].loaded(),
-        policy: &policy,
-        catalog: &catalog,
-        tables: &tables,
-    };
-    let (weakenings, excluded) =
-        (proposal.weakenings(&changes)?, Vec::from_iter(proposal.newly_excluded().cloned()));
-    concerned.extend(excluded.iter().cloned());
-
-    for model in &mut sides {
-        // The format says how a side's own types are to be read, so each side keeps its own.
-        model.set_rules(Policy { format: model.policy().format, ..policy.clone() }, waivers.clone());
+        now: models.context.now(),
     }
-    let everything = Scope::default();
-    let [of_base, inputs] =
-        sides.each_ref().map(|model| Inputs::new(model, &catalog, &tables, &everything, now));
-    let index = ViewIndex::new(of_base.views())?;
-    let affected_views = views_affected_by(&changes, &index, &mut owners)?;
-    // A view's findings depend on the types below it.
-    let readers = index.readers_of_scope(&Scope::Tables(pair.ids.iter().cloned().collect()))?;
-    concerned.extend(index.with_views_above(readers, BTreeSet::new())?.iter().map(|it| it.view.id.clone()));
-    let judge = |scope: &Scope| {
-        let inputs = sides.each_ref().map(|model| Inputs::new(model, &catalog, &tables, scope, now));
-        let ids = match scope {
-            Scope::Tables(ids) => ids.iter().cloned().collect(),
-            Scope::Selected(_) => {
-                itertools::merge(inputs[0].table_ids(), inputs[1].table_ids()).dedup().collect::<Vec<_>>()
-            }
-        };
-        compare(inputs.each_ref(), &ids, scope.is_everything(), console)
-    };
-    let mut comparison = judge(&Scope::Tables(concerned))?;
-    // A minimum is about the whole catalog, so moving the coverage needs all of it.
-    // So does another format, which changes how every type is read.
-    let changes_format = sides[0].policy().format != sides[1].policy().format;
-    if changes_format || (comparison.moves_coverage && !policy.min_coverage.is_empty()) {
-        comparison = judge(&Scope::default())?;
-    }
-    let mut weakenings = attribute_hidden(weakenings, &mut comparison.resolved);
-    // Both sides were judged by the base's policy, so what a new exclusion hides is still on both.
-
-    add_hidden_by_exclusion(&inputs, &excluded, &mut weakenings)?;
-    let input = ProposalInput {
-        changes: &changes,
-        base: sides[0].loaded(),
-        policy: &policy,
-        weakenings: &weakenings,
-    };
-    let (errors, mut notices): (Vec<_>, Vec<_>) = judge_proposal(&input, &policy_changes)
-        .into_iter()
-        .partition(|finding| finding.severity == Severity::Error);
-    comparison.introduced.splice(..0, errors);
-    sides[0].locate(&mut comparison.resolved)?;
-    sides[1].locate(&mut comparison.introduced)?;
-    for of_one_rule in
-        notices.chunk_by_mut(|a, b| a.rule == b.rule).filter(|it| *it[0].rule == claim_weakened::RULE)
-    {
-        sides[1].locate(of_one_rule)?;
+    .judge(pair.changes_to_show()?, console)?;
+    pair.before.locate(&mut review.resolved)?;
+    pair.after.locate(&mut review.introduced)?;
+    for of_one_rule in review.notices.chunk_by_mut(|a, b| a.rule == b.rule) {
+        if *of_one_rule[0].rule == claim_weakened::RULE {
+            pair.after.locate(of_one_rule)?;
+        }
     }
     Ok(Review {
         base: fork,
-        proposal: models.version_of(&sides[1].files)?,
+        proposal: models.version_of(&pair.after.files)?,
         catalog: version.commit.map(|_| version),
-        resolved: comparison.resolved,
-        introduced: comparison.introduced,
-        policy: policy.clone(),
-        changes,
-        policy_changes,
-        affected_views,
-        owners,
-        notices,
         folder: models.folder.to_owned(),
+        ..review
     })
 }
 

@@ -159,7 +159,7 @@ pub fn prune_waivers(workspace: &Workspace<'_>, dry_run: bool) -> Result<Waived>
         severities.retain(|id, _| !id.parse().is_ok_and(|rule: &Rule| rule.is(Property::AboutWaiver)));
     }
     policy.overrides = overrides.into_iter().collect();
-    data.model.set_rules(policy, data.model.waivers().clone());
+    data.model.set_policy(policy);
     let place =
         |finding: &Finding| if let Anchor::Waiver(place) = finding.anchor { Some(place) } else { None };
     let findings = findings_where(&data, workspace.context.console, |finding| place(finding).is_some())?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::models::Models;
+use crate::core::base::error::ErrorKind;
 use crate::core::base::error::Result;
 use crate::core::base::subject::Subject;
 use crate::core::history::{Authorship, TypeVersion};
@@ -48,10 +49,12 @@ pub fn merged_files(
             if !is_wanted(&path) {
                 continue;
             }
-            let parsed =
-                file.map(|file| models.type_reader.parse(&in_git, &path, file, false)).transpose()?;
-            // A version that does not parse was mended before the merge, and claims nothing.
-            let governed = parsed.and_then(Result::ok);
+            let governed =
+                match file.map(|file| models.type_reader.read(&in_git, &path, file, false)).transpose() {
+                    // A version that does not parse was mended before the merge, and claims nothing.
+                    Err(error) if error.is(ErrorKind::BrokenModel) => None,
+                    read => read?,
+                };
             let merged = files
                 .entry(path.to_string())
                 .or_insert_with(|| MergedFile { last_author: by.author.clone(), versions: Vec::new() });

@@ -10,14 +10,16 @@ use sha2::{Digest, Sha256};
 
 use crate::core::base::encoding::{Encoding, decode};
 use crate::core::base::error::{Error, Result};
+use crate::core::base::memo::Memo;
 use crate::core::base::name::ObjectId;
 use crate::core::model::files::{
     POLICY_FILE, WAIVERS_FILE, is_model_path, is_type_file, link_refusal, require_small,
 };
 use crate::core::model::policy::Policy;
 use crate::core::model::waiver::Waivers;
-use crate::store::{DerivedIndex, Repo, TreeFile};
-use crate::{files, yaml};
+use crate::files;
+use crate::store::{DerivedIndex, Repo, Section, TreeFile};
+use crate::yaml;
 
 /// By path, in order.
 type Listing = Vec<(Arc<str>, TreeFile)>;
@@ -45,18 +47,21 @@ enum Source<'w> {
 }
 
 fn text_of(path: &str, bytes: Vec<u8>) -> Result<(String, Encoding)> {
-    decode(bytes).map_err(|error| error.at(path))
+    decode(bytes).map_err(|error| error.at(path).in_model())
 }
 
 /// `text` is `None` where the file does not exist.
 pub fn parse_policy(text: Option<&str>) -> Result<Policy> {
-    text.map_or_else(|| Ok(Policy::default()), |text| yaml::read_policy(POLICY_FILE, text))
+    text.map_or_else(
+        || Ok(Policy::default()),
+        |text| yaml::read_policy(POLICY_FILE, text).map_err(Error::in_model),
+    )
 }
 
 pub fn parse_waivers(text: Option<&str>) -> Result<Waivers> {
     text.map_or_else(
         || Ok(Waivers::default()),
-        |text| yaml::read_waivers(WAIVERS_FILE, text).map(Waivers::new),
+        |text| yaml::read_waivers(WAIVERS_FILE, text).map(Waivers::new).map_err(Error::in_model),
     )
 }
 
@@ -108,6 +113,10 @@ impl<'w> ModelFiles<'w> {
         self.repo?.derived_index()
     }
 
+    pub fn memo(&self, section: Section) -> Option<&'w Memo> {
+        Some(self.derived_index()?.section(section))
+    }
+
     fn listing(&self) -> Result<&Listing> {
         if let Some(listing) = self.listing.get() {
             return Ok(listing);
@@ -139,7 +148,7 @@ impl<'w> ModelFiles<'w> {
             staged => match files::read_file(root, path) {
                 Ok(bytes) => self.id_of(&bytes?, staged.map(|(id, _)| id)),
                 // Whoever reads the file gets the error. Until then, it equals no other.
-                Err(_) => ObjectId::new(&[]),
+                Err(_) => ObjectId::default(),
             },
         };
         Some(TreeFile { id, is_link: false })
@@ -203,32 +212,32 @@ impl<'w> ModelFiles<'w> {
         }
     }
 
-    /// The inner error is what is wrong with that one file. History can go on past that, and not past the outer
-    /// one, such as a missing object.
-    fn in_git(&self, path: &str, file: TreeFile) -> Result<Result<(String, Encoding)>> {
-        let Some(repo) = self.repo.filter(|_| !file.is_link) else { return Ok(Err(link_refusal(path))) };
+    fn in_git(&self, path: &str, file: TreeFile) -> Result<(String, Encoding)> {
+        let Some(repo) = self.repo.filter(|_| !file.is_link) else {
+            return Err(link_refusal(path).in_model());
+        };
         let bytes = repo.blob(file.id)?;
-        Ok(require_small(path, bytes.len() as u64).and_then(|()| text_of(path, bytes)))
+        require_small(path, bytes.len() as u64).map_err(Error::in_model)?;
+        text_of(path, bytes)
     }
 
     /// The text of `file`, which is from the listing or, unless this is the work tree, from any commit.
-    pub fn text_with_id(&self, path: &str, file: TreeFile) -> Result<Result<String>> {
-        let read = match &self.source {
+    pub fn text_with_id(&self, path: &str, file: TreeFile) -> Result<String> {
+        let (text, _) = match &self.source {
             Source::WorkTree { root, left_out } if !left_out.contains_key(path) => {
-                files::read_file(root, path).and_then(|bytes| {
-                    let bytes = bytes.ok_or_else(|| deleted_meanwhile(path))?;
-                    // It was saved since it was listed, or git filters it. What follows from it is not about that id.
-                    if let Some(index) =
-                        self.derived_index().filter(|_| self.id_of(&bytes, Some(file.id)) != file.id)
-                    {
-                        index.make_read_only();
-                    }
-                    text_of(path, bytes)
-                })
+                let bytes = files::read_file(root, path).map_err(Error::in_model)?;
+                let bytes = bytes.ok_or_else(|| deleted_meanwhile(path))?;
+                // It was saved since it was listed, or git filters it. What follows from it is not about that id.
+                if let Some(index) = self.derived_index()
+                    && self.id_of(&bytes, Some(file.id)) != file.id
+                {
+                    index.make_read_only();
+                }
+                text_of(path, bytes)?
             }
             _ => self.in_git(path, file)?,
         };
-        Ok(read.map(|(text, _)| text))
+        Ok(text)
     }
 
     pub fn read(&self, path: &str) -> Result<Option<(String, Encoding)>> {
@@ -239,7 +248,7 @@ impl<'w> ModelFiles<'w> {
             Source::WorkTree { left_out, .. } => left_out.get(path).copied(),
             Source::Commit(_) => self.file(path)?,
         };
-        file.map(|file| self.in_git(path, file)?).transpose()
+        file.map(|file| self.in_git(path, file)).transpose()
     }
 
     /// For a file that was listed a moment ago.
@@ -261,5 +270,5 @@ impl<'w> ModelFiles<'w> {
 }
 
 fn deleted_meanwhile(path: &str) -> Error {
-    Error::new("was deleted while the command ran").at(path).next("run the command again")
+    Error::new("was deleted while the command ran").at(path).next("run the command again").in_model()
 }

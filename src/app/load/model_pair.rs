@@ -23,8 +23,7 @@ pub struct ModelPair<'w> {
 }
 
 impl<'w> ModelPair<'w> {
-    /// The inner error is that of a model that cannot be loaded.
-    pub fn load(models: &Models<'w>, before: ModelFiles<'w>, after: ModelFiles<'w>) -> Result<Result<Self>> {
+    pub fn load(models: &Models<'w>, before: ModelFiles<'w>, after: ModelFiles<'w>) -> Result<Self> {
         let (changed, commit) = (after.changes_since(&before)?, before.commit());
         let paths = changed.iter().map(|(path, _)| path.to_string()).collect();
         let mut before = models.empty()?.moved_to(before)?.0;
@@ -32,13 +31,13 @@ impl<'w> ModelPair<'w> {
         let ids: BTreeSet<_> = update.earlier.into_iter().map(|(id, _)| id).collect();
         let scope = Scope::Tables(ids.clone());
         // If both are broken, the later one is what the user can mend.
-        let held = after.require_sound(&scope).and_then(|()| after.hold(&scope)).and_then(|()| {
-            let held = before.require_sound(&scope).and_then(|()| before.hold(&scope));
-            held.map_err(|error| {
-                commit.map_or(error.clone(), |commit| error.at(format!("in {}", commit.short())))
-            })
-        });
-        Ok(held.map(|()| Self { before, after, paths, ids: ids.into_iter().collect() }))
+        after.require_sound(&scope)?;
+        after.hold(&scope)?;
+        before.require_sound(&scope).and_then(|()| before.hold(&scope)).map_err(|error| match commit {
+            Some(commit) => error.at(format!("in {}", commit.short())),
+            None => error,
+        })?;
+        Ok(Self { before, after, paths, ids: ids.into_iter().collect() })
     }
 
     pub fn changes(&self) -> Vec<Change> {

@@ -11,9 +11,10 @@ use rayon::prelude::*;
 
 use super::model_files::{ChangedFiles, ModelFiles, is_setting, parse_policy, parse_waivers};
 use super::type_reader::TypeReader;
-use crate::core::base::error::{Error, Result};
-use crate::core::base::memo::Key;
+use crate::core::base::error::{Error, ErrorKind, Result};
+use crate::core::base::memo::remembered;
 use crate::core::base::name::{ObjectId, TableId};
+use crate::core::base::owner::Owner;
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
 use crate::core::model::files::{POLICY_FILE, WAIVERS_FILE, is_type_file};
@@ -92,21 +93,25 @@ impl<'w> StoredModel<'w> {
         }
         self.reader.expect_types(types.len());
         let outlines = types.into_par_iter().with_min_len(64).map(|(path, file)| {
-            let outline =
-                |file: TreeFile| Ok::<_, Error>((self.reader.outline(&self.files, &path, file)?, file.id));
-            Ok((file.map(outline).transpose()?, path))
+            (file.map(|file| (self.reader.outline(&self.files, &path, file), file)), path)
         });
-        let (outlines, state) = (outlines.collect::<Result<Vec<_>>>()?, Arc::make_mut(&mut self.state));
+        let (outlines, state) = (outlines.collect::<Vec<_>>(), Arc::make_mut(&mut self.state));
         for (outline, path) in outlines {
             match outline {
-                Some((Ok(outline), content)) => arrived.push((path.clone(), (outline, content))),
-                Some((Err((id, error)), content)) => {
+                Some((Ok(outline), file)) => arrived.push((path.clone(), (outline, file.id))),
+                Some((Err(error), _)) if !error.is(ErrorKind::BrokenModel) => return Err(error),
+                Some((Err(error), file)) => {
+                    let id = self
+                        .files
+                        .text_with_id(&path, file)
+                        .ok()
+                        .and_then(|text| yaml::id_of_broken_file(&text));
                     state.broken.insert(path.clone(), (id.clone(), error));
                     // In history, the last version that could be read stands in until the file is mended.
                     if !self.files.is_work_tree() && self.files.commit().is_none() {
                         continue;
                     }
-                    arrived.extend(id.map(|id| (path.clone(), (Outline::of_id(id), content))));
+                    arrived.extend(id.map(|id| (path.clone(), (Outline::of_id(id), file.id))));
                 }
                 None => {}
             }
@@ -144,7 +149,7 @@ impl<'w> StoredModel<'w> {
         file: Option<TreeFile>,
         update: &mut ModelUpdate,
     ) -> Result<()> {
-        let text = file.map(|file| self.files.text_with_id(&path, file)).transpose()?.transpose();
+        let text = file.map(|file| self.files.text_with_id(&path, file)).transpose();
         let State { model, broken, .. } = Arc::make_mut(&mut self.state);
         let read = text.and_then(|text| {
             if *path == *POLICY_FILE {
@@ -157,7 +162,10 @@ impl<'w> StoredModel<'w> {
             }
             Ok(())
         });
-        broken.extend(read.err().map(|error| (path, (None, error))));
+        match read {
+            Err(error) if error.is(ErrorKind::BrokenModel) => broken.insert(path, (None, error)),
+            read => return read,
+        };
         Ok(())
     }
 
@@ -172,7 +180,7 @@ impl<'w> StoredModel<'w> {
         let broken = broken.sorted_by_key(|(path, _)| is_type_file(path));
         let duplicates = self.state.duplicates.iter().filter_map(|(path, (Outline { id, .. }, _))| {
             let error = Error::new(format!("`type: {id}` is also in {}", self.index().file(id)?));
-            Some(error.at(path).next("keep one of the two files, or correct its `type`"))
+            Some(error.at(path).next("keep one of the two files, or correct its `type`").in_model())
         });
         broken.map(|(_, (_, error))| error.clone()).chain(duplicates)
     }
@@ -204,12 +212,13 @@ impl<'w> StoredModel<'w> {
 
     /// A type as it is in `file`, which may be one that an update has replaced.
     pub fn read_file(&self, file: &TypeFile, is_needed_often: bool) -> Result<Option<Arc<Type>>> {
-        let read = |content| self.reader.read(&self.files, &file.path, content, is_needed_often);
+        let read =
+            |id| self.reader.read(&self.files, &file.path, TreeFile { id, is_link: false }, is_needed_often);
         file.content.map(read).transpose()
     }
 
     /// A mistyped owner must not pass for an empty result.
-    pub fn require_owner(&self, wanted: &str) -> Result<()> {
+    pub fn require_owner(&self, wanted: &Owner) -> Result<()> {
         require_among_owners(wanted, self.index().owners())
     }
 
@@ -218,11 +227,8 @@ impl<'w> StoredModel<'w> {
         &self.state.model
     }
 
-    /// For judging this model by another one's rules.
-    pub fn set_rules(&mut self, policy: Policy, waivers: Waivers) {
-        let model = &mut Arc::make_mut(&mut self.state).model;
-        model.policy = policy;
-        model.waivers = waivers;
+    pub fn set_policy(&mut self, policy: Policy) {
+        Arc::make_mut(&mut self.state).model.policy = policy;
     }
 
     pub fn into_parts(self) -> (ModelFiles<'w>, Model) {
@@ -275,21 +281,15 @@ impl<'w> StoredModel<'w> {
         content: Option<ObjectId>,
         places: &[(&Subject, Anchor)],
     ) -> Result<Vec<usize>> {
-        let memo = self.files.derived_index().map(|index| index.section(Section::Lines));
-        let entry = memo.zip(content.and_then(|content| Key::of(&(content, places))));
-        if let Some(known) = entry.and_then(|(memo, key)| memo.get(key)) {
-            return Ok(known);
-        }
-        let text = match content {
-            Some(id) => Some(self.files.text_with_id(path, TreeFile { id, is_link: false })??),
-            None => self.files.text(path)?,
+        let lines_in = |text: String| {
+            let locator = yaml::Locator::new(&text);
+            places.iter().map(|(subject, anchor)| locator.line(subject, *anchor)).collect()
         };
         // A review's findings can be about the base's settings, which the proposal may have deleted.
-        let Some(text) = text else { return Ok(Vec::new()) };
-        let locator = yaml::Locator::new(&text);
-        let lines = Vec::from_iter(places.iter().map(|(subject, anchor)| locator.line(subject, *anchor)));
-        entry.into_iter().for_each(|(memo, key)| memo.put(key, &lines));
-        Ok(lines)
+        let Some(id) = content else { return Ok(self.files.text(path)?.map(lines_in).unwrap_or_default()) };
+        remembered(self.files.memo(Section::Lines), &(id, places), || {
+            self.files.text_with_id(path, TreeFile { id, is_link: false }).map(lines_in)
+        })
     }
 }
 

@@ -3,26 +3,26 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::OnceLock;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::app::context::Context;
 use crate::core::base::error::{Error, Result};
-use crate::core::base::memo::{Key, Memo};
+use crate::core::base::memo;
+use crate::core::base::memo::Memo;
 use crate::core::base::name::{Name, ObjectId, TableId};
 use crate::core::base::time::Time;
 use crate::core::catalog::diff::SnapshotSource;
 use crate::core::environment::table_in_model;
 use crate::core::model::environment::Environment;
 use crate::core::model::policy::Policy;
-use crate::core::proof::record::EvidenceSource;
-use crate::core::proof::record::TableEvidence;
-use crate::core::proof::record::TableVersion;
+use crate::core::proof::record::{EvidenceSource, TableEvidence, TableVersion};
 use crate::core::schema::diff::Change;
 use crate::core::schema::table::{ParameterLists, Table, TableSource};
-use crate::files::{self, Input};
+use crate::files;
+use crate::files::Input;
+use crate::glue;
 use crate::store::{Blobs, CatalogBranch, EvidenceBranch, EvidenceIndex, Repo, Section, Timeline};
-use crate::{glue, yaml};
+use crate::yaml;
 
 /// Ends the message of each snapshot whose import marked the Iceberg tables that lack a `metadata_location`.
 pub const MARKS_TRAILER: &str = "Purport-Marks: missing-metadata-location";
@@ -75,17 +75,11 @@ impl TableSource for Tables<'_> {
         content: ObjectId,
         lists: &ParameterLists,
     ) -> Result<Option<Arc<Table>>> {
-        let entry = self.memo(Section::Views).zip(Key::of(&content));
-        let known = entry.and_then(|(memo, key)| memo.get::<bool>(key));
-        if known == Some(false) {
+        let may_be_view = || Ok(glue::may_be_view(&self.blobs.read(content)?));
+        if !memo::remembered(self.memo(Section::Views), &content, may_be_view)? {
             return Ok(None);
         }
-        let stored = self.blobs.read(content)?;
-        let may_be_view = glue::may_be_view(&stored);
-        if let Some((memo, key)) = entry.filter(|_| known.is_none()) {
-            memo.put(key, &may_be_view);
-        }
-        let table = may_be_view.then(|| glue::read_table(id, &stored, lists)).flatten();
+        let table = glue::read_table(id, &self.blobs.read(content)?, lists);
         table.filter(|table| table.facts.view.is_some()).map(|view| self.in_model(view)).transpose()
     }
 

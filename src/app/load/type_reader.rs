@@ -7,8 +7,8 @@ use foldhash::HashMap;
 
 use super::model_files::ModelFiles;
 use crate::core::base::error::{Error, Result};
-use crate::core::base::memo::Key;
-use crate::core::base::name::{ObjectId, TableId};
+use crate::core::base::memo::remembered;
+use crate::core::base::name::ObjectId;
 use crate::core::model::Type;
 use crate::core::model::index::Outline;
 use crate::store::{Section, TreeFile};
@@ -23,9 +23,6 @@ pub struct TypeReader {
     is_model_large: AtomicBool,
 }
 
-/// What is wrong with a type file, and its table where that can still be told.
-type Broken = (Option<TableId>, Error);
-
 impl TypeReader {
     /// Keeping a part of a large model would take memory and spare little.
     pub fn expect_types(&self, count: usize) {
@@ -36,54 +33,27 @@ impl TypeReader {
         self.parsed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The outer error is the repository's, and the inner one is this file's.
-    pub fn parse(
-        &self,
-        files: &ModelFiles<'_>,
-        path: &str,
-        file: TreeFile,
-        is_needed_often: bool,
-    ) -> Result<Result<Arc<Type>, Broken>> {
-        if let Some(known) = self.parsed().get(&file.id).filter(|known| known.file == path && !file.is_link) {
-            return Ok(Ok(known.clone()));
-        }
-        Ok(files.text_with_id(path, file)?.map_err(|error| (None, error)).and_then(|text| {
-            let dataset =
-                yaml::read_type(path, &text).map_err(|error| (yaml::id_of_broken_file(&text), error))?;
-            let (governed, mut parsed) = (Arc::new(Type { dataset, file: path.to_owned() }), self.parsed());
-            if is_needed_often || (parsed.len() < MOST_TYPES && !self.is_model_large.load(Ordering::Relaxed))
-            {
-                parsed.insert(file.id, governed.clone());
-            }
-            Ok(governed)
-        }))
-    }
-
     pub fn read(
         &self,
         files: &ModelFiles<'_>,
         path: &str,
-        id: ObjectId,
+        file: TreeFile,
         is_needed_often: bool,
     ) -> Result<Arc<Type>> {
-        self.parse(files, path, TreeFile { id, is_link: false }, is_needed_often)?.map_err(|(_, error)| error)
+        if let Some(known) = self.parsed().get(&file.id).filter(|known| known.file == path && !file.is_link) {
+            return Ok(known.clone());
+        }
+        let dataset = yaml::read_type(path, &files.text_with_id(path, file)?).map_err(Error::in_model)?;
+        let governed = Arc::new(Type { dataset, file: path.to_owned() });
+        let mut parsed = self.parsed();
+        if is_needed_often || (parsed.len() < MOST_TYPES && !self.is_model_large.load(Ordering::Relaxed)) {
+            parsed.insert(file.id, governed.clone());
+        }
+        Ok(governed)
     }
 
-    pub fn outline(
-        &self,
-        files: &ModelFiles<'_>,
-        path: &str,
-        file: TreeFile,
-    ) -> Result<Result<Outline, Broken>> {
-        let index = files.derived_index().filter(|_| !file.is_link);
-        let entry = index.map(|index| index.section(Section::Types)).zip(Key::of(&file.id));
-        if let Some(known) = entry.and_then(|(memo, key)| memo.get(key)) {
-            return Ok(Ok(known));
-        }
-        let outline = self.parse(files, path, file, false)?.map(|governed| Outline::of(&governed.dataset));
-        if let (Some((memo, key)), Ok(outline)) = (entry, &outline) {
-            memo.put(key, outline);
-        }
-        Ok(outline)
+    pub fn outline(&self, files: &ModelFiles<'_>, path: &str, file: TreeFile) -> Result<Outline> {
+        let memo = files.memo(Section::Types).filter(|_| !file.is_link);
+        remembered(memo, &file.id, || Ok(Outline::of(&self.read(files, path, file, false)?.dataset)))
     }
 }

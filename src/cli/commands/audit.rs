@@ -4,19 +4,18 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::app::commands::audit::AuditQuery;
-use crate::app::commands::audit::{audit, check};
+use crate::app::commands::audit::{AuditQuery, audit, check};
 use crate::app::load::audit_data::{AuditData, Selection};
 use crate::app::load::point::Point;
 use crate::app::load::tables::Exports;
 use crate::cli::args::{FailOn, Points, Selectors, not_blank};
-use crate::cli::findings_output::FindingsOutput;
-use crate::cli::findings_output::Renderer;
+use crate::cli::findings_output::{FindingsOutput, Renderer};
 use crate::cli::session::{Session, Status};
 use crate::core::audit::result::FindingLimits;
 use crate::core::audit::totals::Filter;
 use crate::core::base::error::Result;
 use crate::core::base::name::Name;
+use crate::core::base::owner::Owner;
 use crate::core::outcome::Audited;
 use crate::core::rules::Rule;
 use crate::render::text::audit::Detail;
@@ -50,7 +49,7 @@ impl ResultOptions {
         })?;
         self.output.print(session, |out, renderer| match renderer {
             Renderer::Text => text::audit::report(out, &audited, detail),
-            Renderer::Json => json::report(out, &audited),
+            Renderer::Json => json::document(out, json::audit::Audit::of(&audited)),
             Renderer::Ci(format) => {
                 ci::report(out, &audited, ci::Options { format, verbose: self.verbose, failure })
             }
@@ -77,10 +76,10 @@ pub struct Audit {
     digests_since: Option<Point>,
     /// Keep only this owner's findings and tables
     #[arg(long, value_name = "NAME")]
-    owner: Option<String>,
+    owner: Option<Owner>,
     /// Like --owner, and add the findings that break or cast doubt on something of theirs
     #[arg(long, value_name = "NAME")]
-    affects: Option<String>,
+    affects: Option<Owner>,
     /// Keep only this rule's findings; may be repeated
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     rule: Vec<&'static Rule>,

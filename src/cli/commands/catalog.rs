@@ -77,7 +77,9 @@ impl Import {
         let as_text = |out: crate::render::Out<'_>| {
             text::snapshots::imported(out, &snapshots, branch, policy, self.verbose)
         };
-        session.confirm_or_print(&self.output, as_text, |out| json::imported(out, &snapshots, policy))
+        session.confirm_or_print(&self.output, as_text, |out| {
+            json::document(out, json::changes::Import::of(&snapshots, policy))
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use crate::app::commands::waive::{prune_waivers, waive, waive_baseline};
 use crate::app::load::point::Point;
 use crate::cli::args::{Editing, Selectors, not_blank};
 use crate::cli::session::{Session, Status};
+use crate::core::adopt::AdoptOptions;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::scope::Scope;
 use crate::core::base::selector::Selector;
@@ -57,10 +58,7 @@ impl Adopt {
             &app::commands::adopt::Adopt {
                 scope: selectors.scope(),
                 catalog,
-                nested,
-                update,
-                pin,
-                prune,
+                options: AdoptOptions { nested, update, pin, prune },
                 dry_run,
             },
         )?;

@@ -10,6 +10,7 @@ use crate::cli::args::{Output, Selectors, Tabular, TextOrJson};
 use crate::cli::session::{Session, Status};
 use crate::core::audit::totals::Filter;
 use crate::core::base::error::{Error, Result};
+use crate::core::base::owner::Owner;
 use crate::core::base::selector::Selector;
 use crate::core::base::time::{Age, Time, parse_end, parse_start};
 use crate::core::history::{Period, Window};
@@ -63,7 +64,7 @@ pub struct History {
     rule: Vec<&'static Rule>,
     /// Count only this owner's findings and tables
     #[arg(long, value_name = "NAME")]
-    owner: Option<String>,
+    owner: Option<Owner>,
     /// Keep only the last point of each day, week or month
     #[arg(long, value_name = "PERIOD")]
     every: Option<Every>,
@@ -103,7 +104,7 @@ impl History {
         session.print(&self.output.output, |out| match self.output.format {
             Tabular::Text => text::history::history(out, &history, self.verbose)
                 .and_then(|()| text::history::caveats(out, &history.caveats)),
-            Tabular::Json => json::history(out, &history),
+            Tabular::Json => json::document(out, json::history::HistoryResult::of(&history)),
             Tabular::Csv if self.episodes => csv::episodes(out, &history),
             Tabular::Csv => csv::points(out, &history),
         })
@@ -129,7 +130,9 @@ impl Log {
         session.print(&self.output.output, |out| match self.output.format {
             TextOrJson::Text => text::history::log(out, &events, &workspace.policy)
                 .and_then(|()| text::history::caveats(out, &caveats)),
-            TextOrJson::Json => json::log(out, &events, &caveats, &workspace.policy),
+            TextOrJson::Json => {
+                json::document(out, json::history::Log::of(&events, &caveats, &workspace.policy))
+            }
         })
     }
 }
@@ -152,7 +155,7 @@ impl Blame {
         let blame = blame(&session.workspace()?, &self.selector, self.older_than)?;
         session.print(&self.output.output, |out| match self.output.format {
             TextOrJson::Text => text::history::blame(out, &blame),
-            TextOrJson::Json => json::blame(out, &blame),
+            TextOrJson::Json => json::document(out, json::history::BlameResult::of(&blame)),
         })
     }
 }

@@ -7,6 +7,7 @@ use crate::app::load::point::Point;
 use crate::cli::args::{Output, Points, Selectors, Tabular, TextOrJson};
 use crate::cli::session::{Session, Status};
 use crate::core::base::error::Result;
+use crate::core::base::owner::Owner;
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
 use crate::core::schema::field_guess::FieldKind;
@@ -35,7 +36,7 @@ pub struct Fields {
     unlabelled: bool,
     /// Only this owner's fields
     #[arg(long, value_name = "NAME")]
-    owner: Option<String>,
+    owner: Option<Owner>,
     /// Only the fields that the catalog did not have at this revision, date or time
     #[arg(long, value_name = "POINT")]
     new_since: Option<Point>,
@@ -55,7 +56,7 @@ impl Fields {
                 likes: &self.like,
                 sensitivity: self.sensitivity.as_deref(),
                 unlabelled: self.unlabelled,
-                owner: self.owner.as_deref(),
+                owner: self.owner.as_ref(),
                 new_since: None,
             },
             self.new_since.as_ref(),
@@ -65,7 +66,7 @@ impl Fields {
         }
         session.print(&self.output.output, |out| match self.output.format {
             Tabular::Text => text::fields::fields(out, &rows),
-            Tabular::Json => json::fields(out, &rows),
+            Tabular::Json => json::document(out, json::fields::Fields::of(&rows)),
             Tabular::Csv => csv::fields(out, &rows),
         })
     }
@@ -92,13 +93,13 @@ impl Show {
                 show_database(&workspace, &self.subject.database().cloned().unwrap_or_default(), selection)?;
             return session.print(&self.output.output, |out| match self.output.format {
                 TextOrJson::Text => text::show::database(out, &view),
-                TextOrJson::Json => json::database(out, &view),
+                TextOrJson::Json => json::document(out, json::fields::ShowDatabase::of(&view)),
             });
         };
         let shown = show(&workspace, id, self.subject, selection)?;
         session.print(&self.output.output, |out| match self.output.format {
             TextOrJson::Text => text::show::show(out, &shown.view()),
-            TextOrJson::Json => json::show(out, &shown.view()),
+            TextOrJson::Json => json::document(out, json::fields::Show::of(&shown.view())),
         })
     }
 }

@@ -36,7 +36,7 @@ impl Lineage {
         let lineage = lineage(&session.workspace()?, &self.points.selection(self.selectors.scope()))?;
         session.print(&self.output.output, |out| match self.output.format {
             Format::Text => text::lineage::lineage(out, &lineage),
-            Format::Json => json::lineage(out, &lineage),
+            Format::Json => json::document(out, json::lineage::LineageResult::of(&lineage)),
             Format::Mermaid => mermaid::lineage(out, &lineage),
         })
     }
@@ -60,7 +60,7 @@ impl Impact {
             impact(&session.workspace()?, &self.subject, &self.points.selection(Scope::default()))?;
         session.print(&self.output.output, |out| match self.output.format {
             Format::Text => text::lineage::impact(out, &dependents),
-            Format::Json => json::impact(out, &dependents),
+            Format::Json => json::document(out, json::lineage::ImpactResult::of(&dependents)),
             Format::Mermaid => mermaid::impact(out, &dependents),
         })
     }

@@ -67,7 +67,7 @@ impl Proofs {
         )?;
         session.print(&self.output.output, |out| match self.output.format {
             Tabular::Text => text::proofs::proofs(out, &proofs),
-            Tabular::Json => json::proofs(out, &proofs),
+            Tabular::Json => json::document(out, json::audit::Proofs::of(&proofs)),
             Tabular::Csv => csv::proofs(out, &proofs),
         })
     }

@@ -55,7 +55,7 @@ impl Diff {
             TextOrJson::Text if !self.snapshots => text::changes::compared(out, &compared),
             TextOrJson::Text => text::changes::compared(out, &compared)
                 .and_then(|()| text::history::caveats(out, &compared.caveats)),
-            TextOrJson::Json => json::compared(out, &compared),
+            TextOrJson::Json => json::document(out, json::changes::Diff::of(&compared)),
         })
     }
 }
@@ -104,7 +104,7 @@ impl Review {
         };
         self.output.print(session, |out, renderer| match renderer {
             Renderer::Text => text::changes::review(out, &review, Detail { verbose: self.verbose, failure }),
-            Renderer::Json => json::review(out, &review),
+            Renderer::Json => json::document(out, json::changes::ReviewResult::of(&review)),
             Renderer::Ci(format) => {
                 ci::review(out, &review, ci::Options { format, verbose: self.verbose, failure })
             }

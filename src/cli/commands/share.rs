@@ -10,6 +10,7 @@ use crate::app::commands::propose::propose;
 use crate::app::commands::sync::sync;
 use crate::cli::args::{Editing, Output, Selectors, TextOrJson};
 use crate::cli::session::{Session, Status};
+use crate::core::adopt::AdoptOptions;
 use crate::core::base::error::Result;
 use crate::render::{json, text};
 
@@ -48,10 +49,7 @@ impl Propose {
         let adopt = app::commands::adopt::Adopt {
             scope: selectors.scope(),
             catalog: None,
-            nested,
-            update: true,
-            pin: false,
-            prune,
+            options: AdoptOptions { nested, update: true, pin: false, prune },
             dry_run: editing.dry_run,
         };
         let workspace = session.workspace()?;
@@ -59,7 +57,7 @@ impl Propose {
         let proposed = propose(&workspace, &app::commands::propose::Propose { branch, adopt, breaking })?;
         session.print(&output.output, |out| match output.format {
             TextOrJson::Text => text::changes::proposed(out, &proposed, &workspace.policy, editing.options()),
-            TextOrJson::Json => json::proposed(out, &proposed, &workspace.policy),
+            TextOrJson::Json => json::document(out, json::changes::Propose::of(&proposed, &workspace.policy)),
         })
     }
 }
@@ -86,7 +84,9 @@ impl Sync {
         let as_text = |out: crate::render::Out<'_>| {
             synced.iter().try_for_each(|branch| text::changes::synced(out, branch))
         };
-        session.confirm_or_print(&self.output, as_text, |out| json::synced(out, &synced))
+        session.confirm_or_print(&self.output, as_text, |out| {
+            json::document(out, json::changes::Sync::of(&synced))
+        })
     }
 }
 

@@ -2,15 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
-
 use super::fault::Fault;
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::subject::Subject;
 use crate::core::base::words::{near_difference, shortened};
 use crate::core::model::edit::annotation::Annotation;
 use crate::core::model::policy::Policy;
-use crate::core::schema::attribute::{Attribute, shown};
+use crate::core::schema::attribute::Attribute;
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::{Claims, Dataset, InnerField, Meaning};
 
 /// What to do where the model has another value.
@@ -28,14 +27,14 @@ pub struct ClaimChange {
     pub subject: Subject,
     pub attribute: Attribute,
     /// Null where there is no claim.
-    pub before: Value,
-    pub after: Value,
+    pub before: AttributeValue,
+    pub after: AttributeValue,
 }
 
 impl ClaimChange {
     /// The table that a new reference points at.
     pub(super) fn target_table(&self) -> Option<TableId> {
-        let target = self.after.as_str().filter(|_| self.attribute == Attribute::References)?;
+        let target = self.after.as_text().filter(|_| self.attribute == Attribute::References)?;
         target.parse::<Subject>().ok()?.table()
     }
 }
@@ -165,7 +164,8 @@ impl<'a> TableEditor<'a> {
         let present = self.after.claims(&subject).values();
         let mut is_first_for_any = false;
         for ((attribute, after), (_, before)) in claims.values().into_iter().zip(present) {
-            if (after.is_null() && !unset.contains(&attribute)) || self.was_stated(row, attribute, &after) {
+            if (after.is_left_out() && !unset.contains(&attribute)) || self.was_stated(row, attribute, &after)
+            {
                 continue;
             }
             is_first_for_any = true;
@@ -180,7 +180,7 @@ impl<'a> TableEditor<'a> {
             }
             let change =
                 ClaimChange { place: row.place.clone(), subject: subject.clone(), attribute, before, after };
-            if self.on_conflict == OnConflict::Keep && !change.before.is_null() {
+            if self.on_conflict == OnConflict::Keep && !change.before.is_left_out() {
                 self.kept.push(change);
                 self.refused.push(claims.clone());
             } else {
@@ -194,14 +194,14 @@ impl<'a> TableEditor<'a> {
     }
 
     /// Whether an earlier row has made this claim. It is a fault if that row gave another value.
-    fn was_stated(&mut self, row: &Annotation, attribute: Attribute, value: &Value) -> bool {
+    fn was_stated(&mut self, row: &Annotation, attribute: Attribute, value: &AttributeValue) -> bool {
         let mut earlier = self.earlier.get(&row.subject).into_iter().flatten();
         let Some((first, stated)) = earlier.find_map(|first| Some((first, first.claims.value(attribute)?)))
         else {
             return false;
         };
         if !says_the_same(attribute, &stated, value) {
-            let [here, there] = [value, &stated].map(|value| shown(value).unwrap_or_default());
+            let [here, there] = [value, &stated].map(|value| value.shown().unwrap_or_default());
             let [here, there] = near_difference([&here, &there]).map(|text| shortened(&text, 140));
             let why = format!("{attribute} is `{here}` here, and `{there}` at {}", first.place);
             self.faults.push(Fault::error(
@@ -216,15 +216,18 @@ impl<'a> TableEditor<'a> {
 
     /// `claims` with the policy's spelling of an owner and a sensitivity, and the type's spelling of a key.
     fn respelled(&self, claims: &Claims) -> Claims {
-        let spell = |word: &Option<Text>, known: &[Text]| {
-            word.as_ref()
-                .map(|word| known.iter().find(|it| it.eq_ignore_ascii_case(word)).unwrap_or(word).clone())
-        };
+        let owner = claims
+            .owner
+            .as_ref()
+            .map(|own| self.policy.owners.iter().flatten().find(|it| *it == own).unwrap_or(own));
+        let level = claims.sensitivity.as_ref().map(|own| {
+            self.policy.sensitivity_rank(own).map_or(own, |rank| &self.policy.sensitivities[rank])
+        });
         let column =
             |name: &Name| self.after.columns.get_key_value(name).map_or(name, |(own, _)| own).clone();
         Claims {
-            owner: spell(&claims.owner, self.policy.owners.as_deref().unwrap_or_default()),
-            sensitivity: spell(&claims.sensitivity, &self.policy.sensitivities),
+            owner: owner.cloned(),
+            sensitivity: level.cloned(),
             primary_key: claims.primary_key.iter().map(column).collect(),
             ..claims.clone()
         }
@@ -245,15 +248,14 @@ impl<'a> TableEditor<'a> {
 }
 
 /// A sheet cannot show the spaces around a word, nor the order of a key that is marked field by field.
-fn says_the_same(attribute: Attribute, a: &Value, b: &Value) -> bool {
+fn says_the_same(attribute: Attribute, a: &AttributeValue, b: &AttributeValue) -> bool {
     match (attribute, a, b) {
-        (Attribute::Owner | Attribute::Sensitivity, Value::String(a), Value::String(b)) => {
+        (Attribute::Owner | Attribute::Sensitivity, AttributeValue::Text(a), AttributeValue::Text(b)) => {
             let words = |text: &str| text.split_whitespace().map(str::to_ascii_lowercase).collect::<Vec<_>>();
             words(a) == words(b)
         }
-        (Attribute::PrimaryKey, Value::Array(a), Value::Array(b)) => {
-            let names =
-                |key: &[Value]| key.iter().filter_map(Value::as_str).map(Name::new).collect::<HashSet<_>>();
+        (Attribute::PrimaryKey, AttributeValue::List(a), AttributeValue::List(b)) => {
+            let names = |key: &[Text]| key.iter().map(|name| Name::new(name)).collect::<HashSet<_>>();
             names(a) == names(b)
         }
         _ => attribute.same(a, b),

@@ -2,7 +2,7 @@
 
 use super::inputs::{LoadedTable, TablePair};
 use crate::core::base::error::Result;
-use crate::core::base::name::Text;
+use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::joined;
@@ -48,7 +48,7 @@ pub fn breakages(finding: &Finding, table: &LoadedTable, model: &dyn ModelSource
 }
 
 /// Those who own a field inside the finding's subject, the other end of its reference, or a join that relies on it.
-pub fn owners_in_doubt(finding: &Finding, table: &LoadedTable, model: &dyn ModelSource) -> Vec<Text> {
+pub fn owners_in_doubt(finding: &Finding, table: &LoadedTable, model: &dyn ModelSource) -> Vec<Owner> {
     let (subject, policy, mut owners) = (&finding.subject, model.policy(), Vec::new());
     let Some(dataset) = table.own.dataset() else { return owners };
     let cannot_be_read = finding.rule.is(Property::StopsQueries);

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::core::base::name::{Name, Text};
+use crate::core::base::name::Text;
+use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::time::Time;
 use crate::core::rules::finding::Finding;
@@ -17,16 +18,15 @@ pub struct Digests {
 #[derive(Default)]
 pub struct Digest {
     /// `None` for the findings that have no owner.
-    pub owner: Option<Text>,
+    pub owner: Option<Owner>,
     /// Their own, and those that break or cast doubt on something of theirs.
     pub new: Vec<Finding>,
     pub resolved: Vec<Finding>,
 }
 
-/// Each owner who hears of a finding, with the name in the form that is compared.
-fn audience(finding: &Finding) -> impl Iterator<Item = (Option<Name>, Option<&Text>)> {
-    let owners = [finding.owner.as_ref()].into_iter().chain(finding.affected_owners().into_iter().map(Some));
-    owners.map(|owner| (owner.map(|it| Name::new(it)), owner))
+/// Each owner who hears of a finding.
+fn audience(finding: &Finding) -> impl Iterator<Item = Option<&Owner>> {
+    [finding.owner.as_ref()].into_iter().chain(finding.affected_owners().into_iter().map(Some))
 }
 
 /// Both lists hold every finding of their audit, in the order of a report.
@@ -34,7 +34,7 @@ pub fn digests(earlier: &[Finding], present: &[Finding], since: Time, environmen
     let matters = |finding: &&Finding| finding.severity >= Severity::Warning && finding.waived.is_none();
     // An open finding is news to whoever has taken over its table.
     let known: HashSet<_> =
-        earlier.iter().flat_map(|it| audience(it).map(move |(key, _)| (it.identity(), key))).collect();
+        earlier.iter().flat_map(|it| audience(it).map(move |owner| (it.identity(), owner))).collect();
     // A finding that was waived, or that now has another value, is not resolved.
     let standing: HashSet<_> = present.iter().map(Finding::topic).collect();
     let resolved = earlier.iter().filter(matters).filter(|it| !standing.contains(&it.topic()));
@@ -42,12 +42,13 @@ pub fn digests(earlier: &[Finding], present: &[Finding], since: Time, environmen
     for (finding, is_open) in
         present.iter().filter(matters).map(|it| (it, true)).chain(resolved.map(|it| (it, false)))
     {
-        for (key, owner) in audience(finding) {
-            if is_open && known.contains(&(finding.identity(), key.clone())) {
+        for owner in audience(finding) {
+            if is_open && known.contains(&(finding.identity(), owner)) {
                 continue;
             }
-            let digest =
-                by_owner.entry(key).or_insert_with(|| Digest { owner: owner.cloned(), ..Digest::default() });
+            let digest = by_owner
+                .entry(owner)
+                .or_insert_with(|| Digest { owner: owner.cloned(), ..Digest::default() });
             if is_open { &mut digest.new } else { &mut digest.resolved }.push(finding.clone());
         }
     }

@@ -95,7 +95,7 @@ impl TablePair {
             view: None,
             meaning: None,
             proofs: None,
-            default_owner: None,
+            owner: None,
             today,
         }
     }

@@ -6,6 +6,7 @@ use super::breakage::{breakages, owners_in_doubt};
 use super::inputs::{Inputs, LoadedTable, TablePair};
 use super::policy::apply_policy;
 use crate::core::base::name::Text;
+use crate::core::base::owner::Owner;
 use crate::core::base::scope::Scope;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
@@ -71,7 +72,7 @@ pub struct TableResult {
     /// When the evidence next changes this result, if nothing else does.
     pub next_change: Option<Time>,
     /// The table's own, or its default.
-    pub owner: Option<Text>,
+    pub owner: Option<Owner>,
     /// It is not excluded, and its type's elements cannot be compared.
     pub is_unreadable: bool,
     /// It is governed, and no import has seen it.
@@ -129,12 +130,12 @@ fn run_rules(rules: RuleSet, table: &LoadedTable, input: &TableInput<'_>, policy
 pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) -> TableResult {
     let (policy, scope, own) = (inputs.model.policy(), inputs.scope, &table.own);
     let (governed, changes) = (own.dataset(), own.drift());
-    let default_owner = policy.default_for(&own.id, |entry| &entry.owner);
+    let owner = policy.owner_of(governed, &Subject::of_table(&own.id));
     let input = TableInput {
         view: table.view.as_ref(),
         meaning: Some(&table.meaning),
         proofs: Some(&table.proofs),
-        default_owner,
+        owner,
         ..own.rule_input(&changes, inputs.today())
     };
     let mut found = run_rules(rules, table, &input, policy);
@@ -195,7 +196,7 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
         unchecked: selected_proofs().filter(|proof| proof.is_open()).count(),
         proofs: ProofCounts::of(selected_proofs()),
         next_change: table.proofs.next_change,
-        owner: governed.and_then(|dataset| dataset.meaning.owner.as_ref()).or(default_owner).cloned(),
+        owner: owner.cloned(),
         is_unreadable: drift.is_unreadable && scope.reaches_table(&own.id),
         is_unseen,
         drift,

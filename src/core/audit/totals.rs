@@ -7,12 +7,12 @@ use super::policy::{WaiverUse, apply_policy, apply_waivers};
 use super::summary::Summary;
 use super::table::TableResult;
 use crate::core::base::error::Result;
-use crate::core::base::name::Name;
-use crate::core::base::name::{TableId, Text};
+use crate::core::base::name::{Name, TableId};
+use crate::core::base::owner::Owner;
+use crate::core::base::subject::Subject;
 use crate::core::catalog::coverage::Coverage;
 use crate::core::catalog::freshness::UnverifiedTables;
 use crate::core::model::ModelSource;
-use crate::core::model::policy::is_same_owner;
 use crate::core::model::waiver::Waiver;
 use crate::core::rules::finding::Finding;
 use crate::core::rules::{Check, DatabaseInput, RULES, Rule, RuleFamily, WaiverInput, checks, waiver_unused};
@@ -21,26 +21,24 @@ use crate::core::rules::{Check, DatabaseInput, RULES, Rule, RuleFamily, WaiverIn
 #[derive(Debug, Clone, Default)]
 pub struct Filter {
     pub rules: Vec<&'static Rule>,
-    pub owner: Option<Text>,
+    pub owner: Option<Owner>,
     /// Like `owner`, and also the findings that break or cast doubt on something of theirs.
-    pub affects: Option<Text>,
+    pub affects: Option<Owner>,
     /// In an environment, a waiver that covers nothing may be meant for another.
     pub skips_unused_waivers: bool,
 }
 
 impl Filter {
-    pub fn owners(&self) -> impl Iterator<Item = &Text> {
+    pub fn owners(&self) -> impl Iterator<Item = &Owner> {
         self.owner.iter().chain(&self.affects)
     }
 
-    fn admits_owner(&self, owner: Option<&Text>) -> bool {
-        self.owners().next().is_none()
-            || owner.is_some_and(|owner| self.owners().any(|wanted| is_same_owner(owner, wanted)))
+    fn admits_owner(&self, owner: Option<&Owner>) -> bool {
+        self.owners().next().is_none() || self.owners().any(|wanted| owner == Some(wanted))
     }
 
     pub fn admits(&self, finding: &Finding) -> bool {
-        let is_affected =
-            |wanted: &Text| finding.affected_owners().iter().any(|owner| is_same_owner(owner, wanted));
+        let is_affected = |wanted: &Owner| finding.affected_owners().contains(&wanted);
         (self.rules.is_empty() || self.rules.contains(&finding.rule))
             && !(self.skips_unused_waivers && *finding.rule == waiver_unused::RULE)
             && (self.admits_owner(finding.owner.as_ref()) || self.affects.as_ref().is_some_and(is_affected))
@@ -74,11 +72,11 @@ pub struct LakeResult {
     pub coverage: Coverage,
 }
 
-fn owners_of(database: &Name, tables: &UnverifiedTables<'_>, model: &dyn ModelSource) -> Vec<Text> {
+fn owners_of(database: &Name, tables: &UnverifiedTables<'_>, model: &dyn ModelSource) -> Vec<Owner> {
     let mut owners = BTreeSet::new();
     for id in tables.names().into_iter().map(|table| TableId::new(database, table)) {
         let named = model.index().owners_in(&id);
-        let by_default = || model.policy().default_for(&id, |entry| &entry.owner);
+        let by_default = || model.policy().owner_of(None, &Subject::of_table(&id));
         owners.extend(named.and_then(|it| it.of_table.as_ref()).or_else(by_default));
         owners.extend(named.into_iter().flat_map(|it| &it.of_fields));
     }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::inputs::Inputs;
 use super::table::{RuleSet, TableResult, judge_loaded};
 use crate::core::base::error::{Error, Result};
-use crate::core::base::memo::Key;
+use crate::core::base::memo::{Key, remembered};
 use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::progress::Progress;
 use crate::core::base::scope::Scope;
@@ -102,8 +102,7 @@ pub fn judge(inputs: &Inputs<'_>, id: &TableId, rules: RuleSet) -> Result<TableR
     }
     if let Some(memo) = inputs.tables.verdicts()
         && let Some(grounds) = Grounds::of(inputs, id, rules)?
-        && let Some(key) = Key::of(&grounds)
-        && let Some(verdict) = memo.get_or_put(key, || grounds.judge(id, inputs))
+        && let Some(verdict) = remembered(Some(memo), &grounds, || Ok(grounds.judge(id, inputs)))?
     {
         return Ok(verdict);
     }

@@ -2,12 +2,32 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What a caller may do about an error.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// A file of the model cannot be used. Other files can, and so can other versions of that one.
+    BrokenModel,
+    /// The command cannot go on, as with a missing git object or a bad argument.
+    Fatal,
+}
 
 #[derive(Debug, Clone)]
 pub struct Problem {
+    pub kind: ErrorKind,
+    /// Such as a file, a line or a flag. The outermost comes first.
+    pub place: Vec<String>,
     pub cause: String,
     pub next_step: Option<String>,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.place.iter().chain([&self.cause]).format(": "))
+    }
 }
 
 /// One or more problems, so that a single run can name every broken file.
@@ -18,7 +38,14 @@ pub struct Error {
 
 impl Error {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self { problems: vec![Problem { cause: cause.into(), next_step: None }] }
+        Self {
+            problems: vec![Problem {
+                kind: ErrorKind::Fatal,
+                place: Vec::new(),
+                cause: cause.into(),
+                next_step: None,
+            }],
+        }
     }
 
     /// Gives a next step to each problem that has none yet.
@@ -30,12 +57,22 @@ impl Error {
         self
     }
 
-    /// Puts the place (a file, a line, a flag) in front of each cause.
     pub fn at(mut self, place: impl fmt::Display) -> Self {
         for problem in &mut self.problems {
-            problem.cause = format!("{place}: {}", problem.cause);
+            problem.place.insert(0, place.to_string());
         }
         self
+    }
+
+    pub fn in_model(mut self) -> Self {
+        for problem in &mut self.problems {
+            problem.kind = ErrorKind::BrokenModel;
+        }
+        self
+    }
+
+    pub fn is(&self, kind: ErrorKind) -> bool {
+        self.problems.iter().all(|problem| problem.kind == kind)
     }
 
     /// Fails with all of `errors`, if there are any.
@@ -51,7 +88,6 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let causes: Vec<_> = self.problems.iter().map(|problem| problem.cause.as_str()).collect();
-        f.write_str(&causes.join("; "))
+        write!(f, "{}", self.problems.iter().format("; "))
     }
 }

@@ -13,6 +13,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
+use super::error::Result;
+
 /// Past this size, new results are not kept.
 const MOST_BYTES: usize = 128 << 20;
 /// Entries that a run did not use are kept up to this size, or up to twice what any one run has used.
@@ -71,7 +73,7 @@ impl Memo {
         self.added.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn get<V: DeserializeOwned>(&self, key: Key) -> Option<V> {
+    fn get<V: DeserializeOwned>(&self, key: Key) -> Option<V> {
         let Some((range, is_used)) = self.places.get(&key) else {
             return value_of(self.added().entries.get(&key)?);
         };
@@ -79,21 +81,13 @@ impl Memo {
         value_of(&self.stored[range.clone()])
     }
 
-    pub fn put(&self, key: Key, value: &impl Serialize) {
+    fn put(&self, key: Key, value: &impl Serialize) {
         let entry = postcard::to_stdvec(value).and_then(|value| postcard::to_stdvec(&(key, value)));
         let (Ok(entry), mut added) = (entry, self.added()) else { return };
         if added.bytes + entry.len() <= MOST_BYTES && !self.places.contains_key(&key) {
             added.bytes += entry.len();
             added.entries.insert(key, entry.as_slice().into());
         }
-    }
-
-    pub fn get_or_put<V: Serialize + DeserializeOwned>(&self, key: Key, work_out: impl FnOnce() -> V) -> V {
-        self.get(key).unwrap_or_else(|| {
-            let value = work_out();
-            self.put(key, &value);
-            value
-        })
     }
 
     /// What to store: the entries of this run, and then older ones while there is room, the most recently used
@@ -115,6 +109,19 @@ impl Memo {
         let entries = added.entries.values().map(|entry| &**entry).chain(older).map(Cow::Borrowed);
         Some([Cow::Owned(head)].into_iter().chain(entries).collect())
     }
+}
+
+/// What `work_out` gives for `inputs`, taken from `memo` if it is there. An error is not remembered.
+pub fn remembered<V: Serialize + DeserializeOwned>(
+    memo: Option<&Memo>,
+    inputs: &impl Serialize,
+    work_out: impl FnOnce() -> Result<V>,
+) -> Result<V> {
+    let Some((memo, key)) = memo.and_then(|memo| Some((memo, Key::of(inputs)?))) else { return work_out() };
+    if let Some(known) = memo.get(key) {
+        return Ok(known);
+    }
+    work_out().inspect(|value| memo.put(key, value))
 }
 
 #[cfg(test)]

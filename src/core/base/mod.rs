@@ -6,6 +6,7 @@ pub mod file_name;
 pub mod keyed;
 pub mod memo;
 pub mod name;
+pub mod owner;
 pub mod progress;
 pub mod scope;
 pub mod secrets;

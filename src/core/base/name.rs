@@ -149,7 +149,7 @@ impl fmt::Display for TableId {
 }
 
 /// The id of a git object, as a plain value: equal ids mean equal content.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId {
     bytes: [u8; 32],
     length: u8,

@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::EventSource;
 use super::log::Event;
 use crate::core::base::name::{ObjectId, TableId, Text};
@@ -12,8 +10,9 @@ use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Age, Time};
 use crate::core::model::Type;
-use crate::core::model::policy::{Policy, TableDefaults};
+use crate::core::model::policy::Policy;
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::diff::{Change, ChangeSet, Difference, Side, diff};
 
@@ -42,7 +41,7 @@ pub struct TypeVersion {
 pub struct Attribution<'a> {
     pub subject: Subject,
     pub attribute: Attribute,
-    pub value: Value,
+    pub value: AttributeValue,
     pub by: &'a Authorship,
     /// The type does not say it, and has it from `defaults`.
     pub is_default: bool,
@@ -127,17 +126,19 @@ impl Blame {
     }
 
     fn defaults_of<'a>(&'a self, dataset: &'a Dataset) -> impl Iterator<Item = Attribution<'a>> {
-        type Pick = fn(&TableDefaults) -> &Option<Text>;
-        let kinds: [(_, _, Pick); 2] = [
-            (Attribute::Owner, &dataset.meaning.owner, |entry| &entry.owner),
-            (Attribute::Sensitivity, &dataset.meaning.sensitivity, |entry| &entry.sensitivity),
+        let kinds = [
+            (Attribute::Owner, dataset.meaning.owner.is_none()),
+            (Attribute::Sensitivity, dataset.meaning.sensitivity.is_none()),
         ];
-        let inherited = kinds.into_iter().filter(|(_, own, _)| own.is_none());
-        inherited.filter_map(|(attribute, _, pick)| {
-            let value = self.policies.last()?.1.default_for(&dataset.id, pick)?;
-            let has_it = |(_, policy): &&(_, Policy)| policy.default_for(&dataset.id, pick) == Some(value);
+        kinds.into_iter().filter(|(_, is_inherited)| *is_inherited).filter_map(|(attribute, _)| {
+            let given_by = |policy: &'a Policy| match attribute {
+                Attribute::Owner => policy.default_for(&dataset.id, |entry| &entry.owner).map(|it| &**it),
+                _ => policy.default_for(&dataset.id, |entry| &entry.sensitivity).map(Text::as_str),
+            };
+            let value = given_by(&self.policies.last()?.1)?;
+            let has_it = |(_, policy): &&'a (_, Policy)| given_by(policy) == Some(value);
             let (by, _) = self.policies.iter().rev().take_while(has_it).last()?;
-            let (subject, value) = (dataset.subject(), value.as_str().into());
+            let (subject, value) = (dataset.subject(), AttributeValue::Text(value.into()));
             Some(Attribution { subject, attribute, value, by, is_default: true, catalog_since: None })
         })
     }

@@ -24,6 +24,22 @@ pub enum Caveat {
 }
 
 impl Caveat {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Retracted { .. } => "retracted",
+            Self::OldSnapshot { .. } => "old-snapshot",
+            Self::FastForwarded { .. } => "fast-forwarded",
+        }
+    }
+
+    /// The commit that it is about, and its time.
+    pub fn commit(&self) -> (ObjectId, Time) {
+        let (Self::Retracted { at, snapshot: id, .. }
+        | Self::OldSnapshot { at, snapshot: id, .. }
+        | Self::FastForwarded { at, commit: id }) = self;
+        (*id, *at)
+    }
+
     /// `catalog` is the one at the time `asked` about.
     pub fn old_snapshots(catalog: &Catalog, asked: Time) -> impl Iterator<Item = Self> {
         let mut by_snapshot: BTreeMap<_, Vec<_>> = BTreeMap::new();

@@ -9,7 +9,8 @@ use super::Moment;
 use super::dates::{DatingEvent, DriftDates, is_hidden};
 use crate::core::audit::table::TableResult;
 use crate::core::audit::totals::Filter;
-use crate::core::base::name::{TableId, Text};
+use crate::core::base::name::TableId;
+use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
@@ -49,7 +50,7 @@ pub struct Episode {
     pub subject: Subject,
     /// These four are as last seen.
     pub severity: Severity,
-    pub owner: Option<Text>,
+    pub owner: Option<Owner>,
     pub values: Values<String>,
     pub is_waived: bool,
     pub since: Since,

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::query_lineage::Derivation;
 use super::readers::{ReachedView, ViewIndex};
 use crate::core::base::error::Result;
-use crate::core::base::name::{TableId, Text};
+use crate::core::base::name::TableId;
+use crate::core::base::owner::Owner;
 use crate::core::base::scope::Scope;
 use crate::core::base::selector::Selector;
 use crate::core::base::subject::Subject;
@@ -26,7 +27,7 @@ pub struct Dependent {
     /// What it depends on directly: the subject that was asked about or a part of it, or an earlier dependent.
     pub via: Subject,
     pub depth: usize,
-    pub owner: Option<Text>,
+    pub owner: Option<Owner>,
 }
 
 pub struct Dependents {

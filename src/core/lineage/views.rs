@@ -7,7 +7,8 @@ use super::meaning::TableMeaning;
 use super::query_lineage::{Derivation, QueryLineage, Relation};
 use super::sql::resolve;
 use crate::core::base::error::Result;
-use crate::core::base::name::{Name, TableId, Text};
+use crate::core::base::name::{Name, TableId};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::catalog::{Catalog, Presence};
 use crate::core::model::ModelSource;
@@ -155,7 +156,7 @@ impl Views<'_> {
         locked(&self.cache.dependencies).clone()
     }
 
-    pub fn owner_of(&self, subject: &Subject) -> Result<Option<Text>> {
+    pub fn owner_of(&self, subject: &Subject) -> Result<Option<Owner>> {
         let governed = subject.table().map(|id| self.model.read(&id)).transpose()?.flatten();
         Ok(self.model.policy().owner_of(governed.as_ref().map(|it| &it.dataset), subject).cloned())
     }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::core::base::name::{Name, ObjectId, TableId, Text};
+use crate::core::base::name::{Name, ObjectId, TableId};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Date;
 use crate::core::schema::dataset::Dataset;
@@ -16,7 +17,7 @@ use crate::core::schema::dataset::Dataset;
 pub struct JoinEnd {
     pub subject: Subject,
     pub hive_type: Option<String>,
-    pub owner: Option<Text>,
+    pub owner: Option<Owner>,
 }
 
 impl JoinEnd {
@@ -48,8 +49,8 @@ pub struct Outline {
 /// Those that a type names.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Owners {
-    pub of_table: Option<Text>,
-    pub of_fields: Box<[Text]>,
+    pub of_table: Option<Owner>,
+    pub of_fields: Box<[Owner]>,
 }
 
 impl Outline {
@@ -97,7 +98,7 @@ pub struct TypeIndex {
     /// These dates change an audit by merely passing.
     planned: BTreeMap<TableId, Vec<Date>>,
     /// Also those that are no longer named, since history asks about them.
-    owners: BTreeSet<Text>,
+    owners: BTreeSet<Owner>,
 }
 
 impl TypeIndex {
@@ -176,11 +177,11 @@ impl TypeIndex {
     }
 
     /// For an owner that only the policy names.
-    pub fn note_owners(&mut self, owners: impl Iterator<Item = Text>) {
+    pub fn note_owners(&mut self, owners: impl Iterator<Item = Owner>) {
         self.owners.extend(owners);
     }
 
-    pub fn owners(&self) -> &BTreeSet<Text> {
+    pub fn owners(&self) -> &BTreeSet<Owner> {
         &self.owners
     }
 

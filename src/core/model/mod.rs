@@ -18,7 +18,8 @@ use self::index::{Outline, TypeFile, TypeIndex};
 use self::policy::Policy;
 use self::waiver::Waivers;
 use crate::core::base::error::{Error, Result};
-use crate::core::base::name::{ObjectId, TableId, Text};
+use crate::core::base::name::{ObjectId, TableId};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::schema::dataset::Dataset;
 
@@ -96,7 +97,7 @@ impl Model {
         self.loaded.values().map(|governed| &governed.dataset)
     }
 
-    pub fn owner_of(&self, subject: &Subject) -> Option<&Text> {
+    pub fn owner_of(&self, subject: &Subject) -> Option<&Owner> {
         self.policy.owner_of(self.dataset_at(subject), subject)
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::measure::Measure;
 use crate::core::base::error::Result;
-use crate::core::base::name::fold;
 use crate::core::base::name::{Name, TableId, Text};
+use crate::core::base::owner::Owner;
 use crate::core::base::selector::Selector;
 use crate::core::base::selector_list::{HasSelectors, SelectorList};
 use crate::core::base::severity::Severity;
@@ -37,7 +37,7 @@ pub struct Policy {
     /// More names by which dbt means Glue.
     pub catalog_names: Vec<Name>,
     pub exclude: SelectorList<Selector>,
-    pub owners: Option<Vec<Text>>,
+    pub owners: Option<Vec<Owner>>,
     /// In rising order.
     pub sensitivities: Vec<Text>,
     /// The lowest level that counts as personal.
@@ -51,7 +51,7 @@ pub struct Policy {
     pub rules: Severities,
     pub overrides: SelectorList<Override>,
     /// Each owner's names on the git host.
-    pub contacts: Vec<(Text, Text)>,
+    pub contacts: Vec<(Owner, Text)>,
     pub environments: Vec<Environment>,
 }
 
@@ -59,13 +59,8 @@ pub struct Policy {
 #[derive(Debug, Clone, PartialEq)]
 pub struct TableDefaults {
     pub selectors: Vec<Selector>,
-    pub owner: Option<Text>,
+    pub owner: Option<Owner>,
     pub sensitivity: Option<Text>,
-}
-
-/// Owners are one whatever their case, in any script.
-pub fn is_same_owner(one: &str, other: &str) -> bool {
-    fold(one).eq(fold(other))
 }
 
 impl Default for Policy {
@@ -216,7 +211,7 @@ impl Policy {
     }
 
     /// The `value` of the last entry of `defaults` that has one for the table.
-    pub fn default_for(&self, id: &TableId, value: fn(&TableDefaults) -> &Option<Text>) -> Option<&Text> {
+    pub fn default_for<T>(&self, id: &TableId, value: fn(&TableDefaults) -> &Option<T>) -> Option<&T> {
         let table = (!self.defaults.is_empty()).then(|| Subject::of_table(id))?;
         let applies = |entry: &TableDefaults| entry.selectors.iter().any(|selector| selector.governs(&table));
         self.defaults
@@ -225,8 +220,8 @@ impl Policy {
             .find_map(|(_, entry)| value(entry).as_ref().filter(|_| applies(entry)))
     }
 
-    pub fn contact_of(&self, owner: &str) -> Option<&Text> {
-        self.contacts.iter().find(|(name, _)| is_same_owner(name, owner)).map(|(_, contact)| contact)
+    pub fn contact_of(&self, owner: &Owner) -> Option<&Text> {
+        self.contacts.iter().find(|(name, _)| name == owner).map(|(_, contact)| contact)
     }
 
     pub fn environment(&self, name: &str) -> Result<&Environment> {
@@ -238,12 +233,12 @@ impl Policy {
     }
 
     /// Those in `defaults`.
-    pub fn named_owners(&self) -> impl Iterator<Item = &Text> {
+    pub fn named_owners(&self) -> impl Iterator<Item = &Owner> {
         self.defaults.iter().flat_map(|entry| &entry.owner)
     }
 
     /// From the nearest place that states one. `dataset` is the type that holds `subject`, if there is one.
-    pub fn owner_of<'a>(&'a self, dataset: Option<&'a Dataset>, subject: &Subject) -> Option<&'a Text> {
+    pub fn owner_of<'a>(&'a self, dataset: Option<&'a Dataset>, subject: &Subject) -> Option<&'a Owner> {
         dataset
             .and_then(|it| it.owner_of(subject))
             .or_else(|| self.default_for(&subject.table()?, |entry| &entry.owner))
@@ -255,10 +250,10 @@ impl Policy {
 }
 
 pub fn require_among_owners<'o>(
-    wanted: &str,
-    owners: impl IntoIterator<Item = &'o Text> + Clone,
+    wanted: &Owner,
+    owners: impl IntoIterator<Item = &'o Owner> + Clone,
 ) -> Result<()> {
-    if owners.clone().into_iter().any(|owner| is_same_owner(owner, wanted)) {
+    if owners.clone().into_iter().any(|owner| owner == wanted) {
         return Ok(());
     }
     let hint = did_you_mean(wanted, owners)

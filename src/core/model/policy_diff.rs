@@ -80,7 +80,8 @@ fn settings(policy: &Policy) -> Vec<(&'static str, String)> {
     settings.push(("max_evidence_age", evidence_age(policy.max_evidence_age)));
     settings.push(("personal_from", format!("counts {} and above as personal", policy.personal_from)));
     for entry in policy.defaults.iter() {
-        for (key, value) in [("owner", &entry.owner), ("sensitivity", &entry.sensitivity)] {
+        for (key, value) in [("owner", entry.owner.as_deref()), ("sensitivity", entry.sensitivity.as_deref())]
+        {
             let setting = |(selector, value)| ("defaults", format!("gives {selector} the {key} {value}"));
             settings.extend(itertools::iproduct!(&entry.selectors, value).map(setting));
         }

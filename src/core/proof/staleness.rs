@@ -199,7 +199,7 @@ fn difference(old: &Table, new: &Table, fields: &[Subject], pins_location: bool)
             Attribute::Location => pins_location,
             _ => false,
         };
-        let is_unknown = is_sparse && (was.is_null() || is.is_null());
+        let is_unknown = is_sparse && (was.is_left_out() || is.is_left_out());
         if counts && !is_unknown && !attribute.same(&was, &is) {
             return Some(format!("the {attribute} of {id} changed"));
         }

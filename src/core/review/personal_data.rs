@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Owner;
 use crate::core::base::error::Result;
-use crate::core::base::name::Text;
 use crate::core::lineage::query_lineage::Derivation;
 use crate::core::lineage::sensitive_changes::mark_addition;
 use crate::core::lineage::views::Views;
@@ -15,7 +15,7 @@ use crate::core::schema::diff::{Change, Difference};
 pub fn mark_personal_data(
     changes: &mut [Change],
     [base, proposed]: [Views<'_>; 2],
-    approvers: &mut BTreeMap<Text, BTreeSet<String>>,
+    approvers: &mut BTreeMap<Owner, BTreeSet<String>>,
 ) -> Result<()> {
     for change in changes {
         let is_added = matches!(change.what, Difference::Added { .. });

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use serde_json::Value;
 
 use crate::core::audit::inputs::Inputs;
 use crate::core::audit::policy::apply_waivers;
@@ -21,6 +20,7 @@ use crate::core::model::weakening::{Loss, Weakening};
 use crate::core::rules::finding::{Anchor, Finding};
 use crate::core::rules::{Property, dataset_removed, field_removed, format_drift, reference_broken};
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::diff::{Change, Difference};
 use crate::core::schema::table::{Table, TableSource};
@@ -146,7 +146,7 @@ impl TableSides<'_> {
                 Loss::RenamedAhead,
                 format!("it is renamed to {to}, which the catalog does not have, so it is no longer checked"),
             ),
-            Difference::Set { attribute, after: Value::Null, .. }
+            Difference::Set { attribute, after: AttributeValue::LeftOut, .. }
                 if self.stops_check(subject, *attribute) =>
             {
                 (Loss::KeyCheck(*attribute), format!("`{attribute}` is removed, so it is no longer checked"))
@@ -154,7 +154,7 @@ impl TableSides<'_> {
             Difference::Set { attribute: Attribute::Planned, before, after } => {
                 self.later_plan(subject, before, after)?
             }
-            Difference::Set { attribute: Attribute::Deprecated, before: Value::Null, .. } => {
+            Difference::Set { attribute: Attribute::Deprecated, before: AttributeValue::LeftOut, .. } => {
                 (Loss::Deprecated, "it is now deprecated, so its absence is only a note".to_owned())
             }
             Difference::Set { attribute, before, after } if self.loosens(*attribute, before, after) => {
@@ -166,13 +166,18 @@ impl TableSides<'_> {
     }
 
     /// A date beside `deprecated` hides nothing more.
-    fn later_plan(&self, subject: &Subject, before: &Value, after: &Value) -> Option<(Loss, String)> {
+    fn later_plan(
+        &self,
+        subject: &Subject,
+        before: &AttributeValue,
+        after: &AttributeValue,
+    ) -> Option<(Loss, String)> {
         let meaning = self.after?.meaning_at(&self.renames.apply(subject));
         if meaning.is_some_and(|it| it.deprecated.is_some()) {
             return None;
         }
         // Dates are written year first, so they sort as text.
-        match (before.as_str(), after.as_str()?) {
+        match (before.as_text(), after.as_text()?) {
             (None, new) => {
                 Some((Loss::Planned, format!("it is now planned for {new}, so its absence is only a note")))
             }
@@ -198,16 +203,16 @@ impl TableSides<'_> {
             && self.observed.map_or(self.presence == Presence::Unseen, has_value)
     }
 
-    fn loosens(&self, attribute: Attribute, before: &Value, after: &Value) -> bool {
+    fn loosens(&self, attribute: Attribute, before: &AttributeValue, after: &AttributeValue) -> bool {
         match attribute {
-            Attribute::Required => *before == true,
+            Attribute::Required => *before == AttributeValue::Flag(true),
             Attribute::References => {
-                let [old, new] = [before, after].map(|target| target.as_str()?.parse::<Subject>().ok());
+                let [old, new] = [before, after].map(|target| target.as_text()?.parse::<Subject>().ok());
                 old.is_some_and(|old| Some(self.renames.apply(&old)) != new)
             }
-            Attribute::AllowedValues => before.as_array().is_some_and(|old| {
+            Attribute::AllowedValues => before.as_list().is_some_and(|old| {
                 let old: HashSet<_> = old.iter().collect();
-                after.as_array().is_none_or(|new| new.iter().any(|value| !old.contains(value)))
+                after.as_list().is_none_or(|new| new.iter().any(|value| !old.contains(value)))
             }),
             // Fewer columns make a stronger key: whatever holds them is unique too.
             Attribute::PrimaryKey => {

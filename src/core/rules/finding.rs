@@ -12,11 +12,12 @@ use super::evidence::{Evidence, Values};
 use super::rule::{Rule, RuleFamily};
 use super::since::Since;
 use crate::core::base::name::{Name, TableId, Text, fold};
+use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Date;
 use crate::core::model::index::JoinEnd;
-use crate::core::model::policy::{Policy, is_same_owner};
+use crate::core::model::policy::Policy;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::diff::{Change, Impact};
@@ -55,10 +56,29 @@ pub enum Breakage {
     View(AffectedView),
 }
 
+impl Breakage {
+    /// The other end of the join, or the view.
+    pub fn subject(&self) -> Option<Subject> {
+        match self {
+            Self::JoinTo(end) | Self::JoinFrom(end) => Some(end.subject.clone()),
+            Self::View(view) => Some(Subject::of_table(&view.id)),
+            Self::PrimaryKey(_) => None,
+        }
+    }
+
+    pub fn owner(&self) -> Option<&Owner> {
+        match self {
+            Self::JoinTo(end) | Self::JoinFrom(end) => end.owner.as_ref(),
+            Self::View(view) => view.owner.as_ref(),
+            Self::PrimaryKey(_) => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AffectedView {
     pub id: TableId,
-    pub owner: Option<Text>,
+    pub owner: Option<Owner>,
     /// The view below it, where it does not read the finding's subject itself.
     pub through: Option<TableId>,
 }
@@ -81,7 +101,7 @@ pub struct Context {
     about: Option<String>,
     pub breaks: Vec<Breakage>,
     /// Other owners, on whose tables or fields it casts doubt.
-    pub in_doubt: Vec<Text>,
+    pub in_doubt: Vec<Owner>,
     pub since: Option<Since>,
     /// For a waived finding.
     #[serde(skip)]
@@ -114,9 +134,7 @@ pub struct Finding {
     pub subject: Subject,
     pub message: Box<str>,
 
-    pub owner: Option<Text>,
-    /// The owner comes from `defaults`.
-    pub has_default_owner: bool,
+    pub owner: Option<Owner>,
     pub anchor: Anchor,
     #[serde(skip)]
     pub place: Option<Place>,
@@ -138,7 +156,6 @@ impl Rule {
             subject,
             message: message.into(),
             owner: None,
-            has_default_owner: false,
             anchor: Anchor::Subject,
             place: None,
             waived: None,
@@ -223,25 +240,14 @@ impl Finding {
     }
 
     /// The owners, other than its own, of what it breaks or casts doubt on.
-    pub fn affected_owners(&self) -> Vec<&Text> {
-        let of_breaks = self.context().breaks.iter().filter_map(|breakage| match breakage {
-            Breakage::JoinTo(end) | Breakage::JoinFrom(end) => end.owner.as_ref(),
-            Breakage::View(view) => view.owner.as_ref(),
-            Breakage::PrimaryKey(_) => None,
-        });
-        let is_other = |owner: &&Text| self.owner.as_ref().is_none_or(|own| !is_same_owner(own, owner));
-        of_breaks
-            .chain(&self.context().in_doubt)
-            .filter(is_other)
-            .unique_by(|owner| Name::new(owner))
-            .collect()
+    pub fn affected_owners(&self) -> Vec<&Owner> {
+        let all = self.context().breaks.iter().filter_map(Breakage::owner).chain(&self.context().in_doubt);
+        all.filter(|owner| self.owner.as_ref() != Some(owner)).unique().collect()
     }
 
     /// `governed` is the type that holds its subject, if there is one.
     pub fn set_owner(&mut self, governed: Option<&Dataset>, policy: &Policy) {
         self.owner = policy.owner_of(governed, &self.subject).cloned();
-        self.has_default_owner =
-            self.owner.is_some() && governed.and_then(|it| it.owner_of(&self.subject)).is_none();
     }
 
     pub fn at(self, attribute: Attribute) -> Self {

@@ -3,7 +3,8 @@
 use super::evidence::Evidence;
 use super::finding::{Anchor, Finding};
 use super::rule::Rule;
-use crate::core::base::name::{Name, TableId, Text};
+use crate::core::base::name::{Name, TableId};
+use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time};
@@ -16,7 +17,7 @@ use crate::core::model::policy::Policy;
 use crate::core::model::waiver::Waiver;
 use crate::core::model::weakening::Weakening;
 use crate::core::proof::state::TableProofs;
-use crate::core::schema::attribute::{Attribute, shown};
+use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::{Announcement, Dataset};
 use crate::core::schema::diff::{Change, Difference};
 use crate::core::schema::table::Table;
@@ -34,7 +35,7 @@ pub struct TableInput<'a> {
     /// These three are `None` where only drift is judged.
     pub meaning: Option<&'a TableMeaning>,
     pub proofs: Option<&'a TableProofs>,
-    pub default_owner: Option<&'a Text>,
+    pub owner: Option<&'a Owner>,
     pub today: Date,
 }
 
@@ -67,7 +68,7 @@ impl TableInput<'_> {
     ) -> Vec<Finding> {
         self.each_change(|change| match &change.what {
             Difference::Set { attribute: changed, before, after } if *changed == attribute => {
-                let (governed, observed) = (shown(before), shown(after));
+                let (governed, observed) = (before.shown(), after.shown());
                 let message = message(governed.as_deref().unwrap_or_default(), observed.as_deref());
                 Some(
                     rule.finding(change.subject.clone(), message)

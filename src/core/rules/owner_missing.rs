@@ -5,12 +5,7 @@ use super::input::TableInput;
 rule!("owner-missing", Meaning, Info, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
-    input.when(
-        input.default_owner.is_none()
-            && input.governed.is_some_and(|dataset| dataset.meaning.owner.is_none()),
-        &RULE,
-        "the type has no owner",
-    )
+    input.when(input.governed.is_some() && input.owner.is_none(), &RULE, "the type has no owner")
 }
 
 #[cfg(test)]

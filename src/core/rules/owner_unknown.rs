@@ -3,7 +3,6 @@ use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::TypeInput;
 use crate::core::base::words::did_you_mean;
-use crate::core::model::policy::is_same_owner;
 use crate::core::schema::attribute::Attribute;
 
 rule!("owner-unknown", Meaning, Error, checks: [Type(check)]);
@@ -13,7 +12,7 @@ fn check(input: &TypeInput<'_>) -> Vec<Finding> {
     let named =
         input.dataset.meanings().filter_map(|(subject, meaning)| Some((subject, meaning.owner.as_ref()?)));
     named
-        .filter(|(_, owner)| !owners.iter().any(|known| is_same_owner(known, owner)))
+        .filter(|(_, owner)| !owners.contains(owner))
         .map(|(subject, owner)| {
             RULE.finding(subject, format!("`{owner}` is not among the owners in purport.yaml"))
                 .with_evidence(Evidence::texts(Some(owner.to_string()), None))

@@ -5,20 +5,24 @@ use super::input::TableInput;
 use crate::core::base::severity::Severity;
 use crate::core::base::words::{joined, some_of};
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::diff::Difference;
-use crate::core::schema::read_settings::ReadSettings;
 
 rule!("read-settings-drift", Drift, Error, checks: [Table(check)], is: [Dated, ComparesWithType]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     input.each_change(|change| {
-        let Difference::Set { attribute: Attribute::ReadSettings, before, after } = &change.what else {
+        let Difference::Set {
+            before: AttributeValue::Settings(governed),
+            after: AttributeValue::Settings(observed),
+            ..
+        } = &change.what
+        else {
             return None;
         };
-        let (governed, observed) = ReadSettings::from_data(before).zip(ReadSettings::from_data(after))?;
-        let changes = governed.changes_to(&observed);
+        let changes = governed.changes_to(observed);
         let keys = some_of(&Vec::from_iter(changes.iter().map(|change| format!("`{}`", change.key))), 5);
-        let finding = if governed.only_grows_to(&observed) {
+        let finding = if governed.only_grows_to(observed) {
             RULE.finding(input.subject(), format!("the projection covers more partitions: {keys}"))
                 .with_severity(Severity::Warning)
         } else {

@@ -91,7 +91,7 @@ impl Rule {
             view: None,
             meaning: Some(meaning),
             proofs: None,
-            default_owner: None,
+            owner: governed.as_ref().and_then(|it| it.meaning.owner.as_ref()),
             today: date(TODAY),
         };
         run!(self, Table, |check| check(&input))

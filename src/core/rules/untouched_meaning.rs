@@ -32,7 +32,7 @@ fn check(input: &ProposalInput<'_>) -> Vec<Finding> {
 /// Setting `unconfirmed` does not count: the tool does that, to say that nobody has looked.
 fn edits_meaning(change: &Change) -> bool {
     match &change.what {
-        Difference::Set { attribute: Attribute::Unconfirmed, after, .. } => after.is_null(),
+        Difference::Set { attribute: Attribute::Unconfirmed, after, .. } => after.is_left_out(),
         Difference::Set { attribute, .. } => !attribute.is_carried() && change.subject.column().is_some(),
         _ => false,
     }

@@ -4,17 +4,16 @@ use std::collections::HashSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
+use super::attribute_value::AttributeValue;
 use super::dataset::{Claims, Dataset, Element};
 use super::format::{TableFormat, normal_location};
 use super::hive::HiveType;
 use super::link_target::LinkTarget;
-use super::read_settings::ReadSettings;
-use crate::core::base::name::Name;
+use crate::core::base::name::{Name, Text};
 use crate::core::base::secrets::mask_text;
 use crate::core::base::subject::{Path, Subject};
-use crate::core::base::words::joined;
 use crate::core::schema::sql_text::is_same_sql;
 
 macro_rules! attributes {
@@ -70,34 +69,36 @@ impl fmt::Display for Attribute {
     }
 }
 
-/// Attributes in the order in which they are written; null where left out.
-pub type AttributeValues = Vec<(Attribute, Value)>;
+/// Attributes in the order in which they are written, also those that are left out.
+pub type AttributeValues = Vec<(Attribute, AttributeValue)>;
 
 impl Claims {
     pub fn values(&self) -> AttributeValues {
-        let list = |list: Value| if list == json!([]) { Value::Null } else { list };
+        fn unless_empty(items: &[impl AsRef<str>]) -> AttributeValue {
+            AttributeValue::list((!items.is_empty()).then_some(items))
+        }
         vec![
-            (Attribute::Definition, json!(self.definition)),
-            (Attribute::Owner, json!(self.owner)),
-            (Attribute::Sensitivity, json!(self.sensitivity)),
-            (Attribute::Tags, list(json!(self.tags))),
-            (Attribute::PrimaryKey, list(json!(self.primary_key))),
-            (Attribute::Required, json!(self.required)),
-            (Attribute::AllowedValues, json!(self.allowed_values)),
-            (Attribute::References, json!(self.references.as_ref().map(Subject::to_string))),
-            (Attribute::Formerly, list(json!(self.formerly))),
-            (Attribute::Planned, json!(self.planned)),
-            (Attribute::Deprecated, json!(self.deprecated)),
-            (Attribute::Unconfirmed, json!(self.unconfirmed)),
-            (Attribute::Meta, json!(self.meta)),
+            (Attribute::Definition, AttributeValue::text(self.definition.as_ref())),
+            (Attribute::Owner, AttributeValue::text(self.owner.as_ref())),
+            (Attribute::Sensitivity, AttributeValue::text(self.sensitivity.as_ref())),
+            (Attribute::Tags, unless_empty(&self.tags)),
+            (Attribute::PrimaryKey, unless_empty(&self.primary_key)),
+            (Attribute::Required, AttributeValue::flag(self.required)),
+            (Attribute::AllowedValues, AttributeValue::list(self.allowed_values.as_deref())),
+            (Attribute::References, AttributeValue::text(self.references.as_ref())),
+            (Attribute::Formerly, unless_empty(&self.formerly)),
+            (Attribute::Planned, AttributeValue::text(self.planned.as_ref())),
+            (Attribute::Deprecated, AttributeValue::text(self.deprecated.as_ref())),
+            (Attribute::Unconfirmed, AttributeValue::text(self.unconfirmed.as_ref())),
+            (Attribute::Meta, self.meta.clone().map_or(AttributeValue::LeftOut, AttributeValue::Meta)),
         ]
     }
 
     /// Returns `None` if there is no such claim.
-    pub fn value(&self, attribute: Attribute) -> Option<Value> {
+    pub fn value(&self, attribute: Attribute) -> Option<AttributeValue> {
         self.values()
             .into_iter()
-            .find(|(own, value)| *own == attribute && !value.is_null())
+            .find(|(own, value)| *own == attribute && !value.is_left_out())
             .map(|(_, value)| value)
     }
 
@@ -125,8 +126,8 @@ impl Claims {
 impl Element {
     fn values(&self) -> AttributeValues {
         let mut values = vec![
-            (Attribute::HiveType, json!(self.hive_type)),
-            (Attribute::Description, json!(self.description)),
+            (Attribute::HiveType, AttributeValue::text(self.hive_type.as_ref())),
+            (Attribute::Description, AttributeValue::text(self.description.as_ref())),
         ];
         if !self.meaning.is_empty() {
             values.extend(self.meaning.values());
@@ -140,8 +141,11 @@ impl Element {
             .iter()
             .map(|field| (Path(&field.path).to_string(), object(field.meaning.values())))
             .collect();
-        let fields = (!fields.is_empty()).then(|| (Attribute::Fields, fields.into()));
-        object(self.values().into_iter().chain(fields))
+        let mut data = object(self.values());
+        if !fields.is_empty() {
+            data[Attribute::Fields.key()] = fields.into();
+        }
+        data
     }
 }
 
@@ -149,16 +153,19 @@ impl Dataset {
     /// What a type carries over from the catalog, its elements aside.
     pub fn carried_values(&self) -> AttributeValues {
         vec![
-            (Attribute::Kind, json!(self.kind.map(|kind| kind.to_string()))),
-            (Attribute::TableFormat, json!(self.table_format.map(TableFormat::word))),
-            (Attribute::Description, json!(self.description)),
-            (Attribute::Classification, json!(self.classification)),
-            (Attribute::Serde, json!(self.serde)),
-            (Attribute::ReadSettings, self.read_settings.as_ref().map_or(Value::Null, ReadSettings::to_data)),
-            (Attribute::Location, json!(self.location)),
-            (Attribute::ViewSql, json!(self.view_sql)),
-            (Attribute::Target, json!(self.target.as_ref().map(ToString::to_string))),
-            (Attribute::PartitionKeys, json!(self.partition_keys)),
+            (Attribute::Kind, AttributeValue::text(self.kind.as_ref())),
+            (Attribute::TableFormat, AttributeValue::text(self.table_format.map(TableFormat::word))),
+            (Attribute::Description, AttributeValue::text(self.description.as_ref())),
+            (Attribute::Classification, AttributeValue::text(self.classification.as_ref())),
+            (Attribute::Serde, AttributeValue::text(self.serde.as_ref())),
+            (
+                Attribute::ReadSettings,
+                self.read_settings.clone().map_or(AttributeValue::LeftOut, AttributeValue::Settings),
+            ),
+            (Attribute::Location, AttributeValue::text(self.location.as_ref())),
+            (Attribute::ViewSql, AttributeValue::text(self.view_sql.as_ref())),
+            (Attribute::Target, AttributeValue::text(self.target.as_ref())),
+            (Attribute::PartitionKeys, AttributeValue::list(self.partition_keys.as_deref())),
         ]
     }
 
@@ -168,31 +175,30 @@ impl Dataset {
             (None, _) => [self.carried_values(), self.meaning.values()].concat(),
             (Some(column), []) => self.element(column).map(Element::values).unwrap_or_default(),
             (Some(_), _) => {
-                let hive_type =
-                    (Attribute::HiveType, json!(self.type_at(subject).map(|inner| inner.to_string())));
+                let hive_type = (Attribute::HiveType, AttributeValue::text(self.type_at(subject)));
                 let claims = self.meaning_at(subject).map(|meaning| meaning.values()).unwrap_or_default();
                 [vec![hive_type], claims].concat()
             }
         };
-        values.retain(|(_, value)| !value.is_null());
+        values.retain(|(_, value)| !value.is_left_out());
         values
     }
 
     /// The contents of its type file.
     pub fn to_data(&self) -> Value {
-        let elements = self.elements.as_ref().map(|elements| {
-            let entries =
-                elements.iter().map(|element| (element.name.as_str().to_owned(), element.to_data()));
-            (Attribute::Elements, Value::Object(entries.collect()))
-        });
-        let id = (Attribute::Type, self.id.to_string().into());
-        object([id].into_iter().chain(self.carried_values()).chain(self.meaning.values()).chain(elements))
+        let id = (Attribute::Type, AttributeValue::text(Some(&self.id)));
+        let mut data = object([id].into_iter().chain(self.carried_values()).chain(self.meaning.values()));
+        if let Some(elements) = &self.elements {
+            data[Attribute::Elements.key()] =
+                elements.iter().map(|it| (it.name.as_str(), it.to_data())).collect();
+        }
+        data
     }
 }
 
-pub fn object(values: impl IntoIterator<Item = (Attribute, Value)>) -> Value {
-    let set = values.into_iter().filter(|(_, value)| !value.is_null());
-    Value::Object(set.map(|(attribute, value)| (attribute.key().to_owned(), value)).collect())
+pub fn object(values: impl IntoIterator<Item = (Attribute, AttributeValue)>) -> Value {
+    let set = values.into_iter().filter(|(_, value)| !value.is_left_out());
+    set.map(|(attribute, value)| (attribute.key(), value.to_json())).collect()
 }
 
 impl Attribute {
@@ -218,20 +224,18 @@ impl Attribute {
     }
 
     /// Whether two values of this attribute say the same, however they are written.
-    pub fn same(self, a: &Value, b: &Value) -> bool {
-        if a == b {
-            return true;
-        }
+    pub fn same(self, a: &AttributeValue, b: &AttributeValue) -> bool {
         match (a, b) {
-            (Value::String(a), Value::String(b)) => self.same_text(a, b),
-            (Value::Object(_), Value::Object(_)) if self == Self::ReadSettings => ReadSettings::from_data(a)
-                .zip(ReadSettings::from_data(b))
-                .is_some_and(|(a, b)| a.changes_to(&b).is_empty()),
-            (Value::Array(a), Value::Array(b)) if matches!(self, Self::Tags | Self::AllowedValues) => {
-                HashSet::<&Value>::from_iter(a) == HashSet::from_iter(b)
+            _ if a == b => true,
+            (AttributeValue::Text(a), AttributeValue::Text(b)) => self.same_text(a, b),
+            (AttributeValue::Settings(a), AttributeValue::Settings(b)) => a.changes_to(b).is_empty(),
+            (AttributeValue::List(a), AttributeValue::List(b))
+                if matches!(self, Self::Tags | Self::AllowedValues) =>
+            {
+                HashSet::<&Text>::from_iter(a) == HashSet::from_iter(b)
             }
-            (Value::Array(a), Value::Array(b)) => {
-                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.same(a, b))
+            (AttributeValue::List(a), AttributeValue::List(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.same_text(a, b))
             }
             _ => false,
         }
@@ -247,6 +251,7 @@ impl Attribute {
                 _ => a == b,
             },
             Self::Classification
+            | Self::Owner
             | Self::PartitionKeys
             | Self::PrimaryKey
             | Self::References
@@ -261,38 +266,10 @@ impl Attribute {
     }
 }
 
-/// A value as people read it; nothing for a key left out.
-pub fn shown(value: &Value) -> Option<String> {
-    match value {
-        Value::Null => None,
-        Value::String(text) => Some(text.trim().to_owned()),
-        Value::Array(items) => Some(format!("[{}]", shown_items(items))),
-        Value::Object(pairs) if !pairs.is_empty() => Some(joined(
-            pairs.iter().filter_map(|(key, value)| Some(format!("{key}: {}", shown_item(value)?))),
-        )),
-        other => Some(other.to_string()),
-    }
-}
-
-/// In quotes where it could not be told from the separators around it.
-fn shown_item(item: &Value) -> Option<String> {
-    let needs_quotes = |text: &str| {
-        text.is_empty() || text.trim() != text || text.contains([',', '"']) || text.contains(char::is_control)
-    };
-    if item.as_str().is_some_and(needs_quotes) { Some(item.to_string()) } else { shown(item) }
-}
-
-pub fn shown_items(items: &[Value]) -> String {
-    joined(items.iter().filter_map(shown_item))
-}
-
-/// Like `shown`, with read settings as `key: "value"` in place of JSON.
-pub fn shown_as(attribute: Attribute, value: &Value) -> Option<String> {
-    match value.as_object().filter(|settings| attribute == Attribute::ReadSettings && !settings.is_empty()) {
-        Some(settings) => Some(joined(settings.iter().map(|(key, value)| format!("{key}: {value}")))),
-        None if attribute == Attribute::ViewSql => {
-            Some(itertools::join(value.as_str()?.split_whitespace(), " "))
-        }
-        None => shown(value),
+/// Like `AttributeValue::shown`, with a query on one line.
+pub fn shown_as(attribute: Attribute, value: &AttributeValue) -> Option<String> {
+    match attribute {
+        Attribute::ViewSql => Some(itertools::join(value.as_text()?.split_whitespace(), " ")),
+        _ => value.shown(),
     }
 }

@@ -6,15 +6,16 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
-use super::link_target::LinkTarget;
-use crate::core::base::keyed::{HasKey, Keyed};
 use arcstr::{ArcStr, literal};
 use serde_json::Value;
 
 use super::format::{TableFormat, is_placeholder_location};
 use super::hive::HiveType;
+use super::link_target::LinkTarget;
 use super::read_settings::ReadSettings;
+use crate::core::base::keyed::{HasKey, Keyed};
 use crate::core::base::name::{Name, TableId, Text};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::base::time::Date;
 
@@ -43,7 +44,7 @@ impl fmt::Display for Kind {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Claims {
     pub definition: Option<Text>,
-    pub owner: Option<Text>,
+    pub owner: Option<Owner>,
     pub sensitivity: Option<Text>,
     pub tags: Vec<Text>,
     /// Types only.
@@ -399,14 +400,9 @@ impl Dataset {
         self.element_at(subject).into_iter().flat_map(|element| element.meanings_around(subject.inner()))
     }
 
-    /// An owner is inherited downward.
-    pub fn owner_of(&self, subject: &Subject) -> Option<&Text> {
+    /// The nearest owner that the type states. `Policy::owner_of` also knows the defaults.
+    pub fn owner_of(&self, subject: &Subject) -> Option<&Owner> {
         self.enclosing_fields(subject).chain([&self.meaning]).find_map(|meaning| meaning.owner.as_ref())
-    }
-
-    /// The nearest sensitivity that the type declares: on the field, on a struct around it, or on the table.
-    pub fn sensitivity_of(&self, subject: &Subject) -> Option<&Text> {
-        self.enclosing_fields(subject).chain([&self.meaning]).find_map(|meaning| meaning.sensitivity.as_ref())
     }
 
     /// Format 1 adopted Spark's placeholder, which says nothing of where the data is.
@@ -427,6 +423,11 @@ impl Dataset {
     pub fn announcement(&self, subject: &Subject, today: Date) -> Option<Announcement<'_>> {
         let whole_table = subject.column().is_none().then_some(&self.meaning);
         self.enclosing_fields(subject).chain(whole_table).find_map(|meaning| meaning.announcement(today))
+    }
+
+    /// Like `announcement`, where that of the whole table counts for a field too.
+    pub fn announcement_around(&self, subject: &Subject, today: Date) -> Option<Announcement<'_>> {
+        self.announcement(subject, today).or_else(|| self.meaning.announcement(today))
     }
 
     /// The date until which a reference to `field` may lead nowhere: the field's, or else the table's.

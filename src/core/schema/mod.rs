@@ -1,6 +1,7 @@
 //! The shape of a table, whether a type file or the catalog describes it, and the diff between two.
 
 pub mod attribute;
+pub mod attribute_value;
 pub mod column_access;
 pub mod dataset;
 pub mod diff;

@@ -12,7 +12,7 @@ use crate::core::base::name::Text;
 use crate::core::base::secrets::{MASK, mask_parameter};
 use crate::core::base::words::{near_difference, shortened};
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
 pub struct ReadSettings(BTreeMap<Text, Text>);
 
 /// One setting that was changed, added or lost.
@@ -40,15 +40,6 @@ impl ReadSettings {
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
-    }
-
-    pub fn to_data(&self) -> Value {
-        self.iter().map(|(key, value)| (key, Value::from(value))).collect()
-    }
-
-    /// Returns `None` if `data` is not what `to_data` gives.
-    pub fn from_data(data: &Value) -> Option<Self> {
-        data.as_object()?.iter().map(|(key, value)| Some((key.into(), value.as_str()?.into()))).collect()
     }
 
     pub fn changes_to<'a>(&'a self, other: &'a Self) -> Vec<SettingChange<'a>> {

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use crate::core::audit::inputs::Inputs;
 use crate::core::audit::summary::Summary;
 use crate::core::base::error::Result;
-use crate::core::base::name::{Name, TableId, Text};
+use crate::core::base::name::{Name, TableId};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
 use crate::core::catalog::Presence;
@@ -29,8 +30,7 @@ pub struct TableSummary {
     pub is_governed: bool,
     pub is_excluded: bool,
     pub presence: Presence,
-    pub owner: Option<Text>,
-    pub has_default_owner: bool,
+    pub owner: Option<Owner>,
     pub sensitivity: Option<Inherited>,
     /// Columns and inner fields in the catalog.
     pub personal_fields: usize,
@@ -55,7 +55,6 @@ impl DatabaseView {
                 is_excluded: view.is_excluded(),
                 presence: view.presence,
                 owner: view.owner().cloned(),
-                has_default_owner: view.default_owner.is_some(),
                 sensitivity: view.meaning.sensitivity(&Subject::of_table(&id)).cloned(),
                 personal_fields: view.personal_fields(),
                 findings: counts.get(&Some(id.clone())).copied().unwrap_or_default(),

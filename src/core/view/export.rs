@@ -10,7 +10,8 @@ use super::field::Field;
 use super::table::{CheckStatus, TableView};
 use crate::core::audit::inputs::{Inputs, LoadedTable};
 use crate::core::audit::table::{RuleSet, judge_loaded};
-use crate::core::base::name::{Name, TableId, Text};
+use crate::core::base::name::{Name, TableId};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Date;
 use crate::core::catalog::Catalog;
@@ -214,7 +215,7 @@ pub struct TableMarks {
 pub struct ListedTable<'a> {
     pub dataset: &'a Dataset,
     pub file: &'a str,
-    pub owner: Option<&'a Text>,
+    pub owner: Option<&'a Owner>,
     pub marks: TableMarks,
 }
 

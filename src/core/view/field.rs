@@ -2,15 +2,17 @@
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use serde_json::Value;
 
 use crate::core::audit::inputs::LoadedTable;
 use crate::core::base::name::{Name, TableId, Text};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::base::time::Date;
 use crate::core::lineage::meaning::Inherited;
+use crate::core::model::policy::Policy;
 use crate::core::rules::evidence::Values;
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::{Announcement, Claims, Dataset, Element};
 use crate::core::schema::hive::{HiveType, Primitive, distinct};
 
@@ -57,7 +59,7 @@ pub struct Field<'a> {
     pub observed_description: Option<&'a str>,
     pub claims: &'a Claims,
     /// Its own, or the nearest around it.
-    pub owner: Option<&'a Text>,
+    pub owner: Option<&'a Owner>,
     /// The struct around it whose owner it has.
     owner_from: Option<Subject>,
     /// The one that applies: its own, or an inherited one.
@@ -94,7 +96,7 @@ impl Field<'_> {
         let owner = self
             .owner
             .zip(self.owner_from.clone())
-            .map(|(name, from)| Inherited { value: name.clone(), from: Some(from) });
+            .map(|(name, from)| Inherited { value: Text::new(name), from: Some(from) });
         let sensitivity = self.sensitivity.filter(|_| self.claims.sensitivity.is_none());
         let all = [
             (Attribute::Definition, self.copied_definition.cloned()),
@@ -105,15 +107,16 @@ impl Field<'_> {
     }
 
     /// The description and the claims. The catalog's description stands in where the type has none.
-    pub fn notes(&self) -> Vec<(Attribute, Value)> {
+    pub fn notes(&self) -> Vec<(Attribute, AttributeValue)> {
         notes(self.description.or(self.observed_description), self.claims)
     }
 }
 
-pub(super) fn notes(description: Option<&str>, claims: &Claims) -> Vec<(Attribute, Value)> {
-    let mut notes = Vec::from_iter(description.map(|text| (Attribute::Description, text.into())));
+pub(super) fn notes(description: Option<&str>, claims: &Claims) -> Vec<(Attribute, AttributeValue)> {
+    let mut notes =
+        Vec::from_iter(description.map(|text| (Attribute::Description, AttributeValue::Text(text.into()))));
     if *claims != Claims::default() {
-        notes.extend(claims.values().into_iter().filter(|(_, value)| !value.is_null()));
+        notes.extend(claims.values().into_iter().filter(|(_, value)| !value.is_left_out()));
     }
     notes
 }
@@ -168,7 +171,7 @@ struct Position<'t> {
 
 pub(super) struct FieldBuilder<'a, 'b> {
     pub table: &'a LoadedTable,
-    pub default_owner: Option<&'a Text>,
+    pub policy: &'a Policy,
     /// The primary key, if it is valid.
     pub key: &'a [Name],
     /// The catalog's columns are known, so one that is missing is absent.
@@ -247,8 +250,6 @@ impl<'a> FieldBuilder<'a, '_> {
             observed: at.types.observed.and_then(outline).or_else(|| observed_type.clone()),
         };
         let (shape, inner, other_inner) = self.inner_fields(column, at);
-        let around = || column.governed.into_iter().flat_map(|element| element.meanings_around(&at.path));
-        let of_table = dataset.map(|dataset| &dataset.meaning);
         Field {
             agreement: self.agreement(column, at),
             types_differ: at.types.governed.zip(at.types.observed).is_some_and(|(a, b)| a != b),
@@ -259,7 +260,7 @@ impl<'a> FieldBuilder<'a, '_> {
             description: None,
             observed_description: None,
             claims,
-            owner: around().chain(of_table).find_map(|meaning| meaning.owner.as_ref()).or(self.default_owner),
+            owner: self.policy.owner_of(dataset, &subject),
             owner_from: (0..at.path.len())
                 .rev()
                 .find(|end| {
@@ -270,7 +271,7 @@ impl<'a> FieldBuilder<'a, '_> {
                 })
                 .filter(|_| claims.owner.is_none())
                 .map(|end| Subject::of_field(&self.table.own.id, column.name, &at.path[..end])),
-            announcement: around().chain(of_table).find_map(|meaning| meaning.announcement(self.today)),
+            announcement: dataset.and_then(|it| it.announcement_around(&subject, self.today)),
             sensitivity: self.table.meaning.sensitivity(&subject),
             copied_definition: self
                 .table
@@ -331,10 +332,7 @@ impl<'a> FieldBuilder<'a, '_> {
             subject,
             table: &dataset.id,
             is_selected: (self.is_selected)(&dataset.id),
-            may_be_absent: dataset
-                .announcement(subject, self.today)
-                .or(dataset.meaning.announcement(self.today))
-                .is_some(),
+            may_be_absent: dataset.announcement_around(subject, self.today).is_some(),
             join: from
                 .zip(dataset.type_at(subject))
                 .map_or(Join::Direct, |(from, to)| Join::between(from, &to)),

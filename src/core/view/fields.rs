@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{ObjectId, TableId, Text};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::joined;
 use crate::core::catalog::{Catalog, Presence};
 use crate::core::lineage::meaning::{Inherited, TableMeaning};
-use crate::core::model::policy::is_same_owner;
 use crate::core::schema::field_guess::{FieldGuess, FieldKind, guess};
 
 /// Which fields to list. A field must pass every filter that is set.
@@ -25,7 +25,7 @@ pub struct FieldFilter<'a> {
     /// This level or a higher one.
     pub sensitivity: Option<&'a str>,
     pub unlabelled: bool,
-    pub owner: Option<&'a str>,
+    pub owner: Option<&'a Owner>,
     /// This earlier catalog did not have it.
     pub new_since: Option<&'a Catalog>,
 }
@@ -46,8 +46,7 @@ pub struct FieldRow {
 
 #[derive(Default, PartialEq)]
 pub struct RowMeaning {
-    pub owner: Option<Text>,
-    pub has_default_owner: bool,
+    pub owner: Option<Owner>,
     pub definition: Option<Inherited>,
     /// The sensitivity that is written on the field itself.
     pub declared: Option<Text>,
@@ -140,8 +139,8 @@ fn table_fields(
         |state| state.meaning.clone(),
     );
     let counterparts = governed.map(|governed| governed.counterparts(&table.dataset)).unwrap_or_default();
-    let default_owner = policy.default_for(&id, |entry| &entry.owner);
     let excluded = policy.excludes(&id);
+    let spelling = |meaning: &RowMeaning| meaning.owner.as_ref().map(|it| (Text::new(it), it.is_default));
     let mut rows: Vec<FieldRow> = Vec::new();
     for (place, (column, whole)) in table.columns().enumerate() {
         let (element, Some(whole)) = (counterparts.get(place).copied().flatten(), whole) else { continue };
@@ -150,15 +149,12 @@ fn table_fields(
             let subject = Subject::of_field(&id, &column.name, &path);
             let guesses: Box<[_]> =
                 filter.likes.iter().filter_map(|like| guess(*like, &subject, hive_type)).collect();
-            let around = element.into_iter().flat_map(|element| element.meanings_around(&path));
-            let written_owner =
-                around.chain(governed.map(|it| &it.meaning)).find_map(|claims| claims.owner.as_ref());
-            let owner = written_owner.or(default_owner);
+            let owner = policy.owner_of(governed, &subject);
             let is_wanted = inputs.scope.covers(&subject)
                 && (filter.likes.is_empty() || !guesses.is_empty())
                 && (least.is_none() || meaning.rank_of(&subject) >= least)
                 && !(filter.unlabelled && meaning.is_labelled(&subject))
-                && filter.owner.is_none_or(|wanted| owner.is_some_and(|owner| is_same_owner(owner, wanted)))
+                && filter.owner.is_none_or(|wanted| owner == Some(wanted))
                 && !old.contains(&subject);
             if !is_wanted {
                 continue;
@@ -166,12 +162,15 @@ fn table_fields(
             let claims = element.and_then(|element| element.meaning_at(&path));
             let row_meaning = RowMeaning {
                 owner: owner.cloned(),
-                has_default_owner: owner.is_some() && written_owner.is_none(),
                 definition: meaning.definition(&subject).cloned(),
                 declared: claims.and_then(|claims| claims.sensitivity.clone()),
                 sensitivity: meaning.sensitivity(&subject).cloned(),
             };
-            let shared = rows.last().map(|row| &row.meaning).filter(|last| ***last == row_meaning).cloned();
+            let shared = rows
+                .last()
+                .map(|row| &row.meaning)
+                .filter(|last| ***last == row_meaning && spelling(last) == spelling(&row_meaning))
+                .cloned();
             let spelled = column.hive_type.as_deref().filter(|_| path.is_empty()).map(Text::from);
             rows.push(FieldRow {
                 field: subject.field().to_compact_string(),
@@ -189,8 +188,8 @@ fn table_fields(
     if let Some(why) = table.facts.unknown_schema {
         doubt = Some(format!("its fields are unknown: {why}"));
     } else if let Some(state) = view.filter(|state| state.meaning.is_incomplete) {
-        let why = itertools::join(state.faults.iter().map(ToString::to_string).chain(state.unknown), "; ");
-        let why = if why.is_empty() { "a view below it is not fully resolved" } else { &why };
+        let why =
+            state.why_unresolved().unwrap_or_else(|| "a view below it is not fully resolved".to_owned());
         doubt = Some(format!("it may inherit a sensitivity that is not shown: {why}"));
     } else if was_unknown && !rows.is_empty() {
         doubt = Some("no snapshot had shown its fields by then, so they count as new".to_owned());

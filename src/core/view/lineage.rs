@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::Result;
-use crate::core::base::name::Text;
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::lineage::query_lineage::{ColumnLineage, Derivation};
 use crate::core::lineage::readers::ViewIndex;
@@ -14,7 +14,7 @@ use crate::core::lineage::views::View;
 
 pub struct ListedView {
     pub state: ViewState,
-    pub owner: Option<Text>,
+    pub owner: Option<Owner>,
     /// The selected ones.
     pub columns: Vec<ColumnLineage>,
 }

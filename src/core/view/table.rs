@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use serde_json::Value;
 
 use super::field::{Agreement, Field, FieldBuilder, notes};
 use crate::core::audit::inputs::{Inputs, LoadedTable};
 use crate::core::base::name::{Name, TableId, Text};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::{Path, Subject};
 use crate::core::base::time::Time;
 use crate::core::catalog::Presence;
@@ -18,11 +18,12 @@ use crate::core::lineage::state::ViewState;
 use crate::core::lineage::views::{Link, View};
 use crate::core::model::Type;
 use crate::core::model::index::Reference;
-use crate::core::proof::state::Proof;
-use crate::core::proof::state::TableProofs;
+use crate::core::model::policy::Policy;
+use crate::core::proof::state::{Proof, TableProofs};
 use crate::core::rules::evidence::Values;
 use crate::core::rules::finding::Finding;
 use crate::core::schema::attribute::{Attribute, AttributeValues};
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::{Announcement, Claims, Dataset};
 use crate::core::schema::table::Table;
 
@@ -42,7 +43,7 @@ pub enum CheckStatus {
 /// One attribute on both sides.
 pub struct ComparedAttribute {
     pub attribute: Attribute,
-    pub values: Values<Value>,
+    pub values: Values<AttributeValue>,
     pub agreement: Agreement,
 }
 
@@ -72,8 +73,7 @@ pub struct TableView<'a> {
     pub lineage: Option<&'a ViewState>,
     pub meaning: &'a TableMeaning,
     pub proofs: &'a TableProofs,
-    /// From `defaults`, if the type names no owner.
-    pub default_owner: Option<&'a Text>,
+    policy: &'a Policy,
 }
 
 impl<'a> TableView<'a> {
@@ -90,14 +90,12 @@ impl<'a> TableView<'a> {
             Some(at) if freshness.exceeded_limit.is_some() => CheckStatus::Stale(at),
             Some(at) => CheckStatus::Fresh(at),
         };
-        let has_owner = own.dataset().is_some_and(|dataset| dataset.meaning.owner.is_some());
-        let default_owner = policy.default_for(&own.id, |entry| &entry.owner).filter(|_| !has_owner);
         let key = own.dataset().map(valid_key).unwrap_or_default();
         let observed = own.observed.as_deref();
         let knows_columns = own.presence != Presence::Unseen
             && observed.is_none_or(|table| table.facts.unknown_schema.is_none());
         let (columns, other_columns) =
-            FieldBuilder { table, default_owner, key, knows_columns, is_selected, today }.columns();
+            FieldBuilder { table, policy, key, knows_columns, is_selected, today }.columns();
         let referrer = |Reference { from, target }: &'a Reference| Referrer {
             field: &from.subject,
             target,
@@ -114,7 +112,7 @@ impl<'a> TableView<'a> {
             lineage: table.view.as_ref(),
             meaning: &table.meaning,
             proofs: &table.proofs,
-            default_owner,
+            policy,
             key,
             columns,
             other_columns,
@@ -133,14 +131,16 @@ impl<'a> TableView<'a> {
     }
 
     /// The type's own, or the default.
-    pub fn owner(&self) -> Option<&'a Text> {
-        self.dataset().and_then(|dataset| dataset.meaning.owner.as_ref()).or(self.default_owner)
+    pub fn owner(&self) -> Option<&'a Owner> {
+        self.policy.owner_of(self.dataset(), &Subject::of_table(self.id))
     }
 
     /// The owner and the sensitivity that the table has from `defaults`.
     pub fn inherited(&self) -> Vec<(Attribute, Inherited)> {
-        let owner =
-            self.default_owner.map(|name| (Attribute::Owner, Inherited { value: name.clone(), from: None }));
+        let owner = self
+            .owner()
+            .filter(|it| it.is_default)
+            .map(|name| (Attribute::Owner, Inherited { value: Text::new(name), from: None }));
         let level =
             self.meaning.sensitivity(&Subject::of_table(self.id)).filter(|level| level.from.is_none());
         owner.into_iter().chain(level.map(|level| (Attribute::Sensitivity, level.clone()))).collect()
@@ -228,7 +228,7 @@ impl<'a> TableView<'a> {
     }
 
     /// The table's description and claims. The catalog's description stands in where the type has none.
-    pub fn notes(&self) -> Vec<(Attribute, Value)> {
+    pub fn notes(&self) -> Vec<(Attribute, AttributeValue)> {
         let sides = self.dataset().into_iter().chain(self.observed.map(|table| &table.dataset));
         let description = sides.filter_map(|dataset| dataset.description.as_deref()).next();
         notes(description, self.dataset().map_or(Claims::none(), |dataset| &dataset.meaning))
@@ -256,13 +256,8 @@ pub struct SubjectView<'a> {
 }
 
 impl<'a> SubjectView<'a> {
-    pub fn owner(&self) -> Option<&'a Text> {
-        self.table.dataset().and_then(|dataset| dataset.owner_of(self.subject)).or(self.table.default_owner)
-    }
-
-    pub fn has_default_owner(&self) -> bool {
-        self.table.default_owner.is_some()
-            && self.table.dataset().and_then(|dataset| dataset.owner_of(self.subject)).is_none()
+    pub fn owner(&self) -> Option<&'a Owner> {
+        self.table.policy.owner_of(self.table.dataset(), self.subject)
     }
 
     /// Parents first.

@@ -60,9 +60,7 @@ fn from_top(folder: &str, file: &str, line: usize) -> Place {
 /// What a finding says beyond its message, not made inert yet.
 pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
     let mut rows = wording::details(finding);
-    rows.extend(
-        finding.owner.as_ref().map(|owner| ("owner", wording::owner(owner, finding.has_default_owner))),
-    );
+    rows.extend(finding.owner.as_ref().map(|owner| ("owner", wording::owner(owner))));
     rows
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::common::{GENERATED, omission};
+use crate::core::base::owner::Owner;
 use crate::core::base::selector::Selector;
 use crate::core::model::files::MODEL_FOLDER;
 use crate::core::schema::attribute::Attribute;
@@ -63,10 +64,10 @@ fn pattern(selector: &Selector) -> Option<String> {
 fn file(contents: &ExportContents<'_>) -> ExportFile {
     let (policy, root) = (contents.policy, escaped(contents.folder));
     // No line is written without a contact, since it would lift the approval that an earlier line asks for.
-    let contact = |owner: Option<&str>| policy.contact_of(owner?);
+    let contact = |owner: Option<&Owner>| policy.contact_of(owner?);
     let mut lines = vec![format!("# {GENERATED}")];
     for entry in policy.defaults.iter() {
-        let Some(contact) = contact(entry.owner.as_deref()) else { continue };
+        let Some(contact) = contact(entry.owner.as_ref()) else { continue };
         lines.extend(
             entry
                 .selectors
@@ -76,7 +77,7 @@ fn file(contents: &ExportContents<'_>) -> ExportFile {
         );
     }
     let of_defaults = lines.len();
-    let files = contents.tables.iter().map(|table| (table.file, contact(table.owner.map(|it| it.as_str()))));
+    let files = contents.tables.iter().map(|table| (table.file, contact(table.owner)));
     let line =
         |path: &str, wildcard: &str, contact: &str| format!("/{root}{}{wildcard} {contact}", escaped(path));
     lines.extend(files.clone().filter_map(|(file, contact)| Some(line(file, "", contact?))));

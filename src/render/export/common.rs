@@ -8,6 +8,7 @@ use crate::core::base::subject::Subject;
 use crate::core::base::words::printable;
 use crate::core::lineage::meaning::Inherited;
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::{Announcement, Claims};
 use crate::core::schema::hive::{Primitive, TypeFamily};
 use crate::core::view::export::{ExportedTable, Omission};
@@ -99,10 +100,11 @@ fn remarks(claims: &Claims, description: Option<&str>, placed: &[Attribute]) -> 
     if claims == Claims::none() {
         return Map::new();
     }
-    let displaced = (Attribute::Description, json!(description.filter(|_| claims.definition.is_some())));
+    let displaced =
+        (Attribute::Description, AttributeValue::text(description.filter(|_| claims.definition.is_some())));
     let all = [displaced].into_iter().chain(claims.values());
-    all.filter(|(key, value)| !value.is_null() && *key != Attribute::Definition && !placed.contains(key))
-        .map(|(key, value)| (key.key().to_owned(), value))
+    all.filter(|(key, value)| !value.is_left_out() && *key != Attribute::Definition && !placed.contains(key))
+        .map(|(key, value)| (key.key().to_owned(), value.to_json()))
         .collect()
 }
 
@@ -125,8 +127,10 @@ pub fn table_remarks(table: &ExportedTable<'_>, placed: &[Attribute]) -> Map<Str
     let mut all = dataset
         .carried_values()
         .into_iter()
-        .filter(|(key, value)| !value.is_null() && *key != Attribute::Description && !placed.contains(key))
-        .map(|(key, value)| (key.key().to_owned(), value))
+        .filter(|(key, value)| {
+            !value.is_left_out() && *key != Attribute::Description && !placed.contains(key)
+        })
+        .map(|(key, value)| (key.key().to_owned(), value.to_json()))
         .chain(remarks(&dataset.meaning, dataset.description.as_deref(), placed))
         .collect();
     add_inherited(&mut all, table.view.inherited(), placed);

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::common::{self, GENERATED, declared, file};
+use super::common;
+use super::common::{GENERATED, declared, file};
 use super::markup::{code, link, prose, table};
 use crate::core::base::file_name::stem;
 use crate::core::base::subject::Subject;
@@ -13,6 +14,7 @@ use crate::core::proof::state::Proof;
 use crate::core::rules::evidence::Values;
 use crate::core::rules::finding::Finding;
 use crate::core::schema::attribute::{Attribute, shown_as};
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::Claims;
 use crate::core::view::export::{
     ExportContents, ExportFile, ExportFormat, ExportedTable, ListedTable, Omission, TableMarks,
@@ -67,12 +69,12 @@ fn page(exported: &ExportedTable<'_>, omissions: &[Omission]) -> ExportFile {
                 .read_settings
                 .as_ref()
                 .filter(|it| !it.is_empty())
-                .and_then(|it| shown_as(Attribute::ReadSettings, &it.to_data()))
+                .and_then(|it| AttributeValue::Settings(it.clone()).shown())
                 .map(code),
         ),
         ("Location", dataset.location.as_ref().map(code)),
         ("Target", dataset.target.as_ref().map(|target| code(target.to_string()))),
-        ("Query", shown_as(Attribute::ViewSql, &serde_json::json!(dataset.view_sql)).map(code)),
+        ("Query", shown_as(Attribute::ViewSql, &AttributeValue::text(dataset.view_sql.as_ref())).map(code)),
     ];
     let facts = labelled(listed).chain(labels(claims)).chain(inherited(exported.view.inherited()));
     let doubts = claims.unconfirmed.iter().map(|why| format!("> {UNCONFIRMED}: {}", prose(why)));
@@ -266,7 +268,7 @@ fn listed(ListedTable { dataset, owner, marks, .. }: &ListedTable<'_>) -> [Strin
     [
         link(&code(&dataset.id.table), &file(&dataset.id, "md")),
         prose(&shortened(summary, LONGEST_SUMMARY)),
-        owner.map(|name| prose(&wording::owner(name, claims.owner.is_none()))).unwrap_or_default(),
+        owner.map(|name| prose(&wording::owner(name))).unwrap_or_default(),
         labels.iter().filter(|(_, holds)| *holds).map(|(mark, _)| mark).join(", "),
     ]
 }

@@ -13,10 +13,10 @@ use crate::core::lineage::query_lineage::Derivation;
 use crate::core::lineage::views::Link;
 use crate::core::proof::state::Proof;
 use crate::core::rules::RuleFamily;
-use crate::core::rules::finding::{Breakage, Finding};
+use crate::core::rules::finding::Finding;
 use crate::core::rules::since::{Cause, Since};
-use crate::core::schema::attribute::shown_items;
-use crate::core::schema::attribute::{Attribute, shown, shown_as};
+use crate::core::schema::attribute::{Attribute, shown_as};
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::Dataset;
 use crate::core::view::field::Agreement;
 use crate::core::view::report::{ReportTable, TimelineChange};
@@ -55,11 +55,7 @@ fn since(since: &Since, family: RuleFamily) -> String {
 pub fn finding(finding: &Finding, texts: &mut Texts) -> Value {
     let context = finding.context();
     let breaks = context.breaks.iter().map(|breakage| {
-        let other_end = match breakage {
-            Breakage::JoinTo(end) | Breakage::JoinFrom(end) => place(&end.subject, texts),
-            Breakage::PrimaryKey(_) => [0, 0],
-            Breakage::View(view) => place(&Subject::of_table(&view.id), texts),
-        };
+        let other_end = breakage.subject().map_or([0, 0], |subject| place(&subject, texts));
         json!([texts.of(wording::breakage(breakage)), other_end])
     });
     let breaks: Value = breaks.collect();
@@ -93,14 +89,14 @@ pub fn finding(finding: &Finding, texts: &mut Texts) -> Value {
 
 /// An inherited value is followed by where it comes from, under a key such as `owner_from`.
 fn notes(
-    notes: &[(Attribute, Value)],
+    notes: &[(Attribute, AttributeValue)],
     inherited: &[(Attribute, Inherited)],
     descriptions: [Option<&str>; 2],
     texts: &mut Texts,
 ) -> Value {
-    let unbracketed = |value: &Value| {
-        let items = value.as_array().filter(|items| !items.is_empty());
-        items.map(|items| shown_items(items)).or_else(|| shown(value))
+    let unbracketed = |value: &AttributeValue| match value.as_list() {
+        Some([_, ..]) => Some(value.shown()?.strip_prefix('[')?.strip_suffix(']')?.to_owned()),
+        _ => value.shown(),
     };
     let mut pairs = Vec::from_iter(
         notes.iter().map(|(key, value)| json!([texts.of(key.key()), texts.maybe(unbracketed(value))])),

@@ -11,15 +11,7 @@ use crate::core::history::{Event, EventSource, HistoryPoint};
 use crate::core::model::measure::{Level, Measure, Quality};
 use crate::core::rules::Rule;
 use crate::core::view::report::{DatabaseState, DatabaseStatus, Report};
-
-fn counts(summary: &Summary) -> Value {
-    let Summary { error, warning, info, waived, unchecked, unverified, proofs } = summary;
-    json!({
-        "error": error, "warning": warning, "info": info, "waived": waived,
-        "unchecked": unchecked, "unverified": unverified,
-        "proofs": crate::render::json::proof_counts(*proofs),
-    })
-}
+use crate::render::json::shared::SummaryObject;
 
 /// Part, total and percent under keys such as `fields.defined`.
 fn shares(coverage: &Coverage) -> Map<String, Value> {
@@ -29,7 +21,7 @@ fn shares(coverage: &Coverage) -> Map<String, Value> {
 }
 
 fn figures(at: Time, cause: &str, summary: &Summary, coverage: &Coverage) -> Value {
-    json!({"at": at.timestamp(), "cause": cause, "counts": counts(summary), "shares": shares(coverage)})
+    json!({"at": at.timestamp(), "cause": cause, "counts": SummaryObject::of(summary), "shares": shares(coverage)})
 }
 
 fn point(HistoryPoint { moment, figures: known }: &HistoryPoint) -> Value {
@@ -61,7 +53,7 @@ fn database(state: &DatabaseState, now: Time) -> Value {
         "limit": state.limit.map(|limit| limit.to_string()),
         "tables": state.tables,
         "governed": state.governed,
-        "counts": counts(&state.summary),
+        "counts": SummaryObject::of(&state.summary),
     })
 }
 

@@ -1,89 +1,109 @@
-//! `diff`, `review` and `propose`.
+//! `import`, `sync`, `diff`, `review` and `propose`.
 
-use std::io;
+use indexmap::IndexMap;
 
-use serde::Serialize;
-use serde_json::{Value, json};
-
-use super::audit::{CatalogOut, FindingOut, ModelOut, findings};
-use super::caveats::caveats;
-use super::document::{document, subjects};
-use super::snapshots::{ChangeOut, changes};
+use super::audit::{Findings, findings};
+use super::output::{List, list, output, text, texts};
+use super::shared::{CatalogObject, CaveatObject, ChangeObject, ModelObject, PolicyChangeObject};
+use crate::core::base::name::ObjectId;
 use crate::core::base::subject::Subject;
+use crate::core::base::time::Time;
 use crate::core::model::edit::Decision;
 use crate::core::model::policy::Policy;
-use crate::core::model::policy_diff::PolicyChange;
-use crate::core::outcome::{Compared, Proposed};
+use crate::core::outcome::{Compared, DatabaseSummary, Imported, Proposed, Synced};
 use crate::core::review::Review;
 use crate::core::rules::finding::AffectedView;
-use crate::render::Out;
+use crate::core::schema::diff::Change;
 
-pub(super) fn policy_change(it: &PolicyChange) -> Value {
-    json!({"key": it.key, "change": if it.is_added { "added" } else { "removed" }, "message": it.describe()})
-}
-
-fn policy_changes(changes: &[PolicyChange]) -> Value {
-    changes.iter().map(policy_change).collect()
-}
-
-pub fn compared(out: Out<'_>, compared: &Compared) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Body<C> {
-        changes: C,
-        unchecked_changes: C,
-        policy_changes: Value,
-        caveats: Value,
+output! {
+    /// `import`.
+    Import<'a>(all: &'a [Imported], policy: &'a Policy) {
+        snapshots: List<'a, SnapshotObject<'a>> = list(all, |it| SnapshotObject::of(it, policy)),
     }
-    document(
-        out,
-        Body {
-            changes: changes(&compared.changes, &compared.policy),
-            unchecked_changes: changes(&compared.unchecked, &compared.policy),
-            policy_changes: policy_changes(&compared.policy_changes),
-            caveats: caveats(&compared.caveats),
-        },
-    )
+    SnapshotObject<'a>(it: &'a Imported, policy: &'a Policy) {
+        commit: String = it.commit.to_string(),
+        observed_at: Time = it.observed.at,
+        late: bool = it.observed.is_late,
+        databases: IndexMap<&'a str, ImportedDatabase> =
+            it.observed.databases.iter().map(|one| (one.name.as_str(), ImportedDatabase::of(one))).collect(),
+        changes: Changes<'a> = changes(&it.observed.changes, policy),
+        unchecked_changes: Changes<'a> = changes(&it.observed.unchecked, policy),
+    }
+    ImportedDatabase(it: &DatabaseSummary) {
+        tables: usize = it.tables,
+        whole: bool = it.is_whole,
+        held: usize = it.held,
+    }
+    /// `sync`.
+    Sync<'a>(all: &'a [Synced]) {
+        branches: List<'a, SyncedBranch<'a>> = list(all, SyncedBranch::of),
+    }
+    SyncedBranch<'a>(it: &'a Synced) {
+        branch: &'a str = &it.branch,
+        remote: &'a str = &it.remote,
+        commit: Option<String> = text(it.tip),
+        fetched: bool = it.fetched,
+        merged: bool = it.merged,
+        pushed: bool = it.pushed,
+    }
+    /// `diff`.
+    Diff<'a>(it: &'a Compared) {
+        changes: Changes<'a> = changes(&it.changes, &it.policy),
+        unchecked_changes: Changes<'a> = changes(&it.unchecked, &it.policy),
+        policy_changes: List<'a, PolicyChangeObject> = list(&it.policy_changes, PolicyChangeObject::of),
+        caveats: List<'a, CaveatObject> = list(&it.caveats, CaveatObject::of),
+    }
+    /// `review`.
+    ReviewResult<'a>(it: &'a Review) {
+        base: MergeBase = MergeBase::of(it.base),
+        model: ModelObject = ModelObject::of(&it.proposal),
+        catalog: Option<CatalogObject> = it.catalog.as_ref().map(CatalogObject::of),
+        policy_changes: List<'a, PolicyChangeObject> = list(&it.policy_changes, PolicyChangeObject::of),
+        changes: Changes<'a> = changes(&it.changes, &it.policy),
+        resolved: Findings<'a> = findings(&it.resolved),
+        introduced: Findings<'a> = findings(&it.introduced),
+        weakened: Findings<'a> = findings(it.weakened()),
+        affected_views: List<'a, AffectedViewObject> =
+            list(&it.affected_views, |(change, view)| AffectedViewObject::of(change, view)),
+        owners: Vec<String> = texts(it.owners.keys()),
+        untouched_meaning: Vec<String> = texts(it.untouched_meaning()),
+    }
+    MergeBase(id: ObjectId) {
+        commit: String = id.to_string(),
+    }
+    AffectedViewObject(change: &Subject, view: &AffectedView) {
+        subject: String = view.id.to_string(),
+        owner: Option<String> = text(view.owner.as_ref()),
+        change: String = change.to_string(),
+        through: Option<String> = text(view.through.as_ref()),
+    }
+    /// `propose`.
+    Propose<'a>(it: &'a Proposed, policy: &'a Policy) {
+        branch: &'a str = &it.branch,
+        commit: Option<String> = text(it.commit),
+        open: bool = it.is_open,
+        snapshot: Option<String> = text(it.snapshot.commit),
+        adopted: Vec<String> = texts(it.adopted.new_types.iter().map(|(id, _)| id)),
+        accepted: Changes<'a> = changes(decided(it, false), policy),
+        kept: Changes<'a> = changes(decided(it, true), policy),
+        withdrawn: Vec<String> = texts(&it.withdrawn),
+        left_out: Changes<'a> = changes(it.left_out.iter().map(|(change, _)| change), policy),
+        likely_renames: List<'a, Rename> = list(&it.likely_renames, |(old, new)| Rename::of(old, new)),
+    }
+    Rename(old: &Subject, new: &Subject) {
+        from: String = old.to_string(),
+        to: String = new.to_string(),
+    }
 }
 
-pub fn review(out: Out<'_>, review: &Review) -> io::Result<()> {
-    let affected = |(change, view): &(Subject, AffectedView)| json!({"subject": view.id.to_string(), "owner": view.owner, "change": change.to_string(), "through": view.through.as_ref().map(ToString::to_string)});
-    let body = json!({
-        "base": {"commit": review.base},
-        "model": ModelOut::from(&review.proposal),
-        "catalog": review.catalog.as_ref().map(CatalogOut::from),
-        "policy_changes": policy_changes(&review.policy_changes),
-        "changes": changes(&review.changes, &review.policy),
-        "resolved": findings(&review.resolved),
-        "introduced": findings(&review.introduced),
-        "weakened": Vec::from_iter(review.weakened().map(FindingOut::from)),
-        "affected_views": Vec::from_iter(review.affected_views.iter().map(affected)),
-        "owners": Vec::from_iter(review.owners.keys()),
-        "untouched_meaning": subjects(&review.untouched_meaning()),
-    });
-    document(out, body)
+type Changes<'a> = List<'a, ChangeObject>;
+
+fn changes<'a>(all: impl IntoIterator<Item = &'a Change, IntoIter: 'a>, policy: &'a Policy) -> Changes<'a> {
+    list(all, |change| ChangeObject::of(change, policy))
 }
 
-pub fn proposed(out: Out<'_>, proposed: &Proposed, policy: &Policy) -> io::Result<()> {
-    let decided = |kept: bool| {
-        let decisions = proposed
-            .adopted
-            .decisions
-            .iter()
-            .filter(|(_, decision)| matches!(decision, Decision::Kept(_)) == kept);
-        decisions.map(|(change, _)| ChangeOut::new(change, policy)).collect::<Vec<_>>()
-    };
-    let rename = |(old, new): &(Subject, Subject)| json!({"from": old.to_string(), "to": new.to_string()});
-    let body = json!({
-        "branch": proposed.branch,
-        "commit": proposed.commit,
-        "open": proposed.is_open,
-        "snapshot": proposed.snapshot.commit,
-        "adopted": Vec::from_iter(proposed.adopted.new_types.iter().map(|(id, _)| id.to_string())),
-        "accepted": decided(false),
-        "kept": decided(true),
-        "withdrawn": subjects(&proposed.withdrawn),
-        "left_out": Vec::from_iter(proposed.left_out.iter().map(|(change, _)| ChangeOut::new(change, policy))),
-        "likely_renames": Vec::from_iter(proposed.likely_renames.iter().map(rename)),
-    });
-    document(out, body)
+fn decided(proposed: &Proposed, is_kept: bool) -> impl Iterator<Item = &Change> {
+    let all = proposed.adopted.decisions.iter();
+    all.filter(move |(_, decision)| matches!(decision, Decision::Kept(_)) == is_kept)
+        .map(|(change, _)| change)
 }

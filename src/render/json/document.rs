@@ -9,7 +9,7 @@ use crate::render::Out;
 
 pub(super) const FORMAT: u32 = 1;
 
-pub(super) fn document(out: Out<'_>, body: impl Serialize) -> io::Result<()> {
+pub fn document(out: Out<'_>, body: impl Serialize) -> io::Result<()> {
     #[derive(Serialize)]
     struct Document<T> {
         format: u32,
@@ -56,8 +56,4 @@ impl Write for EscapeControls<'_> {
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
     }
-}
-
-pub(super) fn subjects(subjects: &[impl ToString]) -> serde_json::Value {
-    subjects.iter().map(ToString::to_string).collect()
 }

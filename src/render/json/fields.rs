@@ -1,103 +1,109 @@
 //! `fields` and `show`.
 
-use std::io;
+use serde_json::Value;
 
-use serde_json::{Value, json};
-
-use super::Each;
-use super::audit::findings;
-use super::document::document;
+use super::audit::{Findings, ProofObject, findings};
+use super::output::{List, list, output, text, texts};
+use super::shared::Unknown;
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
+use crate::core::base::time::Time;
 use crate::core::catalog::Presence;
+use crate::core::lineage::meaning::Inherited;
+use crate::core::lineage::query_lineage::Derivation;
+use crate::core::lineage::views::Link;
 use crate::core::rules::evidence::Values;
-use crate::core::schema::attribute::object;
+use crate::core::schema::attribute::{AttributeValues, object};
+use crate::core::schema::field_guess::FieldGuess;
 use crate::core::view::database::{DatabaseView, TableSummary};
 use crate::core::view::fields::{FieldList, FieldRow};
 use crate::core::view::table::{SubjectView, TableView};
-use crate::render::json::lineage::links;
-use crate::render::{Out, wording};
+use crate::render::wording;
 
-pub fn fields(out: Out<'_>, list: &FieldList) -> io::Result<()> {
-    let field = |(subject, row): (String, &FieldRow)| {
-        let guesses = row
-            .guesses
-            .iter()
-            .map(|it| json!({"kind": it.like.word(), "guess": it.is_guess, "reason": it.reason}));
-        json!({
-            "subject": subject,
-            "hive_type": row.hive_type,
-            "governed": row.governed,
-            "defined": row.defined,
-            "sensitivity": row.meaning.declared,
-            "like": guesses.collect::<Vec<_>>(),
-            "owner": row.meaning.owner,
-            "owner_from": row.meaning.has_default_owner.then_some(wording::DEFAULTS),
-            "definition": row.meaning.definition.as_ref().map(|it| &it.value),
-            "definition_from": row.meaning.definition.as_ref().map(wording::origin),
-            "effective_sensitivity": row.meaning.sensitivity.as_ref().map(|it| &it.value),
-            "sensitivity_from": row.meaning.sensitivity.as_ref().map(wording::origin),
-            "excluded": row.excluded,
-        })
-    };
-    #[derive(serde::Serialize)]
-    struct Body<F> {
-        fields: F,
-        unknown: Value,
+output! {
+    /// `fields`.
+    Fields<'a>(it: &'a FieldList) {
+        fields: List<'a, FieldObject<'a>> = list(it.rows(), |(subject, row)| FieldObject::of(subject, row)),
+        unknown: List<'a, Unknown> = list(it.doubts(), |(id, why)| Unknown::of(id, why)),
     }
-    let unknown = list.doubts().map(|(id, why)| json!({"subject": id.to_string(), "why": why})).collect();
-    document(out, Body { fields: Each(list.rows().map(field)), unknown })
-}
-
-fn side_by_side(table: &TableView<'_>, subject: &Subject) -> Value {
-    let Values { governed, observed } = table.values_at(subject);
-    let (sensitivity, definition) = (table.meaning.sensitivity(subject), table.meaning.definition(subject));
-    json!({
-        "subject": subject.to_string(),
-        "governed": governed.map(object),
-        "observed": observed.map(object),
-        "effective_sensitivity": sensitivity.map(|it| &it.value),
-        "sensitivity_from": sensitivity.map(wording::origin),
-        "definition": definition.map(|it| &it.value).or_else(|| table.dataset()?.meaning_at(subject)?.definition.as_ref()),
-        "definition_from": definition.map(wording::origin),
-    })
-}
-
-pub fn show(out: Out<'_>, view: &SubjectView<'_>) -> io::Result<()> {
-    let table = &view.table;
-    let mut body = side_by_side(table, view.subject);
-    body["owner"] = json!(view.owner());
-    body["owner_from"] = json!(view.has_default_owner().then_some(wording::DEFAULTS));
-    body["last_seen"] = json!(table.last_seen);
-    body["unknown_schema"] = json!(table.unknown_schema());
-    body["fields"] = view.fields_inside().iter().map(|field| side_by_side(table, &field.subject)).collect();
-    body["referenced_by"] = view.referrers().iter().map(|referrer| referrer.field.to_string()).collect();
-    body["proofs"] = view.proofs().map(super::proofs::proof).collect();
-    body["computed_from"] = links(&view.links_in());
-    body["read_by"] = links(&view.links_out());
-    body["findings"] = json!(findings(view.findings));
-    document(out, body)
-}
-
-pub fn database(out: Out<'_>, view: &DatabaseView) -> io::Result<()> {
-    let table = |table: &TableSummary| {
-        json!({
-            "subject": table.id.to_string(),
-            "kind": table.kind.map(|kind| kind.to_string()),
-            "governed": table.is_governed,
-            "excluded": table.is_excluded,
-            "in_catalog": (table.presence != Presence::Unseen).then_some(table.presence != Presence::Absent),
-            "owner": table.owner,
-            "owner_from": table.has_default_owner.then_some(wording::DEFAULTS),
-            "effective_sensitivity": table.sensitivity.as_ref().map(|it| &it.value),
-            "sensitivity_from": table.sensitivity.as_ref().map(wording::origin),
-            "personal_fields": table.personal_fields,
-        })
-    };
-    let body = json!({
-        "subject": view.name.to_string(),
-        "last_seen": view.last_seen,
-        "tables": Vec::from_iter(view.tables.iter().map(table)),
-        "findings": findings(&view.findings),
-    });
-    document(out, body)
+    FieldObject<'a>(subject: String, it: &'a FieldRow) {
+        subject: String = subject,
+        hive_type: &'a str = &it.hive_type,
+        governed: bool = it.governed,
+        defined: bool = it.defined,
+        sensitivity: Option<&'a str> = it.meaning.declared.as_deref(),
+        like: Vec<GuessObject<'a>> = it.guesses.iter().map(GuessObject::of).collect(),
+        #[serde(flatten)]
+        owner: Owned<'a> = Owned::of(it.meaning.owner.as_ref()),
+        definition: Option<&'a str> = it.meaning.definition.as_ref().map(|it| it.value.as_str()),
+        definition_from: Option<String> = it.meaning.definition.as_ref().map(wording::origin),
+        #[serde(flatten)]
+        effective: Sensitive<'a> = Sensitive::of(it.meaning.sensitivity.as_ref()),
+        excluded: bool = it.excluded,
+    }
+    GuessObject<'a>(it: &'a FieldGuess) {
+        kind: &'static str = it.like.word(),
+        guess: bool = it.is_guess,
+        reason: &'a str = &it.reason,
+    }
+    Owned<'a>(owner: Option<&'a Owner>) {
+        owner: Option<&'a str> = owner.map(|it| &**it),
+        owner_from: Option<&'static str> = wording::owner_origin(owner),
+    }
+    Sensitive<'a>(level: Option<&'a Inherited>) {
+        effective_sensitivity: Option<&'a str> = level.map(|it| it.value.as_str()),
+        sensitivity_from: Option<String> = level.map(wording::origin),
+    }
+    /// `show` of a table or a field.
+    Show<'a>(it: &'a SubjectView<'a>) {
+        #[serde(flatten)]
+        own: BothSides<'a> = BothSides::of(&it.table, it.subject, it.table.values_at(it.subject)),
+        #[serde(flatten)]
+        owner: Owned<'a> = Owned::of(it.owner()),
+        last_seen: Option<Time> = it.table.last_seen,
+        unknown_schema: Option<&'static str> = it.table.unknown_schema(),
+        fields: List<'a, BothSides<'a>> = list(it.fields_inside(), |field| {
+            BothSides::of(&it.table, &field.subject, it.table.values_at(&field.subject))
+        }),
+        referenced_by: Vec<String> = texts(it.referrers().iter().map(|referrer| referrer.field)),
+        proofs: List<'a, ProofObject> = list(it.proofs(), ProofObject::of),
+        computed_from: List<'a, LinkObject> = list(it.links_in(), LinkObject::of),
+        read_by: List<'a, LinkObject> = list(it.links_out(), LinkObject::of),
+        findings: Findings<'a> = findings(it.findings),
+    }
+    BothSides<'a>(table: &'a TableView<'a>, subject: &Subject, values: Values<AttributeValues>) {
+        subject: String = subject.to_string(),
+        /// These two have the keys of a type file.
+        governed: Option<Value> = values.governed.map(object),
+        observed: Option<Value> = values.observed.map(object),
+        #[serde(flatten)]
+        effective: Sensitive<'a> = Sensitive::of(table.meaning.sensitivity(subject)),
+        definition: Option<&'a str> = table.meaning.definition(subject).map(|it| it.value.as_str())
+            .or_else(|| table.dataset()?.meaning_at(subject)?.definition.as_deref()),
+        definition_from: Option<String> = table.meaning.definition(subject).map(wording::origin),
+    }
+    LinkObject(it: Link) {
+        from: String = it.from.to_string(),
+        to: String = it.to.to_string(),
+        derivation: Option<&'static str> = it.derivation.map(Derivation::word),
+    }
+    /// `show` of a database.
+    ShowDatabase<'a>(it: &'a DatabaseView) {
+        subject: String = it.name.to_string(),
+        last_seen: Option<Time> = it.last_seen,
+        tables: List<'a, TableObject<'a>> = list(&it.tables, TableObject::of),
+        findings: Findings<'a> = findings(&it.findings),
+    }
+    TableObject<'a>(it: &'a TableSummary) {
+        subject: String = it.id.to_string(),
+        kind: Option<String> = text(it.kind),
+        governed: bool = it.is_governed,
+        excluded: bool = it.is_excluded,
+        in_catalog: Option<bool> = (it.presence != Presence::Unseen).then_some(it.presence != Presence::Absent),
+        #[serde(flatten)]
+        owner: Owned<'a> = Owned::of(it.owner.as_ref()),
+        #[serde(flatten)]
+        effective: Sensitive<'a> = Sensitive::of(it.sensitivity.as_ref()),
+        personal_fields: usize = it.personal_fields,
+    }
 }

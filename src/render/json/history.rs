@@ -1,132 +1,98 @@
 //! `history`, `log` and `blame`.
 
-use std::collections::BTreeMap;
-use std::io;
+use serde_json::Value;
 
-use serde::Serialize;
-use serde_json::{Value, json};
-
-use super::Each;
-use super::audit::{CoverageOut, SummaryOut};
-use super::caveats::caveats;
-use super::changes::policy_change;
-use super::document::document;
-use super::snapshots::ChangeOut;
-use crate::core::base::name::ObjectId;
+use super::output::{List, list, output, text};
+use super::shared::{CaveatObject, ChangeObject, CoverageObject, PolicyChangeObject, SummaryObject};
 use crate::core::base::time::Time;
-use crate::core::history::{Attribution, Blame, Caveat, Episode, Event, History, HistoryPoint};
+use crate::core::history::{Attribution, Authorship, Blame, Caveat, Episode, Event, History, HistoryPoint};
 use crate::core::model::policy::Policy;
-use crate::render::Out;
+use crate::core::model::policy_diff::PolicyChange;
+use crate::core::schema::diff::Change;
 
-fn point(HistoryPoint { moment, figures }: &HistoryPoint) -> Value {
-    json!({
-        "at": moment.at,
-        "source": moment.source.word(),
-        "catalog_commit": moment.catalog_commit,
-        "model_commit": moment.model_commit,
-        "evidence_commit": moment.evidence_commit,
-        "summary": figures.as_ref().ok().map(|(summary, _)| SummaryOut::from(*summary)),
-        "coverage": figures.as_ref().ok().map(|(_, coverage)| CoverageOut::from(*coverage)),
-        "gap": figures.as_ref().err(),
-    })
-}
-
-fn episode(episode: &Episode, now: Time) -> Value {
-    json!({
-        "rule": episode.rule.id,
-        "subject": episode.subject.to_string(),
-        "severity": episode.severity.word(),
-        "owner": episode.owner,
-        "governed": episode.values.governed,
-        "observed": episode.values.observed,
-        "last_clean": episode.since.last_clean,
-        "first_seen": episode.start(),
-        "waived": episode.is_waived,
-        "resolved": episode.resolved.map(|(at, _)| at),
-        "resolved_by": episode.resolved.map(|(_, by)| by.word()),
-        "seconds": episode.length(now).map(|length| length.num_seconds()),
-    })
-}
-
-pub fn history(out: Out<'_>, history: &History) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Body<P, E> {
-        cut: bool,
-        median_seconds_to_resolve: Option<i64>,
-        points: P,
-        episodes: E,
-        caveats: Value,
+output! {
+    /// `history`.
+    HistoryResult<'a>(it: &'a History) {
+        cut: bool = it.is_cut,
+        median_seconds_to_resolve: Option<i64> = it.median_time_to_resolve().map(|median| median.num_seconds()),
+        points: List<'a, PointObject<'a>> = list(&it.points, PointObject::of),
+        episodes: List<'a, EpisodeObject<'a>> = list(&it.episodes, |episode| EpisodeObject::of(episode, it.now)),
+        caveats: List<'a, CaveatObject> = list(&it.caveats, CaveatObject::of),
     }
-    let body = Body {
-        cut: history.is_cut,
-        median_seconds_to_resolve: history.median_time_to_resolve().map(|median| median.num_seconds()),
-        points: Each(history.points.iter().map(point)),
-        episodes: Each(history.episodes.iter().map(|one| episode(one, history.now))),
-        caveats: caveats(&history.caveats),
-    };
-    document(out, body)
-}
-
-pub fn log(out: Out<'_>, events: &[Event], notes: &[Caveat], policy: &Policy) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct LogLine<'a, C> {
-        at: Time,
-        source: &'static str,
-        commit: ObjectId,
-        author: &'a str,
-        merged_by: Option<&'a str>,
+    PointObject<'a>(it: &'a HistoryPoint) {
+        at: Time = it.moment.at,
+        source: &'static str = it.moment.source.word(),
+        catalog_commit: String = it.moment.catalog_commit.to_string(),
+        model_commit: Option<String> = text(it.moment.model_commit),
+        evidence_commit: Option<String> = text(it.moment.evidence_commit),
+        summary: Option<SummaryObject> = it.figures.as_ref().ok().map(|(summary, _)| SummaryObject::of(summary)),
+        coverage: Option<CoverageObject> = it.figures.as_ref().ok().map(|(_, coverage)| CoverageObject::of(coverage)),
+        gap: Option<&'a String> = it.figures.as_ref().err(),
+    }
+    EpisodeObject<'a>(it: &'a Episode, now: Time) {
+        rule: &'static str = it.rule.id,
+        subject: String = it.subject.to_string(),
+        severity: &'static str = it.severity.word(),
+        owner: Option<&'a str> = it.owner.as_deref(),
+        governed: Option<&'a str> = it.values.governed.as_deref(),
+        observed: Option<&'a str> = it.values.observed.as_deref(),
+        last_clean: Option<Time> = it.since.last_clean,
+        first_seen: Option<Time> = it.start(),
+        waived: bool = it.is_waived,
+        resolved: Option<Time> = it.resolved.map(|(at, _)| at),
+        resolved_by: Option<&'static str> = it.resolved.map(|(_, by)| by.word()),
+        seconds: Option<i64> = it.length(now).map(|length| length.num_seconds()),
+    }
+    /// `log`.
+    Log<'a>(events: &'a [Event], caveats: &'a [Caveat], policy: &'a Policy) {
+        changes: List<'a, LoggedChange<'a>> = logged(events, false, policy),
+        unchecked_changes: List<'a, LoggedChange<'a>> = logged(events, true, policy),
+        policy_changes: List<'a, LoggedSetting<'a>> = list(
+            events.iter().flat_map(|event| event.policy_changes.iter().map(move |change| (event, change))),
+            |(event, change)| LoggedSetting::of(event, change),
+        ),
+        caveats: List<'a, CaveatObject> = list(caveats, CaveatObject::of),
+    }
+    EventObject<'a>(it: &'a Event) {
+        at: Time = it.at,
+        source: &'static str = it.source.word(),
+        commit: String = it.commit.to_string(),
+        author: &'a str = &it.author,
+        merged_by: Option<&'a str> = it.merged_by.as_deref(),
+    }
+    LoggedChange<'a>(event: &'a Event, change: &Change, policy: &Policy) {
         #[serde(flatten)]
-        change: C,
+        event: EventObject<'a> = EventObject::of(event),
+        #[serde(flatten)]
+        change: ChangeObject = ChangeObject::of(change, policy),
     }
-    fn line<C>(event: &Event, change: C) -> LogLine<'_, C> {
-        let Event { at, source, commit, author, merged_by, .. } = event;
-        LogLine {
-            at: *at,
-            source: source.word(),
-            commit: *commit,
-            author,
-            merged_by: merged_by.as_deref(),
-            change,
-        }
+    LoggedSetting<'a>(event: &'a Event, change: &PolicyChange) {
+        #[serde(flatten)]
+        event: EventObject<'a> = EventObject::of(event),
+        #[serde(flatten)]
+        change: PolicyChangeObject = PolicyChangeObject::of(change),
     }
-    #[derive(Serialize)]
-    struct Body<L, P> {
-        changes: L,
-        unchecked_changes: L,
-        policy_changes: P,
-        caveats: Value,
+    /// `blame`.
+    BlameResult<'a>(it: &'a Blame) {
+        claims: List<'a, ClaimObject<'a>> =
+            list(it.claims(), |claim| ClaimObject::of(&claim, (!claim.by.is_cut).then_some(claim.by), it.now)),
     }
-    let lines = |unchecked: bool| {
-        Each(events.iter().flat_map(move |event| {
-            let changes =
-                event.changes.iter().filter(move |change| change.as_unchecked().is_some() == unchecked);
-            changes.map(|change| line(event, ChangeOut::new(change, policy)))
-        }))
-    };
-    let settings =
-        events.iter().flat_map(|event| event.policy_changes.iter().map(|it| line(event, policy_change(it))));
-    let (changes, unchecked_changes) = (lines(false), lines(true));
-    document(
-        out,
-        Body { changes, unchecked_changes, policy_changes: Each(settings), caveats: caveats(notes) },
-    )
+    ClaimObject<'a>(it: &Attribution<'a>, by: Option<&'a Authorship>, now: Time) {
+        subject: String = it.subject.to_string(),
+        attribute: &'static str = it.attribute.key(),
+        value: Value = it.value.to_json(),
+        from_defaults: bool = it.is_default,
+        commit: Option<String> = by.map(|by| by.commit.to_string()),
+        author: Option<&'a str> = by.map(|by| &*by.author),
+        merged_by: Option<&'a str> = by.and_then(|by| by.merged_by.as_deref()),
+        at: Option<Time> = by.map(|by| by.at),
+        age_seconds: Option<i64> = by.map(|by| (now - by.at).num_seconds().max(0)),
+        catalog_since: Option<Time> = it.catalog_since,
+    }
 }
 
-pub fn blame(out: Out<'_>, blame: &Blame) -> io::Result<()> {
-    let claim = |claim: Attribution<'_>| {
-        let version = Some(claim.by).filter(|version| !version.is_cut);
-        json!({
-            "subject": claim.subject.to_string(),
-            "attribute": claim.attribute.key(),
-            "value": claim.value,
-            "from_defaults": claim.is_default,
-            "commit": version.map(|version| version.commit),
-            "author": version.map(|version| &*version.author),
-            "merged_by": version.and_then(|version| version.merged_by.as_deref()),
-            "at": version.map(|version| version.at),
-            "age_seconds": version.map(|version| (blame.now - version.at).num_seconds().max(0)),
-            "catalog_since": claim.catalog_since,
-        })
-    };
-    document(out, BTreeMap::from([("claims", Each(blame.claims().map(claim)))]))
+fn logged<'a>(events: &'a [Event], unchecked: bool, policy: &'a Policy) -> List<'a, LoggedChange<'a>> {
+    let all = events.iter().flat_map(|event| event.changes.iter().map(move |change| (event, change)));
+    let wanted = all.filter(move |(_, change)| change.as_unchecked().is_some() == unchecked);
+    list(wanted, |(event, change)| LoggedChange::of(event, change, policy))
 }

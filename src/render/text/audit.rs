@@ -63,16 +63,11 @@ pub fn finding(out: Out<'_>, finding: &Finding) -> io::Result<()> {
     }
     let mut rows = wording::details(finding);
     rows.extend(finding.waived.as_ref().map(|reason| ("reason", reason.trim().to_owned())));
-    rows.extend(
-        match (
-            finding.owner.as_ref().map(|name| wording::owner(name, finding.has_default_owner)),
-            &finding.place,
-        ) {
-            (Some(owner), Some(place)) => Some(("owner", format!("{owner}    {place}"))),
-            (Some(owner), None) => Some(("owner", owner)),
-            (None, place) => place.as_ref().map(|place| ("at", place.to_string())),
-        },
-    );
+    rows.extend(match (finding.owner.as_ref().map(wording::owner), &finding.place) {
+        (Some(owner), Some(place)) => Some(("owner", format!("{owner}    {place}"))),
+        (Some(owner), None) => Some(("owner", owner)),
+        (None, place) => place.as_ref().map(|place| ("at", place.to_string())),
+    });
     rows.into_iter().try_for_each(|(key, value)| {
         indented(margin).styled(DIM, key).padded(margin + 10).then(value).write(out)
     })?;

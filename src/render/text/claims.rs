@@ -7,19 +7,18 @@ use super::line::{BOLD, DIM, Line, YELLOW, line, styled, table, table_of_some};
 use crate::core::annotate::{ClaimChange, ClaimReport};
 use crate::core::base::words::{count, near_difference, shell_word, shortened};
 use crate::core::outcome::{ClaimsWritten, TemplateWritten};
-use crate::core::schema::attribute::shown;
 use crate::render::Out;
 
 /// The values before and after, cut so that they still differ.
 fn values(change: &ClaimChange) -> [String; 2] {
-    let [before, after] = [&change.before, &change.after].map(|value| shown(value).unwrap_or_default());
+    let [before, after] = [&change.before, &change.after].map(|value| value.shown().unwrap_or_default());
     let most = if before.is_empty() || after.is_empty() { 60 } else { 140 };
     near_difference([&before, &after]).map(|text| shortened(&text, most))
 }
 
 fn change_row(change: &ClaimChange) -> Vec<Line> {
     let (attribute, [before, after]) = (change.attribute, values(change));
-    let what = match (change.before.is_null(), change.after.is_null()) {
+    let what = match (change.before.is_left_out(), change.after.is_left_out()) {
         (true, _) => line(format!("{attribute}: {after}")),
         (_, true) => line(format!("{attribute} removed")).styled(DIM, format!(" (was {before})")),
         _ => line(format!("{attribute}: {before} → {after}")),

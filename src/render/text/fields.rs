@@ -20,7 +20,7 @@ pub fn fields(out: Out<'_>, list: &FieldList) -> io::Result<()> {
             (_, true) => line("governed"),
             _ => styled(YELLOW, "ungoverned"),
         };
-        let RowMeaning { owner, has_default_owner, declared, sensitivity, .. } = &*row.meaning;
+        let RowMeaning { owner, declared, sensitivity, .. } = &*row.meaning;
         vec![
             line(subject),
             line(shortened(&row.hive_type, LONGEST_TYPE)),
@@ -32,7 +32,7 @@ pub fn fields(out: Out<'_>, list: &FieldList) -> io::Result<()> {
                     .or_else(|| sensitivity.as_ref().map(wording::inherited))
                     .unwrap_or_default(),
             ),
-            line(owner.as_ref().map(|name| wording::owner(name, *has_default_owner)).unwrap_or_default()),
+            line(owner.as_ref().map(wording::owner).unwrap_or_default()),
             line(wording::guesses(&row.guesses)),
         ]
     };

@@ -6,7 +6,8 @@ use std::io;
 use itertools::Itertools;
 
 use super::line::{BOLD, DIM, Line, RED, YELLOW, blank, line, styled, table};
-use crate::core::base::name::{TableId, Text};
+use crate::core::base::name::TableId;
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::{count, grouped, joined};
 use crate::core::lineage::impact::{Dependence, Dependent, Dependents};
@@ -35,7 +36,7 @@ fn tree<T>(out: Out<'_>, roots: Vec<T>, mut expand: impl FnMut(T) -> (Line, Vec<
     Ok(())
 }
 
-fn with_owner(text: Line, owner: Option<&Text>) -> Line {
+fn with_owner(text: Line, owner: Option<&Owner>) -> Line {
     text.styled(DIM, owner.map(|owner| format!("  owned by {owner}")).unwrap_or_default())
 }
 

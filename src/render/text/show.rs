@@ -13,7 +13,7 @@ use crate::core::lineage::meaning::Inherited;
 use crate::core::lineage::query_lineage::Derivation;
 use crate::core::lineage::views::Link;
 use crate::core::rules::finding::Finding;
-use crate::core::schema::attribute::{Attribute, shown, shown_as};
+use crate::core::schema::attribute::{Attribute, shown_as};
 use crate::core::view::database::{DatabaseView, TableSummary};
 use crate::core::view::field::{Agreement, Field};
 use crate::core::view::table::{ComparedAttribute, SubjectView};
@@ -43,10 +43,7 @@ fn state(view: &SubjectView<'_>) -> String {
         (_, _, None) => format!("not in the catalog{seen}"),
     };
     let governed = if sides.governed.is_some() { "governed" } else { "ungoverned" };
-    let owner = view
-        .owner()
-        .map(|owner| format!(", owned by {}", wording::owner(owner, view.has_default_owner())))
-        .unwrap_or_default();
+    let owner = view.owner().map(|owner| format!(", owned by {}", wording::owner(owner))).unwrap_or_default();
     format!(
         "{governed}{owner}; {observed}{}",
         if table.is_excluded() { "; excluded from audits" } else { "" }
@@ -86,7 +83,7 @@ fn field_row(field: &Field<'_>) -> Vec<Line> {
         _ => {}
     }
     let claims =
-        field.notes().into_iter().filter_map(|(attribute, value)| match (attribute, shown(&value)?) {
+        field.notes().into_iter().filter_map(|(attribute, value)| match (attribute, value.shown()?) {
             (Attribute::Description, _) => None,
             (Attribute::Definition, text) => Some(format!("“{}”", flowing(&text, 60))),
             (_, text) => Some(format!("{attribute}: {}", flowing(&text, 40))),
@@ -168,13 +165,7 @@ pub fn database(out: Out<'_>, view: &DatabaseView) -> io::Result<()> {
             line(&table.id.table),
             line(table.kind.map(|kind| kind.to_string()).unwrap_or_default()),
             state,
-            line(
-                table
-                    .owner
-                    .as_ref()
-                    .map(|name| wording::owner(name, table.has_default_owner))
-                    .unwrap_or_default(),
-            ),
+            line(table.owner.as_ref().map(wording::owner).unwrap_or_default()),
             line(table.sensitivity.as_ref().map(level).unwrap_or_default()),
             line(grouped(table.personal_fields)),
             styled(if table.findings.error > 0 { RED } else { DIM }, wording::totals(&table.findings)),

@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use super::environments::{EnvironmentEntry, fault_in};
 use crate::core::base::error::{Error, Result};
-use crate::core::base::name::Name;
-use crate::core::base::name::Text;
+use crate::core::base::name::{Name, Text};
+use crate::core::base::owner::Owner;
 use crate::core::base::selector::Selector;
 use crate::core::base::severity::Severity;
 use crate::core::base::time::Age;
@@ -214,7 +214,7 @@ pub fn read_policy(file: &str, text: &str) -> Result<Policy> {
     };
     let defaults = |entry: DefaultsEntry| TableDefaults {
         selectors: entry.selectors.into_iter().map(|pattern| pattern.0.0).collect(),
-        owner: non_blank(entry.owner),
+        owner: non_blank(entry.owner).map(Owner::by_default),
         sensitivity: non_blank(entry.sensitivity),
     };
     let catalog_branch = read.catalog_branch.unwrap_or(default.catalog_branch);
@@ -228,12 +228,12 @@ pub fn read_policy(file: &str, text: &str) -> Result<Policy> {
             .contacts
             .into_iter()
             .flat_map(|it| it.0)
-            .map(|(owner, contact)| (owner, contact.0.0))
+            .map(|(owner, contact)| (Owner::new(owner), contact.0.0))
             .collect(),
         governed_branch: read.governed_branch.unwrap_or(default.governed_branch),
         catalog_branch,
         exclude: optional_list(read.exclude).into_iter().flatten().map(|exclusion| exclusion.0).collect(),
-        owners: optional_list(read.owners),
+        owners: optional_list(read.owners).map(|names| names.iter().map(Owner::new).collect()),
         sensitivities: optional_list(read.sensitivities).unwrap_or(default.sensitivities),
         personal_from: optional(read.personal_from).unwrap_or(default.personal_from),
         defaults: read.defaults.into_iter().flatten().map(defaults).collect(),
@@ -269,14 +269,16 @@ pub fn read_policy(file: &str, text: &str) -> Result<Policy> {
 /// A mistyped default would mislabel every table that it matches.
 fn require_valid_defaults(file: &str, text: &str, policy: &Policy) -> Result<()> {
     let mut faults = Vec::new();
+    let levels = Some(Vec::from_iter(policy.sensitivities.iter().map(Text::as_str)));
+    let owners = policy.owners.as_ref().map(|owners| Vec::from_iter(owners.iter().map(|owner| &**owner)));
     for (place, entry) in policy.defaults.iter().enumerate() {
         let checks = [
-            ("sensitivity", &entry.sensitivity, Some(&policy.sensitivities), "sensitivities"),
-            ("owner", &entry.owner, policy.owners.as_ref(), "owners"),
+            ("sensitivity", entry.sensitivity.as_deref(), &levels, "sensitivities"),
+            ("owner", entry.owner.as_deref(), &owners, "owners"),
         ];
         for (key, value, known, list) in checks {
-            let Some((value, known)) = value.as_ref().zip(known) else { continue };
-            if !known.iter().any(|it| it.eq_ignore_ascii_case(value)) {
+            let Some((value, known)) = value.zip(known.as_ref()) else { continue };
+            if !known.iter().any(|it| Name::new(it) == Name::new(value)) {
                 let root = parse_root(text).ok().flatten();
                 let line = root.and_then(|root| {
                     Some(root.entry("defaults")?.value.items().get(place)?.entry(key)?.key.line)

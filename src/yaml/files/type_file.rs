@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, TableId, Text};
+use crate::core::base::owner::Owner;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::base::time::Date;
 use crate::core::schema::dataset::{Claims, Dataset, Element, InnerField, Kind, spelled};
@@ -50,7 +51,7 @@ macro_rules! struct_with_claims {
             fn take_claims(&mut self) -> Claims {
                 Claims {
                     definition: non_blank(self.definition.take()),
-                    owner: non_blank(self.owner.take()),
+                    owner: non_blank(self.owner.take()).map(Owner::new),
                     sensitivity: non_blank(self.sensitivity.take()),
                     tags: optional_list(self.tags.take()).unwrap_or_default(),
                     formerly: optional_list(self.formerly.take()).unwrap_or_default(),

@@ -39,7 +39,8 @@ pub fn merge_data(
         return (are_maps || !merged.is_empty()).then_some(Value::Object(merged));
     }
     let same = |a: Option<&Value>, b: Option<&Value>| {
-        a == b || a.zip(b).zip(attribute).is_some_and(|((a, b), attribute)| attribute.same(a, b))
+        a == b
+            || a.zip(b).zip(attribute).is_some_and(|((a, b), attribute)| attribute.same(&a.into(), &b.into()))
     };
     choose(sides, same, || conflicts.push(path.clone())).cloned()
 }

@@ -17,6 +17,7 @@ use crate::app::context::{Console, Context};
 use crate::app::edits::EditLock;
 use crate::app::load::tables::Exports;
 use crate::app::load::workspace::Workspace;
+use crate::core::adopt::AdoptOptions;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::progress::Unwatched;
 use crate::core::base::scope::Scope;
@@ -28,8 +29,9 @@ use crate::core::proof::claim::{Claim, Test};
 use crate::core::proof::record::{Run, Source, TableRecord};
 use crate::core::rules::field_type_drift;
 use crate::core::schema::dataset::{Dataset, InnerField};
+use crate::files;
 use crate::store::Repo;
-use crate::{files, yaml};
+use crate::yaml;
 
 const FIRST_DAY: Day = -126;
 pub const PROPOSAL: &str = "purport/drift";
@@ -125,7 +127,8 @@ pub fn build(context: &Context<'_>, folder: Option<&Path>, program: &str) -> Res
         }
         context.console.step();
     }
-    let options = Adopt { update: true, ..Adopt::default() };
+    let options =
+        Adopt { options: AdoptOptions { update: true, ..AdoptOptions::default() }, ..Adopt::default() };
     propose(
         &Workspace::open(at(today))?,
         &Propose { branch: PROPOSAL.to_owned(), adopt: options, breaking: false },
@@ -169,20 +172,24 @@ fn record_checks(workspace: &Workspace<'_>, tables: &[&str], faults: Faults) -> 
 
 impl Action {
     fn carry_out(&self, workspace: &Workspace<'_>) -> Result<()> {
-        let adopt_selected = |selector: &str, options: Adopt| {
+        let adopt_selected = |selector: &str, options: AdoptOptions| {
             adopt(
                 workspace,
-                &Adopt { scope: Scope::Selected(vec![selector.parse().map_err(Error::new)?]), ..options },
+                &Adopt {
+                    scope: Scope::Selected(vec![selector.parse().map_err(Error::new)?]),
+                    options,
+                    ..Adopt::default()
+                },
             )
             .map(drop)
         };
         match self {
-            Self::Adopt(selector) => adopt_selected(selector, Adopt::default()),
+            Self::Adopt(selector) => adopt_selected(selector, AdoptOptions::default()),
             Self::ListInnerFields(selector) => {
-                adopt_selected(selector, Adopt { nested: true, ..Adopt::default() })
+                adopt_selected(selector, AdoptOptions { nested: true, ..AdoptOptions::default() })
             }
             Self::AcceptDrift(selector) => {
-                adopt_selected(selector, Adopt { update: true, ..Adopt::default() })
+                adopt_selected(selector, AdoptOptions { update: true, ..AdoptOptions::default() })
             }
             Self::Define(types) => {
                 let lock = EditLock::take(&workspace.models(), false)?;

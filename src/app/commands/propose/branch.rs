@@ -6,6 +6,7 @@ use crate::app::load::model_pair::ModelPair;
 use crate::app::load::models::Models;
 use crate::app::load::snapshots::Snapshots;
 use crate::core::base::encoding::decode;
+use crate::core::base::error::ErrorKind;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::ObjectId;
 use crate::core::proposal::{BranchChanges, FILES_TRAILER, TRAILER, digest_of_files};
@@ -124,7 +125,10 @@ pub fn changes_on_branch(
             let (before, after) =
                 (models.in_commit(commit.parents.first().copied())?, models.in_commit(Some(commit.id))?);
             // A commit that does not parse was mended by a later one, or the tip would not have loaded.
-            let Ok(pair) = ModelPair::load(models, before, after)? else { continue };
+            let pair = match ModelPair::load(models, before, after) {
+                Err(error) if error.is(ErrorKind::BrokenModel) => continue,
+                pair => pair?,
+            };
             earlier.add(is_own, &pair.ids, pair.changes());
         }
     }

@@ -3,21 +3,21 @@
 mod branch;
 
 use self::branch::{Start, changes_on_branch, start};
-use crate::app::commands::adopt::{Adopt, Adoption};
+use crate::app::commands::adopt::Adopt;
 use crate::app::edits::{FreePaths, edits_of};
 use crate::app::load::audit_data::{AuditData, Selection};
-use crate::app::load::model_files::ModelFiles;
 use crate::app::load::point::Point;
+use crate::app::load::stored_text::StoredText;
 use crate::app::load::workspace::Workspace;
+use crate::core::adopt::Adoption;
 use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::{Error, Result};
-use crate::core::base::name::ObjectId;
-use crate::core::model::edit::ModelEditor;
+use crate::core::base::name::{ObjectId, TableId};
+use crate::core::model::ModelSource;
 use crate::core::model::files::{FileEdit, SCHEMA_FILE};
 use crate::core::model::policy::Policy;
-use crate::core::model::{Model, ModelSource};
 use crate::core::outcome::{Proposed, WhyLeftOut};
-use crate::core::proposal::{BranchChanges, DriftChooser, Untaken, digest_of_files, message};
+use crate::core::proposal::{DriftChooser, Untaken, digest_of_files, message};
 use crate::core::schema::diff::Change;
 use crate::store::NewCommit;
 
@@ -91,48 +91,50 @@ fn prepare(
         (model_in(start.fork)?.into_parts(), model_in(Some(governed))?);
     // The proposal must be readable under the `format` of its own branch too.
     let format = on_governed.policy().format.min(data.model.policy().format);
-    data.model.set_rules(Policy { format, ..on_governed.policy().clone() }, data.model.waivers().clone());
+    data.model.set_policy(Policy { format, ..on_governed.policy().clone() });
     let of_governed = Inputs::new(&on_governed, &data.catalog, &data.tables, scope, data.now);
     let chooser = DriftChooser::new(on_governed.loaded(), of_governed, &earlier, options.breaking)?;
     let adoption = Adoption {
-        data: &data,
-        branch: &snapshots.branch()?,
-        options: &options.adopt,
+        inputs: data.inputs(),
+        model: data.model.loaded(),
+        options: options.adopt.options,
         takes_table: &|id| chooser.takes_table(id),
         takes_change: &|change, table| chooser.takes(change, table),
-        has_schema: repo
-            .find(repo.commit(start.from)?.tree, &format!("{}{SCHEMA_FILE}", models.folder))?
-            .is_some(),
         takes_unqueryable: options.breaking,
         progress: console,
-        write_early: None,
     };
+    let has_schema =
+        repo.find(repo.commit(start.from)?.tree, &format!("{}{SCHEMA_FILE}", models.folder))?.is_some();
     let mut paths = FreePaths::new(&data.model.files)?;
-    let (mut adopted, mut editor) = adoption.run(&mut paths)?;
+    let text = StoredText { data: &data, branch: snapshots.branch()? };
+    let (mut adopted, mut editor) = adoption.run(&text, &mut |datasets, adopted| {
+        paths.add_types(datasets, has_schema, &mut adopted.new_types, &mut adopted.edits);
+        Ok(())
+    })?;
+    drop(adoption);
     let Untaken { mut left_out, likely_renames, mut withdrawn } = chooser.finish(&adopted.decisions)?;
     left_out.extend(
         adopted.not_queryable.iter().map(|id| (Change::table_added(id), WhyLeftOut::RejectedByAthena)),
     );
-    // With every table drifted, the old types take as much room as the edited texts need.
+    // Free the parsed types before building the edits, to lower peak memory.
     drop(on_governed);
     let files = data.model.into_parts().0;
     adopted.decisions.retain(|(change, _)| withdrawn.binary_search(&change.subject).is_err());
-    withdrawn.iter().for_each(|subject| earlier.restore(&mut editor, subject, &at_fork));
+    let is_back = |id: &TableId| scope.reaches_table(id) && data.catalog.content(id).is_some();
+    let as_at_fork = earlier.withdraw(&mut withdrawn, &mut editor, &at_fork, is_back);
     adopted.edits.extend(edits_of(&editor, &files, &mut paths)?);
-    restore_texts(&mut adopted.edits, &editor, &earlier, &at_fork, &fork_source)?;
-    // A type that an earlier run deleted comes back as people wrote it, not as a fresh one.
-    let returned = earlier
-        .deleted_tables()
-        .filter(|id| data.catalog.content(id).is_some() && editor.model.get(id).is_none());
-    for original in returned.filter(|id| scope.reaches_table(id)).filter_map(|id| at_fork.get(&id)) {
+    for (path, original) in as_at_fork {
         let (text, encoding) = fork_source.read_listed(&original.file)?;
-        adopted.edits.push(FileEdit {
-            path: original.file.clone(),
-            before: None,
-            after: Some(text),
-            encoding,
-        });
-        withdrawn.push(original.dataset.subject());
+        match adopted.edits.iter_mut().find(|edit| Some(&edit.path) == path.as_ref()) {
+            Some(edit) => edit.after = Some(text),
+            None if path.is_some() => {}
+            None => adopted.edits.push(FileEdit {
+                path: original.file.clone(),
+                before: None,
+                after: Some(text),
+                encoding,
+            }),
+        }
     }
     let (branch, is_open) = (options.branch.clone(), start.fork.is_some());
     Ok(Proposed {
@@ -146,22 +148,4 @@ fn prepare(
         left_out,
         likely_renames,
     })
-}
-
-/// A type that is as it was before the proposal, and that no person touched, gets its old text back.
-fn restore_texts(
-    edits: &mut [FileEdit],
-    editor: &ModelEditor,
-    earlier: &BranchChanges,
-    at_fork: &Model,
-    fork_source: &ModelFiles<'_>,
-) -> Result<()> {
-    let untouched = editor.touched.keys().filter(|id| !earlier.people_edited(id));
-    let versions = untouched.filter_map(|id| editor.model.get(id).zip(at_fork.get(id)));
-    for (now, then) in versions.filter(|(now, then)| now.dataset == then.dataset) {
-        if let Some(edit) = edits.iter_mut().find(|edit| edit.path == now.file) {
-            edit.after = fork_source.text(&then.file)?;
-        }
-    }
-    Ok(())
 }

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use serde_json::Value;
 
 use super::AcceptOptions;
 use super::Decision;
@@ -12,6 +11,7 @@ use super::update::{Update, matters};
 use crate::core::base::name::TableId;
 use crate::core::base::subject::Subject;
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::{Announcement, Dataset, InnerField, Meaning};
 use crate::core::schema::diff::{Change, Difference, Side, diff};
 use crate::core::schema::sql_text::is_overmasked;
@@ -191,7 +191,7 @@ impl ModelEditor {
                 return None;
             }
             Difference::Removed { .. } => self.what_would_be_lost(dataset, subject, terms),
-            Difference::Set { attribute: Attribute::Description, after: Value::Null, .. } => {
+            Difference::Set { attribute: Attribute::Description, after: AttributeValue::LeftOut, .. } => {
                 Some("the type has the only copy")
             }
             _ => None,

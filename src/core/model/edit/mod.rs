@@ -12,5 +12,5 @@ use crate::core::base::name::Name;
 pub use self::accept::{adopted, list_inner_fields, pin};
 pub use self::editor::{EditedType, KeyRename, ModelEditor};
 pub use self::rename::already_in_model;
-pub use self::update::{AcceptOptions, Decision};
+pub use self::update::{AcceptOptions, Decision, HasComment};
 pub use self::waive::WaiverTerms;

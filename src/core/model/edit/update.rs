@@ -309,9 +309,12 @@ pub struct AcceptOptions<'a> {
     pub prune: bool,
     pub today: Date,
     pub selects: &'a dyn Fn(&Change) -> bool,
-    /// Both take the names that the file has.
-    pub has_comment: &'a dyn Fn(&Subject) -> bool,
-    pub fields_have_comment: &'a dyn Fn(&Subject) -> bool,
+    /// Whether removing a subject would remove a comment.
+    pub has_comment: HasComment<'a>,
+    /// The same, for the `fields` key of a column.
+    pub fields_have_comment: HasComment<'a>,
     /// The subjects whose description was never in the catalog.
     pub only_copies: &'a BTreeSet<Subject>,
 }
+
+pub type HasComment<'a> = &'a dyn Fn(&Subject) -> bool;

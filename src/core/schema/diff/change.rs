@@ -26,6 +26,7 @@ pub struct Change {
 
 /// A change in the four members that JSON and CSV give it.
 #[derive(serde::Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FlatChange {
     pub change: &'static str,
     pub attribute: Option<&'static str>,
@@ -115,7 +116,7 @@ impl Change {
                 ("changed", json!(before.to_string()), json!(after.to_string()))
             }
             Difference::Reordered { before, after } => ("changed", json!(before), json!(after)),
-            Difference::Set { before, after, .. } => ("changed", before.clone(), after.clone()),
+            Difference::Set { before, after, .. } => ("changed", before.to_json(), after.to_json()),
             Difference::FieldId { before, after } => ("changed", json!(before), json!(after)),
             Difference::Unchecked(value) => ("changed", json!(value.before), json!(value.after)),
             Difference::Listed(now)

@@ -1,19 +1,18 @@
 //! A change in words, for people.
 
-use super::difference::Difference;
 use std::collections::HashSet;
 
-use serde_json::Value;
-
 use super::change::Change;
+use super::difference::Difference;
 use crate::core::base::name::Text;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::{joined, near_difference, shortened, some_of};
-use crate::core::schema::attribute::{Attribute, shown, shown_as};
+use crate::core::schema::attribute::{Attribute, shown_as};
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::sensitivity_rank;
 use crate::core::schema::format::TableFormat;
 use crate::core::schema::hive::HiveType;
-use crate::core::schema::read_settings::{ReadSettings, describe_values};
+use crate::core::schema::read_settings::describe_values;
 use crate::core::schema::sql_text::{SqlEdit, sql_edits};
 
 const LONGEST_VALUE: usize = 100;
@@ -102,19 +101,19 @@ impl Change {
     pub fn rewording(&self) -> Option<(&str, &str)> {
         match &self.what {
             Difference::Set { attribute: Attribute::Definition | Attribute::Description, before, after } => {
-                before.as_str().zip(after.as_str())
+                before.as_text().zip(after.as_text())
             }
             _ => None,
         }
     }
 }
 
-fn items(list: &Value) -> Vec<String> {
-    list.as_array().into_iter().flatten().filter_map(shown).map(|item| format!("`{item}`")).collect()
+fn items(list: &AttributeValue) -> Vec<String> {
+    list.as_list().into_iter().flatten().map(|item| format!("`{}`", item.trim())).collect()
 }
 
 /// "`gained` a, b; `lost` c".
-fn set_change(before: &Value, after: &Value, gained: &str, lost: &str) -> String {
+fn set_change(before: &AttributeValue, after: &AttributeValue, gained: &str, lost: &str) -> String {
     let (before, after) = (items(before), items(after));
     let only = |side: &[String], other: &[String]| {
         let other: HashSet<_> = other.iter().collect();
@@ -144,25 +143,28 @@ fn describe_sql_edits(before: &str, after: &str) -> String {
     )
 }
 
-fn describe_value(attribute: Attribute, before: &Value, after: &Value, sensitivities: &[Text]) -> String {
-    if attribute == Attribute::ReadSettings
-        && let Some((before, after)) = ReadSettings::from_data(before).zip(ReadSettings::from_data(after))
-    {
-        let changes = before.changes_to(&after);
+fn describe_value(
+    attribute: Attribute,
+    before: &AttributeValue,
+    after: &AttributeValue,
+    sensitivities: &[Text],
+) -> String {
+    if let (AttributeValue::Settings(before), AttributeValue::Settings(after)) = (before, after) {
+        let changes = before.changes_to(after);
         return format!("read setting{} {}", if changes.len() == 1 { "" } else { "s" }, joined(changes));
     }
-    if let (Attribute::ViewSql, Some(before), Some(after)) = (attribute, before.as_str(), after.as_str()) {
+    if let (Attribute::ViewSql, Some(before), Some(after)) = (attribute, before.as_text(), after.as_text()) {
         return describe_sql_edits(before, after);
     }
-    let format = |value: &Value| {
-        TableFormat::from_word(value.as_str()?).filter(|_| attribute == Attribute::TableFormat)
+    let format = |value: &AttributeValue| {
+        TableFormat::from_word(value.as_text()?).filter(|_| attribute == Attribute::TableFormat)
     };
     if let Some((before, after)) = format(before).zip(format(after)) {
         return before.describe_change_to(after);
     }
     let [old, new] =
         [before, after].map(|value| shown_as(attribute, value).map(|text| shortened(&text, LONGEST_VALUE)));
-    let tuple = |list: &Value| format!("({})", items(list).join(", "));
+    let tuple = |list: &AttributeValue| format!("({})", items(list).join(", "));
     match (attribute, old, new) {
         (Attribute::AllowedValues, Some(_), Some(_)) => {
             set_change(before, after, "now allows", "no longer allows")
@@ -176,8 +178,8 @@ fn describe_value(attribute: Attribute, before: &Value, after: &Value, sensitivi
         (Attribute::PartitionKeys, Some(_), Some(_)) => {
             format!("now partitioned by {}, was {}", tuple(after), tuple(before))
         }
-        (Attribute::Required, ..) if *after == true => "now required".to_owned(),
-        (Attribute::Required, ..) if *before == true => "no longer required".to_owned(),
+        (Attribute::Required, ..) if *after == AttributeValue::Flag(true) => "now required".to_owned(),
+        (Attribute::Required, ..) if *before == AttributeValue::Flag(true) => "no longer required".to_owned(),
         (Attribute::References, None, Some(new)) => format!("now refers to {new}"),
         (Attribute::References, Some(old), None) => format!("no longer refers to {old}"),
         (Attribute::Sensitivity, Some(old), Some(new)) => {

@@ -1,10 +1,9 @@
 //! The ways in which two versions of a table or a field can differ.
 
-use serde_json::Value;
-
 use super::Attribute;
 use super::Subject;
 use crate::core::base::name::{Name, Text};
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::hive::HiveType;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -32,8 +31,8 @@ pub enum Difference {
     /// Any other key; null where it is left out.
     Set {
         attribute: Attribute,
-        before: Value,
-        after: Value,
+        before: AttributeValue,
+        after: AttributeValue,
     },
     /// Between two snapshots, a column's name went to another of Iceberg's field ids.
     FieldId {

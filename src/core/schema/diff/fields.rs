@@ -1,17 +1,16 @@
 //! Columns, and the fields inside them. A difference is reported once, at the deepest path that holds it.
 
-use super::difference::Difference;
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use serde_json::json;
-
 use super::Differ;
 use super::Side;
+use super::difference::Difference;
 use super::pairing::Pairing;
 use crate::core::base::name::Name;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::{Element, Meaning};
 use crate::core::schema::hive::{HiveType, Member, distinct};
 
@@ -158,7 +157,12 @@ impl<'a> Differ<'a> {
     fn iceberg_facts(&mut self, old: &Name, new: &Name) {
         let Some((was, is)) = self.before.facts().zip(self.after.facts()) else { return };
         if let Some((before, after)) = was.is_required(old).zip(is.is_required(new)) {
-            self.value(&self.field(old, &[]), Attribute::Required, before.into(), after.into());
+            self.value(
+                &self.field(old, &[]),
+                Attribute::Required,
+                AttributeValue::Flag(before),
+                AttributeValue::Flag(after),
+            );
         }
         if let Some((before, after)) = was.id_of(old).zip(is.id_of(new)).filter(|(was, is)| was != is) {
             self.push(
@@ -187,9 +191,19 @@ impl<'a> Differ<'a> {
         let (old_type, new_type) = (before.parsed_type(), after.parsed_type());
         match (&old_type, &new_type) {
             (Some(old), Some(new)) => self.types(&mut column, old, new),
-            _ => self.value(&subject, Attribute::HiveType, json!(before.hive_type), json!(after.hive_type)),
+            _ => self.value(
+                &subject,
+                Attribute::HiveType,
+                AttributeValue::text(before.hive_type.as_ref()),
+                AttributeValue::text(after.hive_type.as_ref()),
+            ),
         }
-        self.value(&subject, Attribute::Description, json!(before.description), json!(after.description));
+        self.value(
+            &subject,
+            Attribute::Description,
+            AttributeValue::text(before.description.as_ref()),
+            AttributeValue::text(after.description.as_ref()),
+        );
         self.meaning(&subject, &before.meaning, &after.meaning, renamed);
         if self.between_types() {
             self.inner_meanings(&column, old_type.as_ref(), new_type.as_ref());

@@ -1,15 +1,14 @@
 //! What a change does to existing queries, and to the files already written. After the Athena user
 //! guide's "Handle schema updates"; what it does not document is unknown.
 
-use super::difference::Difference;
-
 use Effect::{Breaking, Safe, Unknown};
 
+use super::difference::Difference;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::schema::attribute::Attribute;
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::column_access::ColumnAccess;
 use crate::core::schema::hive::{HiveType, Primitive};
-use crate::core::schema::read_settings::ReadSettings;
 use crate::core::schema::rejected_members::is_rejected_member_name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,17 +74,16 @@ impl Impact {
                 (Safe, files(effect, effect))
             }
             Difference::Retyped { .. } => (Breaking, Unknown),
-            Difference::Set { attribute: Attribute::ReadSettings, before, after } => {
-                match ReadSettings::from_data(before).zip(ReadSettings::from_data(after)) {
-                    Some((before, after)) if !before.only_grows_to(&after) => (Unknown, Breaking),
-                    _ => (Safe, Safe),
-                }
-            }
+            Difference::Set {
+                before: AttributeValue::Settings(before),
+                after: AttributeValue::Settings(after),
+                ..
+            } if !before.only_grows_to(after) => (Unknown, Breaking),
             Difference::Duplicated(true) | Difference::HasMetadataLocation(false) => (Breaking, Safe),
             Difference::Duplicated(false) | Difference::HasMetadataLocation(true) => (Safe, Safe),
             Difference::Unchecked(_) => (Unknown, Unknown),
             Difference::Set { attribute, before, after } => {
-                of_attribute(*attribute, !before.is_null() && !after.is_null())
+                of_attribute(*attribute, !before.is_left_out() && !after.is_left_out())
             }
             Difference::CrawlerMark(true) => (Breaking, Unknown),
             Difference::SchemaReadable(_) | Difference::FieldId { .. } => (Unknown, Unknown),

@@ -11,11 +11,10 @@ mod pairing;
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
 use self::impact::FileReading;
 use crate::core::base::subject::Subject;
 use crate::core::schema::attribute::{Attribute, AttributeValues};
+use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::column_access::{ColumnAccess, allows_widening};
 use crate::core::schema::dataset::{Dataset, Meaning};
 use crate::core::schema::sql_text::is_same_sql;
@@ -108,7 +107,7 @@ impl Differ<'_> {
         }
     }
 
-    fn is_worth_comparing(&self, attribute: Attribute, new: &Value) -> bool {
+    fn is_worth_comparing(&self, attribute: Attribute, new: &AttributeValue) -> bool {
         let (before, after) = (self.before.dataset(), self.after.dataset());
         let formats = before.table_format.zip(after.table_format);
         // A conversion to or from Iceberg or Delta is one change; the serde and settings follow from it.
@@ -125,7 +124,7 @@ impl Differ<'_> {
                     .is_some_and(|(a, b)| is_same_sql(a, b, dialect))
             }
             Attribute::Serde | Attribute::Classification | Attribute::PartitionKeys => {
-                !(is_converted && new.is_null())
+                !(is_converted && new.is_left_out())
             }
             Attribute::Location => self.between_types() || !before.has_placeholder_location(),
             _ => true,
@@ -162,8 +161,14 @@ impl Differ<'_> {
         }
     }
 
-    fn value(&mut self, subject: &Subject, attribute: Attribute, before: Value, after: Value) {
-        let stated = |side: Side<'_>, value: &Value| !value.is_null() || side.denies(attribute);
+    fn value(
+        &mut self,
+        subject: &Subject,
+        attribute: Attribute,
+        before: AttributeValue,
+        after: AttributeValue,
+    ) {
+        let stated = |side: Side<'_>, value: &AttributeValue| !value.is_left_out() || side.denies(attribute);
         let comparable = self.between_types() || (stated(self.before, &before) && stated(self.after, &after));
         if comparable && !attribute.same(&before, &after) {
             self.push(subject.clone(), Difference::Set { attribute, before, after });
