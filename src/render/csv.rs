@@ -105,7 +105,7 @@ pub fn proofs(out: Out<'_>, proofs: &[Proof]) -> io::Result<()> {
 
 pub fn points(out: Out<'_>, history: &History) -> io::Result<()> {
     let measures = itertools::iproduct!(Level::ALL, ["total", "governed", "defined"])
-        .map(|(level, what)| format!("{}_{what}", level.key()));
+        .map(|(level, what)| format!("{}_{what}", level.word()));
     let measures: Vec<_> = measures.collect();
     let counts = ["error", "warning", "info", "waived", "unchecked", "unverified"];
     let header = ["at", "source", "catalog_commit", "model_commit"]
@@ -114,7 +114,7 @@ pub fn points(out: Out<'_>, history: &History) -> io::Result<()> {
         .chain(measures.iter().map(String::as_str));
     let gap_column = header.clone().count();
     // Newer columns go at the end, where they disturb no script.
-    let newer = Level::ALL.map(|level| format!("{}_labelled", level.key()));
+    let newer = Level::ALL.map(|level| format!("{}_labelled", level.word()));
     let states = ProofState::ALL.map(|state| format!("claims_{}", state.word()));
     let header: Vec<_> =
         header.chain(["gap"]).chain(newer.iter().chain(&states).map(String::as_str)).collect();

@@ -23,7 +23,7 @@ use crate::core::rules::finding::Finding;
 use crate::core::rules::since::{Cause, Since};
 
 /// The first replay goes back this many snapshots, and each further one eight times as far.
-const FIRST_REACH: usize = 4;
+const FIRST_REACH: usize = 12;
 /// A lake that has drifted everywhere is dated in up to ten parts of at least this size, to bound memory.
 const TABLES_AT_ONCE: usize = 5_000;
 

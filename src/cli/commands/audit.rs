@@ -1,5 +1,6 @@
 //! `audit` and `check`.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -109,13 +110,11 @@ impl Audit {
             &workspace,
             &Selection { exports, ..self.points.selection(self.selectors.scope()) },
         )?;
-        let filter = Filter {
-            rules: self.rule,
-            owner: self.owner.map(Into::into),
-            affects: self.affects.map(Into::into),
-            ..Filter::default()
-        };
+        let filter =
+            Filter { rules: self.rule, owner: self.owner, affects: self.affects, ..Filter::default() };
         let query = AuditQuery { filter, new_since: self.new_since, digests_since: self.digests_since };
+        // The process is about to end, and freeing a large lake piece by piece takes a while.
+        let data = ManuallyDrop::new(data);
         self.result.deliver(session, query.digests_since.is_some(), |limits| {
             audit(&workspace, &data, &query, limits)
         })

@@ -89,7 +89,7 @@ impl History {
             &HistoryQuery {
                 scope: self.selectors.scope(),
                 model: self.model,
-                filter: Filter { rules: self.rule, owner: self.owner.map(Into::into), ..Filter::default() },
+                filter: Filter { rules: self.rule, owner: self.owner, ..Filter::default() },
                 window: self.dates.window()?,
                 every: self.every.map(|every| match every {
                     Every::Day => Period::Day,

@@ -22,7 +22,7 @@ use crate::core::schema::dataset::Dataset;
 pub struct Lake<'a> {
     pub inputs: &'a Inputs<'a>,
     /// The new id of each table that the model has renamed.
-    successors: HashMap<TableId, &'a TableId>,
+    successors: foldhash::HashMap<TableId, &'a TableId>,
 }
 
 impl<'a> Lake<'a> {

@@ -15,7 +15,8 @@ pub enum ErrorKind {
     Fatal,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, derive_more::Display)]
+#[display("{}", place.iter().chain([cause]).format(": "))]
 pub struct Problem {
     pub kind: ErrorKind,
     /// Such as a file, a line or a flag. The outermost comes first.
@@ -24,14 +25,9 @@ pub struct Problem {
     pub next_step: Option<String>,
 }
 
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.place.iter().chain([&self.cause]).format(": "))
-    }
-}
-
 /// One or more problems, so that a single run can name every broken file.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, derive_more::Display)]
+#[display("{}", problems.iter().format("; "))]
 pub struct Error {
     problems: Vec<Problem>,
 }
@@ -83,11 +79,5 @@ impl Error {
 
     pub fn problems(&self) -> &[Problem] {
         &self.problems
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.problems.iter().format("; "))
     }
 }

@@ -20,7 +20,7 @@ const MOST_BYTES: usize = 128 << 20;
 /// Entries that a run did not use are kept up to this size, or up to twice what any one run has used.
 const LEAST_BUDGET: usize = 1 << 20;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 pub struct Key([u8; 16]);
 
 impl Key {
@@ -31,83 +31,86 @@ impl Key {
     }
 }
 
+/// Entries, each of them a key, the length of a value, and that value.
 #[derive(Default)]
-struct Added {
-    entries: HashMap<Key, Box<[u8]>>,
-    bytes: usize,
+struct Entries {
+    bytes: Vec<u8>,
+    /// Where each entry lies, and whether this run has used it.
+    places: HashMap<Key, (Range<usize>, AtomicBool)>,
 }
 
-/// An entry is a key and a value, as bytes.
+const HEAD_BYTES: usize = size_of::<Key>() + size_of::<u32>();
+
+impl Entries {
+    fn get<V: DeserializeOwned>(&self, key: Key) -> Option<V> {
+        let (range, is_used) = self.places.get(&key)?;
+        is_used.store(true, Ordering::Relaxed);
+        postcard::from_bytes(&self.bytes[range.start + HEAD_BYTES..range.end]).ok()
+    }
+}
+
 #[derive(Default)]
 pub struct Memo {
-    stored: Vec<u8>,
-    /// Where each entry lies in `stored`, and whether this run has used it.
-    places: HashMap<Key, (Range<usize>, AtomicBool)>,
-    added: Mutex<Added>,
+    stored: Entries,
+    added: Mutex<Entries>,
     /// The most bytes that one run has used.
     peak: usize,
 }
 
-fn value_of<V: DeserializeOwned>(entry: &[u8]) -> Option<V> {
-    let (_, value): (Key, &[u8]) = postcard::from_bytes(entry).ok()?;
-    postcard::from_bytes(value).ok()
-}
-
 impl Memo {
-    /// Reads `stored` from `start` on, as `pieces_to_store` gave it.
-    pub fn from_bytes(stored: Vec<u8>, start: usize) -> Option<Self> {
+    /// Reads `bytes` from `start` on, as `pieces_to_store` gave them.
+    pub fn from_bytes(bytes: Vec<u8>, start: usize) -> Option<Self> {
         let ((peak, count), mut rest) =
-            postcard::take_from_bytes::<(usize, usize)>(stored.get(start..)?).ok()?;
+            postcard::take_from_bytes::<(usize, usize)>(bytes.get(start..)?).ok()?;
         let mut places = HashMap::default();
         places.reserve(count.min(rest.len()));
-        while !rest.is_empty() {
-            let ((key, _), after) = postcard::take_from_bytes::<(Key, &[u8])>(rest).ok()?;
-            places
-                .insert(key, (stored.len() - rest.len()..stored.len() - after.len(), AtomicBool::new(false)));
-            rest = after;
+        while let Some((key, after)) = rest.split_first_chunk() {
+            let start = bytes.len() - rest.len();
+            rest = rest.get(HEAD_BYTES + u32::from_le_bytes(*after.first_chunk()?) as usize..)?;
+            places.insert(Key(*key), (start..bytes.len() - rest.len(), AtomicBool::new(false)));
         }
-        Some(Self { stored, places, added: Mutex::default(), peak })
+        Some(Self { stored: Entries { bytes, places }, added: Mutex::default(), peak })
     }
 
-    fn added(&self) -> MutexGuard<'_, Added> {
+    fn added(&self) -> MutexGuard<'_, Entries> {
         self.added.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn get<V: DeserializeOwned>(&self, key: Key) -> Option<V> {
-        let Some((range, is_used)) = self.places.get(&key) else {
-            return value_of(self.added().entries.get(&key)?);
-        };
-        is_used.store(true, Ordering::Relaxed);
-        value_of(&self.stored[range.clone()])
+        self.stored.get(key).or_else(|| self.added().get(key))
     }
 
     fn put(&self, key: Key, value: &impl Serialize) {
-        let entry = postcard::to_stdvec(value).and_then(|value| postcard::to_stdvec(&(key, value)));
-        let (Ok(entry), mut added) = (entry, self.added()) else { return };
-        if added.bytes + entry.len() <= MOST_BYTES && !self.places.contains_key(&key) {
-            added.bytes += entry.len();
-            added.entries.insert(key, entry.as_slice().into());
+        let Ok(value) = postcard::to_extend(value, Vec::with_capacity(1024)) else { return };
+        let Entries { bytes, places } = &mut *self.added();
+        let start = bytes.len();
+        if start + HEAD_BYTES + value.len() <= MOST_BYTES && !places.contains_key(&key) {
+            for piece in [&key.0[..], &(value.len() as u32).to_le_bytes(), &value] {
+                bytes.extend_from_slice(piece);
+            }
+            places.insert(key, (start..bytes.len(), AtomicBool::new(true)));
         }
     }
 
     /// What to store: the entries of this run, and then older ones while there is room, the most recently used
     /// first. Returns `None` if nothing was added.
     pub fn pieces_to_store(&mut self) -> Option<Vec<Cow<'_, [u8]>>> {
-        let added = self.added.get_mut().ok().filter(|added| !added.entries.is_empty())?;
-        let stored = self.places.values().map(|(range, is_used)| (!is_used.load(Ordering::Relaxed), range));
+        let added = self.added.get_mut().ok().filter(|added| !added.bytes.is_empty())?;
+        let stored =
+            self.stored.places.values().map(|(range, is_used)| (!is_used.load(Ordering::Relaxed), range));
         let stored =
             Vec::from_iter(stored.sorted_unstable_by_key(|(is_unused, range)| (*is_unused, range.start)));
         let used: usize =
             stored.iter().filter(|(is_unused, _)| !is_unused).map(|(_, range)| range.len()).sum();
-        let peak = self.peak.max(used + added.bytes);
-        let (budget, mut size) = ((2 * peak).clamp(LEAST_BUDGET, MOST_BYTES), added.bytes);
-        let head = postcard::to_stdvec(&(peak, added.entries.len() + stored.len())).ok()?;
-        let older = stored.into_iter().map(|(_, range)| &self.stored[range.clone()]).take_while(|entry| {
-            size += entry.len();
-            size <= budget
-        });
-        let entries = added.entries.values().map(|entry| &**entry).chain(older).map(Cow::Borrowed);
-        Some([Cow::Owned(head)].into_iter().chain(entries).collect())
+        let mut size = added.bytes.len();
+        let peak = self.peak.max(used + size);
+        let head = postcard::to_stdvec(&(peak, added.places.len() + stored.len())).ok()?;
+        let older =
+            stored.into_iter().map(|(_, range)| &self.stored.bytes[range.clone()]).take_while(|entry| {
+                size += entry.len();
+                size <= (2 * peak).clamp(LEAST_BUDGET, MOST_BYTES)
+            });
+        Some([head.into(), added.bytes[..].into()].into_iter().chain(older.map(Cow::Borrowed)).collect())
     }
 }
 

@@ -4,6 +4,7 @@ pub mod encoding;
 pub mod error;
 pub mod file_name;
 pub mod keyed;
+pub mod keywords;
 pub mod memo;
 pub mod name;
 pub mod owner;

@@ -130,7 +130,10 @@ impl Hash for Name {
 }
 
 /// `database.table`, in lower case.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, derive_more::Display,
+)]
+#[display("{database}.{table}")]
 pub struct TableId {
     pub database: Name,
     pub table: Name,
@@ -139,12 +142,6 @@ pub struct TableId {
 impl TableId {
     pub fn new(database: &Name, table: &Name) -> Self {
         Self { database: database.to_lower(), table: table.to_lower() }
-    }
-}
-
-impl fmt::Display for TableId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.database, self.table)
     }
 }
 
@@ -203,7 +200,7 @@ impl serde::Serialize for ObjectId {
 impl<'de> serde::Deserialize<'de> for ObjectId {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if !deserializer.is_human_readable() {
-            return Vec::deserialize(deserializer).map(|digest| Self::new(&digest));
+            return <&[u8]>::deserialize(deserializer).map(Self::new);
         }
         Self::from_hex(&String::deserialize(deserializer)?)
             .ok_or_else(|| serde::de::Error::custom("not a commit id"))

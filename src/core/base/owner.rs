@@ -1,7 +1,6 @@
 //! Who answers for a table or a field.
 
 use std::cmp::Ordering;
-use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
@@ -10,7 +9,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::name::Name;
 
 /// Two owners are the same whatever their case, and wherever they are written.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, derive_more::Display)]
+#[display("{}", name.as_str())]
 pub struct Owner {
     name: Name,
     /// It is written under `defaults` in purport.yaml, and not in a type.
@@ -38,12 +38,6 @@ impl Deref for Owner {
 impl AsRef<str> for Owner {
     fn as_ref(&self) -> &str {
         self
-    }
-}
-
-impl fmt::Display for Owner {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self)
     }
 }
 

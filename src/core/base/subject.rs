@@ -26,7 +26,10 @@ impl Step {
 }
 
 /// Database, table and column come first; the steps after them lead into the column's type.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, derive_more::Display,
+)]
+#[display("{}", Path(_0))]
 pub struct Subject(Vec<Step>);
 
 const TOP_LEVELS: usize = 3;
@@ -110,12 +113,6 @@ impl Subject {
     /// This subject after `old` was renamed to `new`, if that concerns it.
     pub fn moved(&self, old: &Subject, new: &Subject) -> Option<Self> {
         self.0.strip_prefix(old.0.as_slice()).map(|rest| Self([&new.0, rest].concat()))
-    }
-}
-
-impl fmt::Display for Subject {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Path(&self.0).fmt(f)
     }
 }
 

@@ -1,6 +1,6 @@
 //! How much of what the catalog holds is governed, defined, and labelled with a sensitivity.
 
-use std::ops::{AddAssign, SubAssign};
+use derive_more::{AddAssign, SubAssign};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::core::model::measure::{Level, Measure, Quality};
 use crate::core::schema::dataset::{Dataset, Element, Meaning};
 use crate::core::schema::table::Table;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, AddAssign, SubAssign)]
 pub struct Counts {
     pub total: usize,
     pub governed: usize,
@@ -27,7 +27,7 @@ impl Counts {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, AddAssign, SubAssign)]
 pub struct Coverage {
     pub datasets: Counts,
     pub fields: Counts,
@@ -109,27 +109,5 @@ impl Coverage {
             Quality::Labelled => counts.labelled,
         };
         Share { part, total: counts.total }
-    }
-
-    fn combine(&mut self, other: Self, apply: fn(&mut usize, usize)) {
-        let own = [&mut self.datasets, &mut self.fields, &mut self.nested_fields];
-        for (own, other) in own.into_iter().zip(Level::ALL.map(|level| other.counts(level))) {
-            apply(&mut own.total, other.total);
-            apply(&mut own.governed, other.governed);
-            apply(&mut own.defined, other.defined);
-            apply(&mut own.labelled, other.labelled);
-        }
-    }
-}
-
-impl AddAssign for Coverage {
-    fn add_assign(&mut self, other: Self) {
-        self.combine(other, usize::add_assign);
-    }
-}
-
-impl SubAssign for Coverage {
-    fn sub_assign(&mut self, other: Self) {
-        self.combine(other, usize::sub_assign);
     }
 }

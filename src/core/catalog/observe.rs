@@ -7,14 +7,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Catalog;
-use super::CompleteImport;
-use super::Database;
-use super::DoubtedLoss;
-use super::Listing;
-use super::Origin;
-use super::Stamp;
 use super::updates::{TableUpdate, Updates};
+use super::{Catalog, CompleteImport, Database, DoubtedLoss, Listing, Origin, Stamp};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
 use crate::core::base::selector::Selector;

@@ -11,6 +11,7 @@ use crate::core::audit::verdicts::judge_each;
 use crate::core::base::error::Result;
 use crate::core::base::name::TableId;
 use crate::core::base::progress::Unwatched;
+use crate::core::base::scope::Scope;
 use crate::core::base::time::{Date, Time};
 use crate::core::catalog::Catalog;
 use crate::core::rules::finding::Finding;
@@ -133,8 +134,11 @@ impl HistoryBuilder {
         for (id, counted) in due.iter().filter_map(|id| self.tables.get_key_value(id)) {
             self.episodes.follow(&step, id, &counted.result, &self.totals.filter);
         }
-        let lake = self.totals.lake_result(inputs)?;
-        self.add(HistoryPoint { moment, figures: fault.map_or(Ok((lake.summary, lake.coverage)), Err) });
+        // A replay of chosen tables only dates their findings.
+        if !matches!(inputs.scope, Scope::Tables(_)) {
+            let lake = self.totals.lake_result(inputs)?;
+            self.add(HistoryPoint { moment, figures: fault.map_or(Ok((lake.summary, lake.coverage)), Err) });
+        }
         self.judged = Some((inputs.catalog.clone(), today));
         Ok(())
     }

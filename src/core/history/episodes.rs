@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
 
-use super::EventSource;
-use super::Moment;
 use super::dates::{DatingEvent, DriftDates, is_hidden};
+use super::{EventSource, Moment};
 use crate::core::audit::table::TableResult;
 use crate::core::audit::totals::Filter;
+use crate::core::base::keywords::keywords;
 use crate::core::base::name::TableId;
 use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
@@ -21,26 +21,16 @@ use crate::core::rules::finding::Finding;
 use crate::core::rules::since::Since;
 use crate::core::rules::{Property, Rule, RuleFamily};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ResolvedBy {
-    /// The catalog went back.
-    Catalog,
-    /// The model accepted the drift.
-    Model,
-    /// Newer evidence showed that it no longer holds.
-    Evidence,
-    /// An exclusion or a rule turned off hid it.
-    Policy,
-}
-
-impl ResolvedBy {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Catalog => "catalog",
-            Self::Model => "model",
-            Self::Evidence => "evidence",
-            Self::Policy => "policy",
-        }
+keywords! {
+    pub enum ResolvedBy {
+        /// The catalog went back.
+        Catalog = "catalog",
+        /// The model accepted the drift.
+        Model = "model",
+        /// Newer evidence showed that it no longer holds.
+        Evidence = "evidence",
+        /// An exclusion or a rule turned off hid it.
+        Policy = "policy",
     }
 }
 

@@ -12,17 +12,17 @@ mod reused_names;
 
 use chrono::{Datelike, TimeDelta};
 
+use crate::core::audit::summary::Summary;
+use crate::core::base::error::Result;
+use crate::core::base::time::Time;
+use crate::core::catalog::coverage::Coverage;
+
 pub use self::blame::{Attribution, Authorship, Blame, TypeVersion, catalog_changes_by_table};
 pub use self::caveat::Caveat;
 pub use self::episodes::{Episode, ResolvedBy};
 pub use self::log::{Event, follow_renames};
 pub use self::moment::{EventSource, Moment};
 pub use self::reused_names::ReusedNames;
-use crate::core::audit::summary::Summary;
-use crate::core::base::error::Result;
-use crate::core::base::name::ObjectId;
-use crate::core::base::time::Time;
-use crate::core::catalog::coverage::Coverage;
 
 #[derive(Debug, Clone)]
 pub struct HistoryPoint {

@@ -1,22 +1,14 @@
 //! The events at which history has a point.
 
-use super::ObjectId;
-use super::Time;
+use crate::core::base::keywords::keywords;
+use crate::core::base::name::ObjectId;
+use crate::core::base::time::Time;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum EventSource {
-    Catalog,
-    Model,
-    Evidence,
-}
-
-impl EventSource {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Catalog => "catalog",
-            Self::Model => "model",
-            Self::Evidence => "evidence",
-        }
+keywords! {
+    pub enum EventSource {
+        Catalog = "catalog",
+        Model = "model",
+        Evidence = "evidence",
     }
 }
 

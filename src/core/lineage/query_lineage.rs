@@ -4,29 +4,20 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::core::base::error::Result;
+use crate::core::base::keywords::keywords;
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::subject::Subject;
 use crate::core::schema::hive::HiveType;
 use crate::core::schema::table::Table;
 
-/// How a column's value is computed from a field, from the least revealing to the most.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Derivation {
-    /// Counts and null tests.
-    Count,
-    Hash,
-    Transform,
-    Copy,
-}
-
-impl Derivation {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Count => "count",
-            Self::Hash => "hash",
-            Self::Transform => "transform",
-            Self::Copy => "copy",
-        }
+keywords! {
+    /// How a column's value is computed from a field, from the least revealing to the most.
+    pub enum Derivation {
+        /// Counts and null tests.
+        Count = "count",
+        Hash = "hash",
+        Transform = "transform",
+        Copy = "copy",
     }
 }
 

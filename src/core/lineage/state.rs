@@ -48,13 +48,13 @@ impl View {
 }
 
 impl ViewState {
-    /// Whether its query is certain to fail, in every dialect.
     /// Its faults, and what is unknown about it.
     pub fn why_unresolved(&self) -> Option<String> {
         let reasons = Vec::from_iter(self.faults.iter().map(ToString::to_string).chain(self.unknown.clone()));
         (!reasons.is_empty()).then(|| reasons.join("; "))
     }
 
+    /// Whether its query is certain to fail, in every dialect.
     pub fn is_broken(&self) -> bool {
         let (stale, all) = self.view.stale_dialects();
         !self.faults.is_empty() || (stale > 0 && stale == all)

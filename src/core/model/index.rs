@@ -1,6 +1,8 @@
 //! What is known of every type without reading it: its file, its references, its earlier names and its dates.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -91,12 +93,12 @@ pub struct TypeFile {
 pub struct TypeIndex {
     files: BTreeMap<TableId, (TypeFile, Owners)>,
     /// By the table that is referred to, then by the type that refers to it.
-    incoming: BTreeMap<TableId, BTreeMap<TableId, Vec<Reference>>>,
+    incoming: HashMap<TableId, BTreeMap<TableId, Vec<Reference>>>,
     /// The tables that each type refers to, so that its references can be taken out again.
-    outgoing: BTreeMap<TableId, BTreeSet<TableId>>,
-    former_ids: BTreeMap<TableId, Vec<TableId>>,
+    outgoing: HashMap<TableId, BTreeSet<TableId>>,
+    former_ids: HashMap<TableId, Vec<TableId>>,
     /// These dates change an audit by merely passing.
-    planned: BTreeMap<TableId, Vec<Date>>,
+    planned: HashMap<TableId, Vec<Date>>,
     /// Also those that are no longer named, since history asks about them.
     owners: BTreeSet<Owner>,
 }

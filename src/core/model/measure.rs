@@ -1,51 +1,24 @@
 //! The kinds of coverage that an audit measures and that `min_coverage` can demand.
 
-use std::fmt;
+use crate::core::base::keywords::keywords;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Level {
-    Datasets,
-    Fields,
-    NestedFields,
-}
-
-impl Level {
-    pub const ALL: [Self; 3] = [Self::Datasets, Self::Fields, Self::NestedFields];
-
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Datasets => "datasets",
-            Self::Fields => "fields",
-            Self::NestedFields => "nested_fields",
-        }
+keywords! {
+    pub enum Level {
+        Datasets = "datasets",
+        Fields = "fields",
+        NestedFields = "nested_fields",
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Quality {
-    Governed,
-    Defined,
-    /// It has a sensitivity from a type, its own or through a view.
-    Labelled,
-}
-
-impl Quality {
-    pub const ALL: [Self; 3] = [Self::Governed, Self::Defined, Self::Labelled];
-
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Governed => "governed",
-            Self::Defined => "defined",
-            Self::Labelled => "labelled",
-        }
+keywords! {
+    pub enum Quality {
+        Governed = "governed",
+        Defined = "defined",
+        /// It has a sensitivity from a type, its own or through a view.
+        Labelled = "labelled",
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, derive_more::Display)]
+#[display("{_0}.{_1}")]
 pub struct Measure(pub Level, pub Quality);
-
-impl fmt::Display for Measure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.0.key(), self.1.key())
-    }
-}

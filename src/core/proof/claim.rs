@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
+use crate::core::base::keywords::keywords;
 use crate::core::base::name::{Name, Text, fold};
 use crate::core::base::subject::Subject;
 use crate::core::schema::attribute::Attribute;
@@ -18,34 +19,20 @@ pub const CLAIM_ID_DIGITS: usize = 16;
 pub const RESULT_COLUMNS: [&str; 9] =
     ["subject", "claim", "violations", "rows", "claim_id", "checked_at", "condition", "environment", "table"];
 
-/// What one query tests. A key takes two queries, and every other claim takes one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Test {
-    PrimaryKeyUnique,
-    PrimaryKeyNotNull,
-    Required,
-    AllowedValues,
-    References,
+keywords! {
+    /// What one query tests. A key takes two queries, and every other claim takes one.
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Test {
+        PrimaryKeyUnique = "primary_key_unique",
+        PrimaryKeyNotNull = "primary_key_not_null",
+        Required = "required",
+        AllowedValues = "allowed_values",
+        References = "references",
+    }
 }
 
 impl Test {
-    pub const ALL: [Self; 5] = [
-        Self::PrimaryKeyUnique,
-        Self::PrimaryKeyNotNull,
-        Self::Required,
-        Self::AllowedValues,
-        Self::References,
-    ];
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::PrimaryKeyUnique => "primary_key_unique",
-            Self::PrimaryKeyNotNull => "primary_key_not_null",
-            other => other.attribute().key(),
-        }
-    }
-
     pub fn attribute(self) -> Attribute {
         match self {
             Self::PrimaryKeyUnique | Self::PrimaryKeyNotNull => Attribute::PrimaryKey,

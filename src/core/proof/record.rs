@@ -11,6 +11,7 @@ use super::claim::{Claim, Test};
 use super::condition::stored_condition;
 use super::partitions::Survey;
 use crate::core::base::error::Result;
+use crate::core::base::keywords::keywords;
 use crate::core::base::memo::Memo;
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
 use crate::core::base::subject::Subject;
@@ -18,24 +19,15 @@ use crate::core::base::time::Time;
 use crate::core::model::environment::Environment;
 use crate::core::schema::table::{NoTables, TableSource};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Source {
-    /// The catalog itself declares it, so no record is needed.
-    Snapshot,
-    Partitions,
-    Dbt,
-    Query,
-}
-
-impl Source {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Snapshot => "snapshot",
-            Self::Partitions => "partitions",
-            Self::Dbt => "dbt",
-            Self::Query => "query",
-        }
+keywords! {
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Source {
+        /// The catalog itself declares it, so no record is needed.
+        Snapshot = "snapshot",
+        Partitions = "partitions",
+        Dbt = "dbt",
+        Query = "query",
     }
 }
 

@@ -8,31 +8,19 @@ use serde::{Deserialize, Serialize};
 use super::claim::{Claim, Test};
 use super::partitions::PartitionMismatch;
 use super::record::{Run, Source};
+use crate::core::base::keywords::keywords;
 use crate::core::base::name::ObjectId;
 use crate::core::base::time::Time;
 use crate::core::base::words::joined;
 use crate::core::schema::attribute::Attribute;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ProofState {
-    Proved,
-    Refuted,
-    Partial,
-    Stale,
-    Unchecked,
-}
-
-impl ProofState {
-    pub const ALL: [Self; 5] = [Self::Proved, Self::Refuted, Self::Partial, Self::Stale, Self::Unchecked];
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Proved => "proved",
-            Self::Refuted => "refuted",
-            Self::Partial => "partial",
-            Self::Stale => "stale",
-            Self::Unchecked => "unchecked",
-        }
+keywords! {
+    pub enum ProofState {
+        Proved = "proved",
+        Refuted = "refuted",
+        Partial = "partial",
+        Stale = "stale",
+        Unchecked = "unchecked",
     }
 }
 
@@ -40,7 +28,7 @@ impl FromStr for ProofState {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|state| state.word().eq_ignore_ascii_case(text.trim()));
+        let found = Self::from_word(text.trim());
         found.ok_or_else(|| format!("the states are {}", joined(Self::ALL.map(Self::word))))
     }
 }

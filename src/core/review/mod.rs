@@ -8,7 +8,6 @@ mod weakenings;
 
 use super::base::name::Text;
 use super::base::subject::Subject;
-use crate::core::base::owner::Owner;
 
 pub use self::judge::Proposal;
 pub use self::result::Review;

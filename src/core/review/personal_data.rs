@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Owner;
 use crate::core::base::error::Result;
+use crate::core::base::owner::Owner;
 use crate::core::lineage::query_lineage::Derivation;
 use crate::core::lineage::sensitive_changes::mark_addition;
 use crate::core::lineage::views::Views;

@@ -1,12 +1,7 @@
 //! How a rule is declared, and what its functions are handed.
 
-use super::DatabaseInput;
-use super::ProposalInput;
-use super::ReferenceInput;
-use super::TableInput;
-use super::TypeInput;
-use super::WaiverInput;
 use super::finding::Finding;
+use super::{DatabaseInput, ProposalInput, ReferenceInput, TableInput, TypeInput, WaiverInput};
 use crate::core::catalog::coverage::Coverage;
 use crate::core::model::policy::Policy;
 use crate::core::model::policy_diff::PolicyChange;

@@ -15,7 +15,7 @@ fn check(coverage: &Coverage, policy: &Policy) -> Vec<Finding> {
         let is_short = ((share.part * 100) as f64) < minimum * share.total as f64;
         // Rounded down, so that a shortfall never reads as the minimum itself.
         let percent = (share.part * 1000).checked_div(share.total).filter(|_| is_short)? as f64 / 10.0;
-        let (level, quality) = (measure.0.key(), measure.1.key());
+        let (level, quality) = (measure.0.word(), measure.1.word());
         let subject = Subject::from_steps([level, quality].map(|key| Step::Member(Name::new(key))).into());
         let (part, total, level) = (grouped(share.part), grouped(share.total), level.replace('_', " "));
         let finding = RULE

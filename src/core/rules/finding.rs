@@ -34,16 +34,11 @@ pub enum Anchor {
     Policy(#[serde(skip)] &'static str),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, derive_more::Display)]
+#[display("{file}:{line}")]
 pub struct Place {
     pub file: String,
     pub line: usize,
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
 }
 
 /// A join, a primary key or a view that a drift puts at risk.

@@ -32,7 +32,7 @@ pub struct TableInput<'a> {
     pub changes: &'a [Change],
     /// For a view, where what it reads is at hand.
     pub view: Option<&'a ViewState>,
-    /// These three are `None` where only drift is judged.
+    /// These three are `None` where only the severity of one change is asked for.
     pub meaning: Option<&'a TableMeaning>,
     pub proofs: Option<&'a TableProofs>,
     pub owner: Option<&'a Owner>,

@@ -3,42 +3,20 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use crate::core::base::keywords::keywords;
 use crate::core::base::severity::Severity;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum RuleFamily {
-    Drift,
-    Catalog,
-    Meaning,
-    Evidence,
-    Freshness,
-    /// Mistakes within a type file, which `check` and `review` report and an audit does not.
-    Model,
-    /// What `review` points out about a proposal.
-    Review,
-}
-
-impl RuleFamily {
-    pub const ALL: [Self; 7] = [
-        Self::Drift,
-        Self::Catalog,
-        Self::Meaning,
-        Self::Evidence,
-        Self::Freshness,
-        Self::Model,
-        Self::Review,
-    ];
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Drift => "drift",
-            Self::Catalog => "catalog",
-            Self::Meaning => "meaning",
-            Self::Evidence => "evidence",
-            Self::Freshness => "freshness",
-            Self::Model => "model",
-            Self::Review => "review",
-        }
+keywords! {
+    pub enum RuleFamily {
+        Drift = "drift",
+        Catalog = "catalog",
+        Meaning = "meaning",
+        Evidence = "evidence",
+        Freshness = "freshness",
+        /// Mistakes within a type file, which `check` and `review` report and an audit does not.
+        Model = "model",
+        /// What `review` points out about a proposal.
+        Review = "review",
     }
 }
 

@@ -14,29 +14,17 @@ use super::hive::HiveType;
 use super::link_target::LinkTarget;
 use super::read_settings::ReadSettings;
 use crate::core::base::keyed::{HasKey, Keyed};
+use crate::core::base::keywords::keywords;
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::owner::Owner;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::base::time::Date;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Table,
-    View,
-    Link,
-}
-
-impl Kind {
-    pub const ALL: [Self; 3] = [Self::Table, Self::View, Self::Link];
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Table => "table",
-            Self::View => "view",
-            Self::Link => "link",
-        })
+keywords! {
+    pub enum Kind {
+        Table = "table",
+        View = "view",
+        Link = "link",
     }
 }
 

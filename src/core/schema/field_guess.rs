@@ -2,24 +2,16 @@
 
 use std::str::FromStr;
 
+use crate::core::base::keywords::keywords;
 use crate::core::base::subject::Subject;
 use crate::core::schema::hive::{HiveType, Primitive, TypeFamily};
 use crate::core::schema::personal_names::why_personal;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FieldKind {
-    Identifier,
-    Date,
-    Personal,
-}
-
-impl FieldKind {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Identifier => "identifier",
-            Self::Date => "date",
-            Self::Personal => "personal",
-        }
+keywords! {
+    pub enum FieldKind {
+        Identifier = "identifier",
+        Date = "date",
+        Personal = "personal",
     }
 }
 

@@ -2,30 +2,18 @@
 
 use std::borrow::Cow;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TableFormat {
-    Hive,
-    Iceberg,
-    Delta,
-    Hudi,
+use crate::core::base::keywords::keywords;
+
+keywords! {
+    pub enum TableFormat {
+        Hive = "hive",
+        Iceberg = "iceberg",
+        Delta = "delta",
+        Hudi = "hudi",
+    }
 }
 
 impl TableFormat {
-    pub const ALL: [Self; 4] = [Self::Hive, Self::Iceberg, Self::Delta, Self::Hudi];
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Hive => "hive",
-            Self::Iceberg => "iceberg",
-            Self::Delta => "delta",
-            Self::Hudi => "hudi",
-        }
-    }
-
-    pub fn from_word(word: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|format| format.word().eq_ignore_ascii_case(word))
-    }
-
     /// Whether the table's own log says how to read it, so that its serde and classification in Glue
     /// are placeholders.
     pub fn has_own_metadata(self) -> bool {

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use crate::core::audit::inputs::LoadedTable;
+use crate::core::base::keywords::keywords;
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::owner::Owner;
 use crate::core::base::subject::{Step, Subject};
@@ -26,18 +27,19 @@ pub enum Shape {
     Unknown,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Agreement {
-    Same,
-    Differs,
-    /// Only the catalog has it.
-    Ungoverned,
-    /// The catalog is known to lack it.
-    Absent,
-    /// The catalog's side is unknown, or the type leaves its own out.
-    Unchecked,
-    /// An inner field that is part of the governed type, and is not under `fields`.
-    Unlisted,
+keywords! {
+    pub enum Agreement {
+        Same = "same",
+        Differs = "differs",
+        /// Only the catalog has it.
+        Ungoverned = "ungoverned",
+        /// The catalog is known to lack it.
+        Absent = "absent",
+        /// The catalog's side is unknown, or the type leaves its own out.
+        Unchecked = "unchecked",
+        /// An inner field that is part of the governed type, and is not under `fields`.
+        Unlisted = "unlisted",
+    }
 }
 
 /// A column, or anything that a subject can address inside one.

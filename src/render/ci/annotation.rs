@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::FailureRule;
-use super::printable;
-use super::shortened;
+use crate::core::audit::summary::FailureRule;
 use crate::core::base::severity::Severity;
+use crate::core::base::words::{printable, shortened};
 use crate::core::outcome::Audited;
 use crate::core::review::Review;
 use crate::core::rules::RuleFamily;

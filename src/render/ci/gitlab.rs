@@ -28,5 +28,5 @@ pub fn write(out: Out<'_>, entries: &[Annotation], folder: &str) -> io::Result<(
             "location": {"path": place.file, "lines": {"begin": place.line}},
         })
     });
-    json::write(out, &json::Each(issues))
+    json::write(out, &json::list(issues, |issue| issue))
 }

@@ -63,11 +63,11 @@ fn findings(findings: &[Finding], titles: [&'static str; 4], folder: &str, optio
 }
 
 fn coverage(audited: &Audited) -> String {
-    let levels = Level::ALL.map(|level| level.key().replace('_', " "));
+    let levels = Level::ALL.map(|level| level.word().replace('_', " "));
     let rows = Quality::ALL.map(|quality| {
         let shares =
             Level::ALL.map(|level| wording::share(audited.result.coverage.share(Measure(level, quality))));
-        format!("| {} | {} |", quality.key(), shares.join(" | "))
+        format!("| {} | {} |", quality.word(), shares.join(" | "))
     });
     format!(
         "| coverage | {} |\n|---|{}\n{}",

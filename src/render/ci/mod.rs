@@ -9,12 +9,11 @@ mod markdown;
 
 use std::io;
 
-pub use self::annotation::{Format, Options};
-use crate::core::audit::summary::FailureRule;
-use crate::core::base::words::{printable, shortened};
 use crate::core::outcome::Audited;
 use crate::core::review::Review;
 use crate::render::Out;
+
+pub use self::annotation::{Format, Options};
 
 pub fn report(out: Out<'_>, audited: &Audited, options: Options) -> io::Result<()> {
     let command = if audited.catalog.is_some() { "audit" } else { "check" };

@@ -23,17 +23,6 @@ use crate::core::view::report::{ReportTable, TimelineChange};
 use crate::core::view::table::FieldInList;
 use crate::render::wording;
 
-fn agreement(agreement: Agreement) -> &'static str {
-    match agreement {
-        Agreement::Same => "same",
-        Agreement::Differs => "differs",
-        Agreement::Ungoverned => "ungoverned",
-        Agreement::Absent => "absent",
-        Agreement::Unchecked => "unchecked",
-        Agreement::Unlisted => "unlisted",
-    }
-}
-
 /// The table and the field's path apart, so that the script never parses a subject.
 fn place(subject: &Subject, texts: &mut Texts) -> [usize; 2] {
     let field = subject.column().map(|_| subject.field().to_string());
@@ -121,7 +110,7 @@ fn field(FieldInList { field, depth, path }: &FieldInList<'_, '_>, texts: &mut T
         json!(texts.maybe(field.outlines.observed.as_ref())),
         json!(texts.of(match field.agreement {
             Agreement::Same | Agreement::Unlisted if field.types_differ => "inside",
-            other => agreement(other),
+            other => other.word(),
         })),
     ];
     let (written, inherited) = (field.notes(), field.inherited());
@@ -167,7 +156,7 @@ pub fn table(table: &ReportTable<'_>, texts: &mut Texts) -> Value {
     let attributes = table.attributes.iter().map(|both| {
         let [governed, observed] = [&both.values.governed, &both.values.observed]
             .map(|side| texts.maybe(side.as_ref().and_then(|value| shown_as(both.attribute, value))));
-        json!([texts.of(both.attribute.key()), governed, observed, texts.of(agreement(both.agreement))])
+        json!([texts.of(both.attribute.key()), governed, observed, texts.of(both.agreement.word())])
     });
     let attributes: Value = attributes.collect();
     // As a subject spells it, in backticks if need be, which is how findings name it.

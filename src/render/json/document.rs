@@ -3,7 +3,7 @@
 use std::io;
 use std::io::Write;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::render::Out;
 
@@ -22,15 +22,6 @@ pub fn document(out: Out<'_>, body: impl Serialize) -> io::Result<()> {
 pub fn write(out: Out<'_>, value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(EscapeControls(out), value)?;
     writeln!(out)
-}
-
-/// A list that is converted item by item as it is written, rather than held twice.
-pub struct Each<I>(pub I);
-
-impl<I: Iterator<Item: Serialize> + Clone> Serialize for Each<I> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.clone())
-    }
 }
 
 /// JSON lets DEL and the C1 controls stand raw in a string, and a terminal would obey them.

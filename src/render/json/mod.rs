@@ -9,7 +9,8 @@ pub mod lineage;
 mod output;
 pub mod shared;
 
-pub use self::document::{Each, document, write};
+pub use self::document::{document, write};
+pub use self::output::list;
 
 #[cfg(test)]
 mod tests {

@@ -119,11 +119,11 @@ pub fn report(out: Out<'_>, audited: &Audited, detail: Detail) -> io::Result<()>
         let levels = Level::ALL.map(|level| {
             line(format!(
                 "{} {} ",
-                level.key().replace('_', " "),
+                level.word().replace('_', " "),
                 wording::share(report.coverage.share(Measure(level, quality)))
             ))
         });
-        [styled(DIM, quality.key())].into_iter().chain(levels).collect()
+        [styled(DIM, quality.word())].into_iter().chain(levels).collect()
     });
     table(out, 0, coverage)?;
     wording::doubts(summary)

@@ -33,6 +33,8 @@ pub struct TableLister<'a> {
     repo: &'a Repo,
     /// Tables outside the scope are left out.
     scope: &'a Scope,
+    /// The files of the tables in a scope that lists them, which is quicker to ask than the scope.
+    files: Option<foldhash::HashSet<Vec<u8>>>,
     last: HashMap<Name, (ObjectId, Tree, Arc<Listing>)>,
 }
 
@@ -45,7 +47,10 @@ struct Named {
 
 impl<'a> TableLister<'a> {
     pub fn new(repo: &'a Repo, scope: &'a Scope) -> Self {
-        Self { repo, scope, last: HashMap::new() }
+        let files = scope.tables().map(|ids| {
+            ids.iter().map(|id| table_file(&id.table).to_ascii_lowercase().into_bytes()).collect()
+        });
+        Self { repo, scope, files, last: HashMap::new() }
     }
 
     /// Adds the tables in `tree` to `outline`, the catalog without tables that the tree's manifest describes.
@@ -87,6 +92,9 @@ impl<'a> TableLister<'a> {
         }
         let (last, folder) = (self.last.remove(database), self.repo.tree(Some(tree))?);
         let table_in = |file: TreeItem<'_>| -> Result<_> {
+            if self.files.as_ref().is_some_and(|files| !files.contains(&file.name.to_ascii_lowercase())) {
+                return Ok(None);
+            }
             let stem = str::from_utf8(file.name).ok().and_then(|name| name.strip_suffix(EXTENSION));
             let name =
                 stem.map(|stem| file_name::name_of(stem).map_or_else(|| self.name_inside(file.id), Ok));

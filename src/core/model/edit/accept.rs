@@ -4,10 +4,8 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::AcceptOptions;
-use super::Decision;
-use super::ModelEditor;
 use super::update::{Update, matters};
+use super::{AcceptOptions, Decision, ModelEditor};
 use crate::core::base::name::TableId;
 use crate::core::base::subject::Subject;
 use crate::core::schema::attribute::Attribute;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Name;
+use crate::core::base::name::Name;
 use crate::core::model::waiver::Waiver;
 use crate::core::model::{Model, TableId, Type};
 use crate::core::schema::attribute::Attribute;

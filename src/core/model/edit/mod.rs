@@ -7,8 +7,6 @@ mod rename;
 mod update;
 mod waive;
 
-use crate::core::base::name::Name;
-
 pub use self::accept::{adopted, list_inner_fields, pin};
 pub use self::editor::{EditedType, KeyRename, ModelEditor};
 pub use self::rename::already_in_model;

@@ -1,8 +1,8 @@
 //! The ways in which two versions of a table or a field can differ.
 
-use super::Attribute;
-use super::Subject;
 use crate::core::base::name::{Name, Text};
+use crate::core::base::subject::Subject;
+use crate::core::schema::attribute::Attribute;
 use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::hive::HiveType;
 

@@ -3,10 +3,9 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use super::Differ;
-use super::Side;
 use super::difference::Difference;
 use super::pairing::Pairing;
+use super::{Differ, Side};
 use crate::core::base::name::Name;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::schema::attribute::Attribute;

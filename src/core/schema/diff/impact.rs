@@ -4,6 +4,7 @@
 use Effect::{Breaking, Safe, Unknown};
 
 use super::difference::Difference;
+use crate::core::base::keywords::keywords;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::attribute_value::AttributeValue;
@@ -11,20 +12,11 @@ use crate::core::schema::column_access::ColumnAccess;
 use crate::core::schema::hive::{HiveType, Primitive};
 use crate::core::schema::rejected_members::is_rejected_member_name;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
-    Safe,
-    Unknown,
-    Breaking,
-}
-
-impl Effect {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Safe => "safe",
-            Self::Unknown => "unknown",
-            Self::Breaking => "breaking",
-        }
+keywords! {
+    pub enum Effect {
+        Safe = "safe",
+        Unknown = "unknown",
+        Breaking = "breaking",
     }
 }
 

@@ -9,13 +9,12 @@ mod tree;
 use std::collections::BTreeSet;
 use std::fmt;
 
-pub use self::primitive::{Primitive, TypeFamily};
-pub use self::tree::{HiveType, Member};
 use serde::{Deserialize, Serialize};
 
-use crate::core::base::keyed::{HasKey, Keyed};
-use crate::core::base::name::Name;
 use crate::core::base::subject::Step;
+
+pub use self::primitive::{Primitive, TypeFamily};
+pub use self::tree::{HiveType, Member};
 
 /// By its name, since some hold one that only the parser can hand out.
 impl Serialize for Primitive {

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::core::base::name::Name;
 use crate::core::base::subject::Path;
 use crate::core::seeded;
 

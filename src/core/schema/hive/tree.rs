@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::HasKey;
-use super::Keyed;
-use super::Name;
-use super::Primitive;
+use super::primitive::Primitive;
+use crate::core::base::keyed::{HasKey, Keyed};
+use crate::core::base::name::Name;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum HiveType {
