@@ -27,6 +27,7 @@ done
 use_python_tools export sqlglot==30.41.0 duckdb==1.5.6 jsonschema==4.26.0 markdown-it-py==4.4.0 PyYAML==6.0.3 \
   mypy==2.5.0 types-jsonschema==4.26.0.20261006 types-PyYAML==6.0.12.20261223
 mypy --strict --cache-dir "$scratch/mypy" .ci/export/*.py .ci/{proofs,workflow}/*.py
+mypy --strict --cache-dir "$scratch/mypy" .ci/trino/*.py
 python .ci/export/verify.py plant "$scratch"
 
 (

@@ -13,6 +13,7 @@ use super::model::environment::Environment;
 use super::schema::link_target::LinkTarget;
 use super::schema::sql_text::with_databases;
 use super::schema::table::{ProductionUses, Table};
+use super::schema::view_query::ViewQuery;
 
 /// Fails if two of `databases` would have one name in the model.
 pub fn require_distinct<'n>(
@@ -113,7 +114,7 @@ pub fn catalog_in_model(environment: &Environment, catalog: &mut Catalog) -> Res
 }
 
 /// `table` has the model's id already.
-pub fn table_in_model(environment: &Environment, table: Table) -> Result<Table> {
+pub fn table_in_model(environment: &Environment, catalog_names: &[Name], table: Table) -> Result<Table> {
     let (mut dataset, mut facts) = table.into_parts();
     let location = |text: &str| environment.location_in_model(text, &dataset.id.database);
     let template = dataset.read_settings.as_ref().and_then(|it| it.get("storage.location.template"));
@@ -134,7 +135,7 @@ pub fn table_in_model(environment: &Environment, table: Table) -> Result<Table> 
         dataset.read_settings.map(|it| it.iter().map(|(key, value)| (key.into(), location(value))).collect());
     if let Some(view) = &mut facts.view {
         // Only the resolver can tell the database in `stg_sales.orders` from the table in `stg_orders.id`.
-        let tables = resolve(view, None, &|_| Ok(Relation::Unseen))?.tables;
+        let tables = resolve(view, None, &|_| Ok(Relation::Unseen), catalog_names)?.tables;
         databases.extend(tables.iter().map(|id| id.database.clone()));
         let rename = |id: TableId| {
             // Athena reads a table's own metadata as `"orders$partitions"`.
@@ -154,8 +155,13 @@ pub fn table_in_model(environment: &Environment, table: Table) -> Result<Table> 
             sql.as_deref()
                 .map(|sql| itertools::join(with_databases(sql, rename).split('\'').map(literal), "'").into())
         };
-        (dataset.view_sql, view.sql) = (mapped(&dataset.view_sql), mapped(&view.sql));
-        view.default_database = view.default_database.as_ref().map(|name| environment.in_model(name));
+        dataset.view_sql = mapped(&dataset.view_sql);
+        let rename_in = |query: &mut ViewQuery| {
+            query.sql = mapped(&query.sql);
+            query.default_database = query.default_database.as_ref().map(|name| environment.in_model(name));
+        };
+        rename_in(view);
+        view.each_dialect.iter_mut().for_each(|(_, query)| rename_in(query));
         view.listed_tables = view.listed_tables.iter().map(|id| environment.table_in_model(id)).collect();
     }
     locations.retain(|location| environment.owns_location(location) == Some(false));
@@ -163,7 +169,7 @@ pub fn table_in_model(environment: &Environment, table: Table) -> Result<Table> 
     facts.production_uses = Some(Box::new(ProductionUses { locations, databases, unmapped_location }));
     if let Some(listed) = facts.by_listed_columns.take() {
         let listed = Table::new(listed.dataset.clone(), listed.facts.clone());
-        facts.by_listed_columns = Some(Arc::new(table_in_model(environment, listed)?));
+        facts.by_listed_columns = Some(Arc::new(table_in_model(environment, catalog_names, listed)?));
     }
     Ok(Table::new(dataset, facts))
 }

@@ -15,6 +15,7 @@ pub mod proposal;
 pub mod review;
 pub mod rules;
 pub mod schema;
+pub mod sql;
 #[cfg(test)]
 pub mod testing;
 pub mod view;

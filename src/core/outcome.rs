@@ -198,7 +198,7 @@ impl WhyLeftOut {
     pub fn describe(self) -> &'static str {
         match self {
             Self::Error => "this drift is an error",
-            Self::MayUnmask => "the query is not fully resolved, and may unmask personal data",
+            Self::MayUnmask => "the query may unmask personal data, which only a person can tell",
             Self::RejectedByAthena => "Athena cannot query the table like this",
         }
     }

@@ -2,20 +2,15 @@
 //!
 //! They are read as tokens, since a parser would take a column such as `user` or `date` for a keyword.
 
-use sqlparser::dialect::GenericDialect;
-use sqlparser::tokenizer::{Token, Tokenizer};
+use sqlparser::tokenizer::Token;
 
 use crate::core::base::name::Name;
 use crate::core::base::subject::{Step, parse_path};
+use crate::core::sql::{Reading, is_word, tokenize};
 
 fn tokens(text: &str) -> Option<Vec<Token>> {
-    let mut tokens = Tokenizer::new(&GenericDialect, text).tokenize().ok()?;
-    tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
-    Some(tokens)
-}
-
-fn is_word(token: &Token, wanted: &str) -> bool {
-    matches!(token, Token::Word(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case(wanted))
+    let tokens = tokenize(text, Reading::Standard).ok()?.into_iter().map(|it| it.token);
+    Some(tokens.filter(|token| !matches!(token, Token::Whitespace(_))).collect())
 }
 
 /// What stands between the parentheses of `function(…)`.

@@ -6,7 +6,7 @@ use super::json::Json;
 use super::{spark, trino};
 use crate::core::base::secrets::{MASK, is_secret_key, mask_parameter, mask_text};
 use crate::core::schema::sql_secrets::mask_sql;
-use crate::core::schema::view_query::Dialect;
+use crate::core::sql::Dialect;
 
 /// The keys of these maps are their writers' own, so a key may say that its value is a secret.
 const OPEN_MAPS: [&str; 3] = ["Parameters", "Properties", "Options"];

@@ -19,7 +19,7 @@ use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::diff::{Change, Difference, UncheckedValue};
 use crate::core::schema::sql_text::is_same_sql;
 use crate::core::schema::table::{ParameterLists, TableFacts};
-use crate::core::schema::view_query::Dialect;
+use crate::core::sql::Dialect;
 
 /// Where a value stands in a table object. A column's own values are filed under its name.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Clone)]

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::canonical::{clean, to_bytes};
@@ -10,12 +11,13 @@ use super::trino;
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::schema::sql_secrets::mask_sql;
 use crate::core::schema::sql_text::normal_sql;
-use crate::core::schema::view_query::{BETWEEN_DIALECTS, Dialect, ViewQuery};
+use crate::core::schema::view_query::{BETWEEN_DIALECTS, ViewQuery};
+use crate::core::sql::Dialect;
 
-/// Whether a stored table could be a view, told without parsing it.
+/// Whether a stored table could be a view or a link, told without parsing it.
 pub fn may_be_view(stored: &[u8]) -> bool {
-    // Every spelling of `TableType` that makes a view, and the members that hold a query.
-    ["VIEW\"", "iew\"", "\"ViewOriginalText\"", "\"ViewDefinition\""]
+    // Every spelling of `TableType` that makes a view, and the members that hold a query or a target.
+    ["VIEW\"", "iew\"", "\"ViewOriginalText\"", "\"ViewDefinition\"", "\"TargetTable\""]
         .iter()
         .any(|mark| memchr::memmem::find(stored, mark.as_bytes()).is_some())
 }
@@ -38,11 +40,17 @@ pub fn read_view(id: &TableId, table: &Json<'_>) -> (ViewQuery, Option<Text>) {
         let dialect = if trino::is_view(table) { Dialect::Trino } else { Dialect::Hive };
         dialects.extend(query_in(table, dialect, id, table).map(|found| (false, found)));
     }
-    let mut texts = dialects.iter().map(|(_, (_, written))| written);
-    let view_sql = match dialects.len() {
-        0 | 1 => texts.next().cloned(),
-        _ => Some(texts.unique_by(|sql| normal_sql(sql, None)).join(BETWEEN_DIALECTS).into()),
-    };
+    let mut view_sql = dialects.first().map(|(_, (_, written))| written.clone());
+    let mut each_dialect = Vec::new();
+    if dialects.len() > 1 {
+        let mut texts = IndexMap::new();
+        for (_, (query, written)) in &dialects {
+            let entry = texts.entry(normal_sql(written, None));
+            each_dialect.push((entry.index(), query.clone()));
+            entry.or_insert(written);
+        }
+        view_sql = Some(texts.values().join(BETWEEN_DIALECTS).into());
+    }
     let query = dialects.into_iter().min_by_key(|(is_stale, _)| *is_stale).map(|(_, (query, _))| query);
     let is_marked_materialized =
         table.get("ViewOriginalText").text().is_some_and(|text| text.contains("Presto Materialized View"));
@@ -54,6 +62,7 @@ pub fn read_view(id: &TableId, table: &Json<'_>) -> (ViewQuery, Option<Text>) {
             .iter()
             .filter_map(table_in_arn)
             .collect(),
+        each_dialect,
         dialects: representations.len(),
         stale_dialects: representations.iter().filter(|holder| is_stale(holder)).count(),
         is_materialized: is_marked_materialized
@@ -97,8 +106,7 @@ fn query_in(
     let query = ViewQuery {
         sql: expanded.or(Some(written.clone())),
         dialect,
-        default_catalog: name(parameters.get("view.catalogAndNamespace.part.0"))
-            .filter(|it| it.as_str() != "spark_catalog"),
+        default_catalog: name(parameters.get("view.catalogAndNamespace.part.0")),
         default_database: spark_default.or_else(|| Some(id.database.clone())),
         ..ViewQuery::default()
     };

@@ -74,3 +74,20 @@ fn an_unrelated_uncommitted_edit_keeps_the_date() {
     lake.append(ORDERS, "owner: shop\n");
     assert_eq!(since(&lake), "2026-03-02T06:00:00Z 2026-03-01T06:00:00Z catalog nightly");
 }
+
+#[test]
+fn a_drift_keeps_its_date_however_far_back_it_began_and_while_the_schema_was_unreadable() {
+    let lake = Lake::governing(&orders("id int"));
+    lake.import(&orders("id int"), "--at 2026-03-02");
+    lake.import(&orders("id int"), "--at 2026-03-03");
+    for day in 4..=22 {
+        // The first replay of an audit starts within the days without columns.
+        let [readable] = orders("id string");
+        let unreadable = with(readable.clone(), "/StorageDescriptor/Columns", Value::Null);
+        lake.import(
+            &[if (8..=12).contains(&day) { unreadable } else { readable }],
+            &format!("--at 2026-03-{day:02}"),
+        );
+    }
+    assert_eq!(since(&lake), "2026-03-04T00:00:00Z 2026-03-03T00:00:00Z catalog nightly");
+}

@@ -57,6 +57,11 @@ fn another_users_repository_is_refused_unless_git_trusts_it() {
     let clone = Lake::governing(&orders("int")).cloned("clone", "");
     // Only root can give a folder away.
     if !clone.command("chown", "-R 12345 .").output().unwrap().status.success() {
+        // Written past the harness, which hides what a passing test prints.
+        let _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: another user's repository needs root\n",
+        );
         return;
     }
     let import = import(&clone, "date");

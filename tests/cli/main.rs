@@ -48,5 +48,6 @@ mod table_formats;
 mod unchecked_changes;
 mod upgrade;
 mod view_meaning;
+mod view_verdicts;
 mod views;
 mod weakened;

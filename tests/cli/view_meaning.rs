@@ -1,8 +1,8 @@
 //! A view's query is governed, and sensitivity and definitions flow through it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::common::{Lake, rows, table, view};
+use crate::common::{Lake, rows, table, view, with};
 
 const MASKED: &str = "SELECT id,\n  to_hex(sha256(to_utf8(email))) AS email\nFROM customers";
 
@@ -62,7 +62,7 @@ fn unmasking_is_an_error_that_no_job_proposes() {
         (MASKED, "SELECT id, email FROM hashed", "warning"),
         (
             MASKED,
-            "SELECT row_number() OVER (PARTITION BY email) AS id, md5(email) AS email FROM customers",
+            "SELECT row_number() OVER (PARTITION BY email) AS id, to_hex(md5(to_utf8(email))) AS email FROM customers",
             "warning",
         ),
         ("SELECT id, email FROM customers", "SELECT id, email FROM plain", "warning"),
@@ -72,6 +72,76 @@ fn unmasking_is_an_error_that_no_job_proposes() {
         assert_eq!(lake.drift(), [format!("view-sql-drift crm.shared {severity}")], "{after}");
         let left_out = lake.json("propose crm.shared --branch p")["left_out"].clone();
         assert_eq!(rows(&left_out, &["subject"]).len(), usize::from(severity == "error"), "{after}");
+    }
+}
+
+/// The severity of the view's drift, and whether `propose` takes any of it.
+fn outcome(lake: &Lake, view: &str) -> String {
+    let severity =
+        rows(&lake.json(&format!("audit {view} --rule view-sql-drift"))["findings"], &["severity"]).join("");
+    let is_taken = lake.json(&format!("propose {view} --branch p"))["accepted"] != json!([]);
+    format!("{severity}, {}", if is_taken { "proposed" } else { "left" })
+}
+
+#[test]
+fn more_of_a_personal_field_is_an_error_and_another_part_of_it_is_left_to_a_person() {
+    let cases = "
+        substr(email, -4) | email | error, left
+        regexp_replace(email, '^[^@]+', '*') | lower(email) | error, left
+        CASE WHEN current_user = 'dpo' THEN email END | email | error, left
+        to_base64(encrypt(to_utf8(email))) | coalesce(email, '') | error, left
+        CAST(email AS varchar(3)) | CAST(email AS varchar) | error, left
+        substr(email, -4) | substr(email, -4) || email | error, left
+        substr(email, -4) | substr(email, -8) | warning, left
+        if(id < 9, email) | if(id < 99, email) | warning, left
+        trim(lower(email)) | email | warning, proposed
+        email | substr(email, -4) | warning, proposed
+        substr(email, -4) | substr(c.email, -4) | warning, proposed
+    ";
+    for case in cases.trim().lines() {
+        let [before, after, expected] = Vec::from_iter(case.trim().split(" | "))[..] else {
+            panic!("{case}")
+        };
+        let query = |column: &str| format!("SELECT id, {column} AS email FROM customers c");
+        let lake = crm(&query(before));
+        lake.import(&catalog(&query(after)), "");
+        assert_eq!(outcome(&lake, "crm.shared"), expected, "{case}");
+    }
+}
+
+#[test]
+fn a_lost_condition_on_personal_rows_is_left_to_a_person_and_a_further_one_is_not() {
+    for (rest, expected) in [
+        ("", "warning, left"),
+        ("WHERE id < 9 OR id > 20", "warning, left"),
+        ("WHERE id > 2 AND (id < 9)", "warning, proposed"),
+    ] {
+        let lake = crm("SELECT id, email FROM customers WHERE id < 9");
+        lake.import(&catalog(&format!("SELECT id, email FROM customers {rest}")), "");
+        assert_eq!(outcome(&lake, "crm.shared"), expected, "{rest}");
+    }
+}
+
+#[test]
+fn each_dialect_is_read_and_compared_as_itself() {
+    let catalog = |dialects: &[(&str, &str)]| {
+        let one = |(dialect, column): &(&str, &str)| json!({"Dialect": dialect, "ViewOriginalText": format!("SELECT {column} AS email FROM crm.t")});
+        let definition = json!({"Representations": Vec::from_iter(dialects.iter().map(one))});
+        let plain = with(table("crm.v", "email string"), "/TableType", "VIRTUAL_VIEW");
+        [table("crm.t", "email string"), with(plain, "/ViewDefinition", definition)]
+    };
+    let spark = ("SPARK", "md5(email)");
+    for (before, after) in [
+        (&[spark, ("REDSHIFT", r#"md5("email")"#)][..], &[spark, ("REDSHIFT", r#""email""#)][..]),
+        (&[spark], &[spark, ("REDSHIFT", "email")]),
+        (&[spark, ("REDSHIFT", "email")], &[("SPARK", "email"), ("REDSHIFT", "email")]),
+    ] {
+        let lake = Lake::governing(&catalog(before));
+        lake.ok("set crm.t.email sensitivity=personal");
+        lake.commit("Label");
+        lake.import(&catalog(after), "");
+        assert_eq!(outcome(&lake, "crm.v"), "error, left", "{after:?}");
+        assert_eq!(lake.json("lineage crm.v")["views"][0]["columns"][0]["derivation"], "copy");
     }
 }
 

@@ -10,10 +10,12 @@ use crate::core::base::encoding::decode;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::scope::Scope;
 use crate::core::model::edit::annotation::Annotations;
-use crate::core::model::policy::Policy;
+use crate::core::model::policy::{Policy, means_glue};
 use crate::core::outcome::{ClaimsWritten, TemplateWritten};
-use crate::sheet::{self, Template, TemplateFormat};
-use crate::{dbt, files};
+use crate::dbt;
+use crate::files;
+use crate::sheet;
+use crate::sheet::{Template, TemplateFormat};
 
 pub fn annotate(
     workspace: &Workspace<'_>,
@@ -47,7 +49,8 @@ fn read_annotations(folder: &Path, path: &Path, policy: &Policy) -> Result<Annot
     if text.trim_start().starts_with(['{', '[']) {
         let mut manifest = dbt::Manifest::parse(&name, &text)?;
         let notice = manifest.keep_only_glue(|catalog, _| {
-            policy.means_glue(catalog) || catalog.to_lower().as_str().starts_with("s3tablescatalog/")
+            means_glue(catalog, &policy.catalog_names)
+                || catalog.to_lower().as_str().starts_with("s3tablescatalog/")
         });
         let mut annotations = dbt::annotations(&name, &manifest);
         annotations.notices.extend(notice.map(|notice| format!("{name}: {notice}")));

@@ -65,7 +65,7 @@ impl<'w> Snapshots<'w> {
     }
 
     pub fn tables(&self) -> Tables<'w> {
-        Tables::new(self.repo.as_ref().ok(), self.branch_name, self.environment)
+        Tables::new(self.repo.as_ref().ok(), self.branch_name, self.environment, &self.policy.catalog_names)
     }
 
     /// Those of the environment whose branch has `point`, if this one's does not.

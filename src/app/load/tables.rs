@@ -36,6 +36,7 @@ pub struct Tables<'r> {
     repo: Option<&'r Repo>,
     branch: &'r str,
     environment: Option<&'r Environment>,
+    catalog_names: &'r [Name],
     timeline: OnceLock<Result<Timeline<'r>>>,
     /// Of the tables of the databases that were asked about.
     versions: Mutex<HashMap<Name, HashMap<Name, Vec<TableVersion>>>>,
@@ -80,11 +81,11 @@ impl TableSource for Tables<'_> {
             return Ok(None);
         }
         let table = glue::read_table(id, &self.blobs.read(content)?, lists);
-        table.filter(|table| table.facts.view.is_some()).map(|view| self.in_model(view)).transpose()
+        table.filter(|table| table.is_view_or_link()).map(|view| self.in_model(view)).transpose()
     }
 
-    fn was_seen(&self, id: &TableId, time: Time) -> Result<bool> {
-        Ok(self.versions(id)?.first().is_some_and(|first| first.at <= time))
+    fn last_change(&self, id: &TableId, time: Time) -> Result<Option<Time>> {
+        Ok(self.versions(id)?.iter().map(|version| version.at).rfind(|at| *at <= time))
     }
 }
 
@@ -137,12 +138,18 @@ impl EvidenceSource for Tables<'_> {
 }
 
 impl<'r> Tables<'r> {
-    pub fn new(repo: Option<&'r Repo>, branch: &'r str, environment: Option<&'r Environment>) -> Self {
+    pub fn new(
+        repo: Option<&'r Repo>,
+        branch: &'r str,
+        environment: Option<&'r Environment>,
+        catalog_names: &'r [Name],
+    ) -> Self {
         Self {
             blobs: Blobs::new(repo),
             repo,
             branch,
             environment,
+            catalog_names,
             timeline: OnceLock::new(),
             versions: Mutex::default(),
             evidence: OnceLock::new(),
@@ -160,7 +167,7 @@ impl<'r> Tables<'r> {
 
     fn in_model(&self, table: Table) -> Result<Arc<Table>> {
         Ok(Arc::new(match self.environment {
-            Some(environment) => table_in_model(environment, table)?,
+            Some(environment) => table_in_model(environment, self.catalog_names, table)?,
             None => table,
         }))
     }

@@ -69,7 +69,7 @@ pub struct TableResult {
     pub coverage: Coverage,
     pub unchecked: usize,
     pub proofs: ProofCounts,
-    /// When the evidence next changes this result, if nothing else does.
+    /// From when this result may be another, although no table and no type has changed.
     pub next_change: Option<Time>,
     /// The table's own, or its default.
     pub owner: Option<Owner>,
@@ -195,7 +195,11 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
             .unwrap_or_default(),
         unchecked: selected_proofs().filter(|proof| proof.is_open()).count(),
         proofs: ProofCounts::of(selected_proofs()),
-        next_change: table.proofs.next_change,
+        next_change: if table.view.as_ref().is_some_and(|it| it.awaits_import) {
+            Some(inputs.now)
+        } else {
+            table.proofs.next_change
+        },
         owner: owner.cloned(),
         is_unreadable: drift.is_unreadable && scope.reaches_table(&own.id),
         is_unseen,

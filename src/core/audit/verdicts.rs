@@ -88,7 +88,7 @@ impl<'a> Grounds<'a> {
         let everything = Scope::default();
         let sealed = Inputs::new(&model, &catalog, &tables, &everything, now);
         let own = sealed.pair(id).ok()?;
-        if own.observed.as_ref().is_some_and(|table| table.facts.view.is_some()) {
+        if own.observed.as_ref().is_some_and(|table| table.is_view_or_link()) {
             return None;
         }
         let table = sealed.load_around(own).ok()?;
@@ -167,7 +167,7 @@ impl TableSource for SealedTables<'_> {
         self.0.read(id, content, lists)
     }
 
-    fn was_seen(&self, _: &TableId, _: Time) -> Result<bool> {
+    fn last_change(&self, _: &TableId, _: Time) -> Result<Option<Time>> {
         Err(refusal())
     }
 }

@@ -19,6 +19,7 @@ use crate::core::base::error::Result;
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
 use crate::core::base::time::Time;
 use crate::core::model::environment::Environment;
+use crate::core::schema::link_target::LinkTarget;
 use crate::core::schema::table::{ParameterLists, Table, TableSource};
 
 /// When something was observed, and by which snapshot. Later stamps win.
@@ -83,7 +84,7 @@ pub struct Database {
     pub seen: BTreeMap<Name, Stamp>,
     pub held: Option<DoubtedLoss>,
     pub tables: Arc<Listing>,
-    /// None of `tables` is a view, which spares reading them all to find out. False says nothing.
+    /// None of `tables` is a view or a link, which spares reading them all to find out. False says nothing.
     pub has_no_views: bool,
 }
 
@@ -204,6 +205,13 @@ impl Catalog {
 
     pub fn content(&self, id: &TableId) -> Option<ObjectId> {
         self.databases.get(&id.database)?.tables.get(&id.table).copied()
+    }
+
+    /// Whether the database of a link's target is the one that has its name here, and not another account's.
+    pub fn may_hold(&self, target: &LinkTarget) -> bool {
+        let account =
+            self.databases.get(&target.table.database).and_then(|it| it.origin.catalog_id.as_deref());
+        account.zip(target.catalog_id.as_ref()).is_none_or(|(own, wanted)| Name::new(own) == *wanted)
     }
 
     /// The name that queries must use for a database of the model.

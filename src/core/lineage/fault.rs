@@ -24,8 +24,7 @@ impl Fault {
                 }
                 subjects
             }
-            Self::NotCoercible { source: (source, _), .. } => vec![source.clone()],
-            Self::Incomparable(ends) => ends.iter().map(|(subject, _)| subject.clone()).collect(),
+            Self::Refused { fields, .. } => fields.clone(),
         }
     }
 }
@@ -60,12 +59,7 @@ impl fmt::Display for Fault {
                     what.as_deref().unwrap_or("gives its columns in another order or number")
                 )
             }
-            Self::NotCoercible { column, stored, source: (source, found) } => {
-                write!(f, "its column {column} is stored as {stored}, and {source} is {found}")
-            }
-            Self::Incomparable([(left, left_type), (right, right_type)]) => {
-                write!(f, "it compares {left} ({left_type}) with {right} ({right_type})")
-            }
+            Self::Refused { why, .. } => f.write_str(why),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::query_lineage::Derivation;
 use super::readers::{ReachedView, ViewIndex};
+use super::views::View;
 use crate::core::base::error::Result;
 use crate::core::base::name::TableId;
 use crate::core::base::owner::Owner;
@@ -41,9 +42,18 @@ pub struct Dependents {
 impl ViewIndex<'_> {
     pub fn dependents(&self, subject: &Subject) -> Result<Dependents> {
         let scope = Scope::from(Selector::literal(subject));
-        let mut first = self.readers_of_scope(&scope)?;
-        first.retain(|view| subject.column().is_none() || view.reads(subject));
-        let reached = self.with_views_above(first, BTreeSet::from_iter(subject.table()))?;
+        let reached = match subject.column() {
+            None => {
+                self.with_views_above(self.readers_of_scope(&scope)?, BTreeSet::from_iter(subject.table()))?
+            }
+            // A view on a link depends only on the fields that it reads there.
+            Some(_) => {
+                let (links, first) = self.readers_through_links(subject, View::reads)?;
+                let seen = links.iter().map(|link| link.id.clone()).chain(subject.table()).collect();
+                let links = links.into_iter().map(|view| ReachedView { view, through: None, depth: 1 });
+                links.chain(self.with_views_above(first, seen)?).collect()
+            }
+        };
         let mut found = Found::default();
         for ReachedView { view, through, depth } in &reached {
             let via = through.as_ref().or_else(|| {

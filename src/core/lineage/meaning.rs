@@ -203,7 +203,7 @@ impl TableMeaning {
                 Derivation::Count => {}
                 Derivation::Copy => of_sources.push(labels),
                 // Whatever was inside the source may now be anywhere in the column.
-                Derivation::Hash | Derivation::Transform => {
+                Derivation::Hash | Derivation::Transform | Derivation::Restate => {
                     let highest = self.highest(labels.0.iter().map(|(_, label)| label));
                     of_sources.push(ByPath(Vec::from_iter(highest.map(|label| (Vec::new(), label.clone())))));
                 }

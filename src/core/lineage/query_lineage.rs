@@ -1,13 +1,13 @@
 //! What one view's query reads, and where each of its columns comes from.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use crate::core::base::error::Result;
 use crate::core::base::keywords::keywords;
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::subject::Subject;
-use crate::core::schema::hive::HiveType;
 use crate::core::schema::table::Table;
 
 keywords! {
@@ -16,7 +16,10 @@ keywords! {
         /// Counts and null tests.
         Count = "count",
         Hash = "hash",
+        /// It may hold any part of the field.
         Transform = "transform",
+        /// All of the field can be read from it, as from `lower(x)`.
+        Restate = "transform",
         Copy = "copy",
     }
 }
@@ -31,6 +34,18 @@ pub struct ColumnLineage {
     pub is_complete: bool,
     /// It is computed from a count. That of `count(*)` has no source.
     pub counts_rows: bool,
+    pub formula: Formula,
+}
+
+/// A digest of how a value is computed from the catalog's fields, whatever aliases and CTEs the query goes through.
+/// It is only for comparing two queries in one run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Formula(u64);
+
+impl Formula {
+    pub fn of(parts: impl Hash) -> Self {
+        Self(foldhash::quality::FixedState::default().hash_one(parts))
+    }
 }
 
 /// Why a query is certain to fail.
@@ -44,10 +59,8 @@ pub enum Fault {
     MissingField { name: String, candidates: Vec<Subject> },
     /// The query gives other columns than the view stored.
     OtherColumns { stored: Vec<Name>, given: Vec<Name> },
-    /// The view's `column` copies `source`, whose type cannot be coerced to the stored one.
-    NotCoercible { column: Name, stored: HiveType, source: (Subject, HiveType) },
-    /// Two bare columns of different families are compared with `=`.
-    Incomparable([(Subject, HiveType); 2]),
+    /// Trino's analyser refuses it for another reason, which is about these tables and `fields`.
+    Refused { why: String, fields: Vec<Subject> },
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -64,6 +77,8 @@ pub struct QueryLineage {
     /// "it reads other.t in another catalog".
     pub unknown: Vec<String>,
     pub faults: Vec<Fault>,
+    /// The conditions that keep rows out: of filters, of joins and of limits.
+    pub conditions: BTreeSet<Formula>,
     /// False if the text is missing or could not be parsed, so that it may read anything.
     pub is_parsed: bool,
 }
@@ -79,3 +94,19 @@ pub enum Relation {
 }
 
 pub type Relations<'a> = &'a dyn Fn(&TableId) -> Result<Relation>;
+
+impl QueryLineage {
+    /// Adds what the same view reads in another dialect, since each gives out what its own query does.
+    pub fn add_dialect(&mut self, other: Self) {
+        self.tables.extend(other.tables);
+        self.reads.extend(other.reads);
+        for (own, other) in self.columns.iter_mut().zip(other.columns) {
+            own.is_complete &= other.is_complete;
+            own.sources.extend(other.sources);
+            own.sources.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.cmp(&a.1)));
+            own.sources.dedup_by(|later, first| later.0 == first.0);
+        }
+        let reasons = other.unknown.into_iter().chain(other.faults.iter().map(ToString::to_string));
+        self.unknown.extend(reasons.map(|reason| format!("in another dialect, {reason}")));
+    }
+}

@@ -14,7 +14,7 @@ use crate::core::base::subject::Subject;
 use crate::core::schema::diff::{Change, Difference};
 use crate::core::schema::hive::{HiveType, Primitive, TypeFamily};
 use crate::core::schema::table::Table;
-use crate::core::schema::view_query::Dialect;
+use crate::core::sql::Dialect;
 
 /// All the views of a catalog. Only those whose text mentions a table are resolved to see if they read it.
 pub struct ViewIndex<'a> {
@@ -127,12 +127,13 @@ impl<'a> ViewIndex<'a> {
             .filter_map(|it| read(it).transpose())
             .collect::<Result<Vec<_>>>()?;
         let mut by_word: HashMap<Text, Vec<usize>> = HashMap::new();
-        for (place, query) in
-            all.iter().enumerate().filter_map(|(place, table)| Some((place, table.facts.view.as_ref()?)))
-        {
-            let listed = query.listed_tables.iter().map(|id| first_word(&id.table));
-            for word in words(query.sql.as_deref().unwrap_or_default()).chain(listed).chain([Text::default()])
-            {
+        for (place, table) in all.iter().enumerate() {
+            let query = table.facts.view.as_deref();
+            let dialects =
+                query.into_iter().flat_map(|it| it.each_dialect.iter().map(|(_, query)| query).chain([it]));
+            let listed = query.into_iter().flat_map(|it| &it.listed_tables).chain(views.target_of(table));
+            let written = dialects.flat_map(|query| words(query.sql.as_deref().unwrap_or_default()));
+            for word in written.chain(listed.map(|id| first_word(&id.table))).chain([Text::default()]) {
                 let places = by_word.entry(word).or_default();
                 places.extend((places.last() != Some(&place)).then_some(place));
             }
@@ -181,14 +182,33 @@ impl<'a> ViewIndex<'a> {
     /// The views that it hits, and all the views above those, nearest first.
     pub fn reached_by(&self, subject: &Subject, upheaval: &Upheaval) -> Result<Vec<ReachedView>> {
         let Some(id) = subject.table().filter(|_| !self.all.is_empty()) else { return Ok(Vec::new()) };
-        let readers = self.readers(&id)?;
-        let hit = readers.iter().filter(|view| view.id != id && view.is_hit_by(subject, upheaval));
+        let (links, hit) =
+            self.readers_through_links(subject, |view, subject| view.is_hit_by(subject, upheaval))?;
         let is_last = |view: &Arc<View>| {
             Ok(matches!(upheaval, Upheaval::Broken)
                 && !self.views.model.policy().excludes(&view.id)
                 && self.views.state(view.clone(), None)?.is_broken())
         };
-        self.climb(hit.cloned().collect(), BTreeSet::from([id.clone()]), is_last)
+        self.climb(hit, links.iter().map(|link| link.id.clone()).chain([id]).collect(), is_last)
+    }
+
+    /// The links to the table of `subject`, and the views that `is_hit` by it there or in one of the links.
+    pub fn readers_through_links(
+        &self,
+        subject: &Subject,
+        is_hit: impl Fn(&View, &Subject) -> bool,
+    ) -> Result<(Vec<Arc<View>>, Vec<Arc<View>>)> {
+        let (mut links, mut hit) = (Vec::new(), Vec::new());
+        let Some(id) = subject.table() else { return Ok((links, hit)) };
+        for reader in self.readers(&id)?.iter().filter(|view| view.id != id) {
+            if reader.target().is_none() {
+                hit.extend(is_hit(reader, subject).then(|| reader.clone()));
+            } else if let Some(in_link) = subject.moved(&Subject::of_table(&id), &reader.subject()) {
+                hit.extend(self.readers(&reader.id)?.iter().filter(|view| is_hit(view, &in_link)).cloned());
+                links.push(reader.clone());
+            }
+        }
+        Ok((links, hit))
     }
 
     /// `first` and the views above them, without those in `seen`.

@@ -1,17 +1,19 @@
 //! All that the rules need to know of one view.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use chrono::TimeDelta;
+
 use super::meaning::{Inherited, TableMeaning};
-use super::query_lineage::{Derivation, Fault};
+use super::query_lineage::{Derivation, Fault, Relation};
 use super::unmasking::Unmasking;
 use super::views::{View, Views};
 use crate::core::base::error::Result;
 use crate::core::base::name::{TableId, Text};
 use crate::core::base::subject::Subject;
-use crate::core::catalog::Stamp;
 use crate::core::schema::dataset::Dataset;
+use crate::core::schema::format::TableFormat;
 
 pub struct ViewState {
     pub view: Arc<View>,
@@ -23,8 +25,10 @@ pub struct ViewState {
     pub exposures: Vec<Exposure>,
     /// What the query gives out in the clear, and the type's `view_sql` does not.
     pub unmaskings: Vec<Unmasking>,
-    /// It reads a table with personal data, and it is not known what all of its columns give out.
-    pub may_reveal_personal_data: bool,
+    /// Why the query may give out more personal data than the type's `view_sql`, where only a person can tell.
+    pub may_unmask: Option<String>,
+    /// A fault is in doubt until a table is seen again, even if that has not changed.
+    pub awaits_import: bool,
 }
 
 /// A column, or a field inside one, that is declared less sensitive than what it copies or transforms.
@@ -69,43 +73,94 @@ impl ViewState {
 impl Views<'_> {
     /// `governed` is the view's type.
     pub fn state(&self, view: Arc<View>, governed: Option<&Dataset>) -> Result<ViewState> {
-        let (meaning, mut unknown, mut faults) =
-            (self.meaning(&view.id)?, view.lineage.unknown.clone(), Vec::new());
+        let meaning = self.meaning(&view.id)?;
+        let (mut unknown, mut faults, mut awaits_import) = (view.lineage.unknown.clone(), Vec::new(), false);
         for fault in &view.lineage.faults {
-            match fault {
-                Fault::MissingTable(id) if !self.has_existed(id)? => {
-                    unknown.push(format!(
-                        "it reads {id}, which no snapshot has shown: it is gone, or permissions hide it"
-                    ));
-                }
-                // Such a query cannot have changed by itself. It is a placeholder, as tools that declare views write.
-                Fault::OtherColumns { .. } if view.lineage.tables.is_empty() => {
-                    unknown.push(
-                        "its query reads no table, and does not give the columns that the view stores"
-                            .to_owned(),
-                    );
-                }
-                _ => faults.push(fault.clone()),
+            let tables = self.tables_behind(fault, &view)?;
+            if let Some(doubt) = self.lasting_doubt(fault, &view, &tables)? {
+                unknown.push(doubt);
+            } else if let Some(id) = self.seen_before_change(&view.id, &tables)? {
+                unknown.push(format!("{fault}, but {id} was last seen before the view changed"));
+                awaits_import = true;
+            } else {
+                faults.push(fault.clone());
             }
         }
         if meaning.reads_a_cycle {
             unknown.push("it reads views that read each other in a cycle".to_owned());
         }
-        let (exposures, unmaskings) = match governed {
+        let (exposures, (unmaskings, may_unmask)) = match governed {
             Some(dataset) => (self.exposures(&view, &meaning)?, self.unmaskings(&view, dataset)?),
             None => Default::default(),
         };
-        let mut may_reveal_personal_data = false;
-        for id in view.lineage.tables.iter().filter(|_| meaning.is_incomplete) {
-            may_reveal_personal_data |=
-                self.meaning(id)?.personal_level_within(&Subject::of_table(id)).is_some();
+        Ok(ViewState { view, meaning, faults, unknown, exposures, unmaskings, may_unmask, awaits_import })
+    }
+
+    /// The tables whose state in the catalog a fault rests on, with the targets of the links among them.
+    fn tables_behind(&self, fault: &Fault, view: &View) -> Result<BTreeSet<TableId>> {
+        let mut tables: BTreeSet<_> =
+            fault.subjects(&view.lineage).iter().filter_map(Subject::table).collect();
+        if tables.is_empty() {
+            tables.clone_from(&view.lineage.tables);
         }
-        Ok(ViewState { view, may_reveal_personal_data, meaning, faults, unknown, exposures, unmaskings })
+        for id in tables.clone() {
+            if let Relation::Present(link) = self.relation(&id)? {
+                tables.extend(self.target_of(&link).cloned());
+            }
+        }
+        Ok(tables)
+    }
+
+    /// Why a fault may not be one, however new the snapshots are.
+    fn lasting_doubt(
+        &self,
+        fault: &Fault,
+        view: &View,
+        tables: &BTreeSet<TableId>,
+    ) -> Result<Option<String>> {
+        match fault {
+            Fault::MissingTable(id) => {
+                let why = || {
+                    format!("it reads {id}, which no snapshot has shown: it is gone, or permissions hide it")
+                };
+                return Ok((!self.has_existed(id)?).then(why));
+            }
+            // Such a query cannot have changed by itself. It is a placeholder, as tools that declare views write.
+            Fault::OtherColumns { .. } if view.lineage.tables.is_empty() => {
+                return Ok(Some(
+                    "its query reads no table, and does not give the columns that the view stores".to_owned(),
+                ));
+            }
+            _ => {}
+        }
+        for id in tables {
+            if matches!(self.relation(id)?, Relation::Present(it) if it.dataset.table_format == Some(TableFormat::Delta))
+            {
+                return Ok(Some(format!("{fault}, but Glue's columns of {id} may lag behind its Delta log")));
+            }
+        }
+        Ok(None)
+    }
+
+    /// One of `tables` that may have changed along with the view, since no import has seen it since.
+    fn seen_before_change<'t>(
+        &self,
+        view: &TableId,
+        tables: &'t BTreeSet<TableId>,
+    ) -> Result<Option<&'t TableId>> {
+        /// Imports of one database after another are one run, in which nothing is likely to change.
+        const ONE_RUN: TimeDelta = TimeDelta::minutes(10);
+        let seen = |id| self.catalog.last_seen(id).map(|stamp| stamp.at);
+        let oldest = tables.iter().filter_map(|id| Some((seen(id)? + ONE_RUN, id))).min();
+        let Some(((limit, id), view_seen)) = oldest.zip(seen(view)) else { return Ok(None) };
+        Ok((limit < view_seen && Some(limit) < self.tables.last_change(view, view_seen)?).then_some(id))
     }
 
     fn has_existed(&self, id: &TableId) -> Result<bool> {
-        let was_seen = |stamp: Stamp| self.tables.was_seen(id, stamp.at);
-        Ok(self.model.index().has(id) || self.catalog.last_seen(id).map_or(Ok(false), was_seen)?)
+        let Some(stamp) = self.catalog.last_seen(id).filter(|_| !self.model.index().has(id)) else {
+            return Ok(self.model.index().has(id));
+        };
+        Ok(self.tables.last_change(id, stamp.at)?.is_some())
     }
 
     fn exposures(&self, view: &View, meaning: &TableMeaning) -> Result<Vec<Exposure>> {

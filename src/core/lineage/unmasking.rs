@@ -1,10 +1,11 @@
-//! Finds the personal fields that a view gives out in the clear, and did not by the query in its type.
+//! Finds the personal fields of which a view gives out more than it did by the query in its type.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::query_lineage::{ColumnLineage, Derivation};
+use super::query_lineage::{ColumnLineage, Derivation, QueryLineage};
 use super::views::{View, Views};
 use crate::core::base::error::Result;
+use crate::core::base::name::Name;
 use crate::core::base::subject::Subject;
 use crate::core::lineage::meaning::Inherited;
 use crate::core::schema::dataset::Dataset;
@@ -14,67 +15,133 @@ use crate::core::schema::view_query::{BETWEEN_DIALECTS, ViewQuery};
 pub struct Unmasking {
     pub column: Subject,
     pub personal_field: Subject,
-    /// How the column used that field before: `Hash` or `Count`. `None` if the view did not give it out.
+    /// How the column used that field before. `None` if the view did not give it out.
     pub before: Option<Derivation>,
 }
 
 /// The personal fields behind a column, each with the most revealing way in which it arrives there.
 type Origins = BTreeMap<Subject, Derivation>;
 
+#[derive(Default)]
+struct Found {
+    /// By the column and the personal field.
+    certain: BTreeMap<(Name, Subject), Unmasking>,
+    doubt: Option<String>,
+}
+
 impl Views<'_> {
-    pub(super) fn unmaskings(&self, view: &View, governed: &Dataset) -> Result<Vec<Unmasking>> {
-        let (Some(old_sql), Some(new_sql), Some(query)) =
-            (&governed.view_sql, &view.table.dataset.view_sql, &view.table.facts.view)
-        else {
-            return Ok(Vec::new());
+    /// What is certainly unmasked, and why more may be.
+    pub(super) fn unmaskings(
+        &self,
+        view: &View,
+        governed: &Dataset,
+    ) -> Result<(Vec<Unmasking>, Option<String>)> {
+        let mut found = Found::default();
+        let (Some(new_sql), Some(query)) = (&view.table.dataset.view_sql, &view.table.facts.view) else {
+            return Ok(Default::default());
         };
-        if is_same_sql(old_sql, new_sql, Some(query.dialect)) {
-            return Ok(Vec::new());
+        let Some(old_sql) =
+            governed.view_sql.as_ref().filter(|old| !is_same_sql(old, new_sql, Some(query.dialect)))
+        else {
+            return Ok(Default::default());
+        };
+        let [old_texts, new_texts] =
+            [old_sql, new_sql].map(|sql| Vec::from_iter(sql.split(BETWEEN_DIALECTS)));
+        let only = [(0, ViewQuery::clone(query))];
+        for (place, query) in if query.each_dialect.is_empty() { &only[..] } else { &query.each_dialect } {
+            let Some(new_text) = new_texts.get(*place) else { continue };
+            // A type does not say which of its texts is whose, so with another number of them any may be.
+            let earlier =
+                if old_texts.len() == new_texts.len() { &old_texts[*place..=*place] } else { &old_texts[..] };
+            let is_unchanged = |old: &&str| is_same_sql(old, new_text, Some(query.dialect));
+            if old_texts.len() <= new_texts.len() && earlier.iter().any(is_unchanged) {
+                continue;
+            }
+            let with_sql = |sql: &str| ViewQuery { sql: Some(sql.into()), ..query.clone() };
+            let new = match only[0].1.each_dialect.is_empty() {
+                true => &view.lineage,
+                false => &self.resolve(&view.id, &with_sql(new_text), None)?,
+            };
+            for old_text in earlier {
+                self.compare(&self.resolve(&view.id, &with_sql(old_text), None)?, new, governed, &mut found)?;
+            }
         }
-        let (mut found, mut seen, old_dialects) =
-            (Vec::new(), HashSet::new(), Vec::from_iter(old_sql.split(BETWEEN_DIALECTS)));
-        let with_sql = |sql: &str| ViewQuery { sql: Some(sql.into()), ..ViewQuery::clone(query) };
-        for (place, sql) in new_sql.split(BETWEEN_DIALECTS).enumerate() {
-            let old_sql = old_dialects.get(place).or(old_dialects.first()).copied().unwrap_or_default();
-            let old = self.resolve(&view.id, &with_sql(old_sql), None)?;
-            let new = match new_sql.contains(BETWEEN_DIALECTS) {
-                true => &self.resolve(&view.id, &with_sql(sql), None)?,
-                false => &view.lineage,
-            };
-            // A `*` in the old query stood for the columns that the type lists, not for those added since.
-            let listed: HashSet<_> = governed.elements().iter().map(|element| &element.name).collect();
-            let was_given = |column: &&ColumnLineage| {
-                old.starred.is_empty() || listed.is_empty() || listed.contains(&column.name)
-            };
-            let old_columns = Vec::from_iter(old.columns.iter().filter(was_given));
-            let is_old_known = !old.columns.is_empty() && old_columns.iter().all(|column| column.is_complete);
-            let old_origins = old_columns.iter().map(|column| Ok((&column.name, self.origins(column)?)));
-            let old_origins = old_origins.collect::<Result<BTreeMap<_, _>>>()?;
-            let in_the_clear =
-                old_origins.values().flatten().filter(|(_, how)| **how >= Derivation::Transform);
-            let in_the_clear: HashSet<_> = in_the_clear.map(|(field, _)| field.steps()).collect();
-            for column in &new.columns {
-                for (field, _) in
-                    self.origins(column)?.into_iter().filter(|(_, how)| *how >= Derivation::Transform)
-                {
-                    let mut around = (1..=field.steps().len()).map(|end| &field.steps()[..end]);
-                    let before =
-                        old_origins.get(&column.name).and_then(|origins| origins.get(&field)).copied();
-                    let is_unmasked = match before {
-                        Some(how) => how < Derivation::Transform,
-                        None => is_old_known && !around.any(|outer| in_the_clear.contains(outer)),
+        Ok((found.certain.into_values().collect(), found.doubt))
+    }
+
+    fn compare(
+        &self,
+        old: &QueryLineage,
+        new: &QueryLineage,
+        governed: &Dataset,
+        found: &mut Found,
+    ) -> Result<()> {
+        // A `*` in the old query stood for the columns that the type lists, not for those added since.
+        let was_given = |column: &&ColumnLineage| {
+            old.starred.is_empty()
+                || governed.elements().is_empty()
+                || governed.element(&column.name).is_some()
+        };
+        let old_columns = Vec::from_iter(old.columns.iter().filter(was_given));
+        let is_old_known = !old.columns.is_empty() && old_columns.iter().all(|column| column.is_complete);
+        let (mut in_column, mut anywhere, mut formulas) = (HashMap::new(), Origins::new(), HashSet::new());
+        for column in old_columns {
+            formulas.insert(column.formula);
+            for (field, how) in self.origins(column)? {
+                in_column.insert((&column.name, field.clone()), how);
+                let known = anywhere.entry(field).or_insert(how);
+                *known = how.max(*known);
+            }
+        }
+        let mut is_new_known = !new.columns.is_empty();
+        for column in &new.columns {
+            is_new_known &= column.is_complete && self.are_sources_known(column)?;
+            for (field, how) in
+                self.origins(column)?.into_iter().filter(|(_, how)| *how >= Derivation::Transform)
+            {
+                let around =
+                    (1..=field.steps().len()).map(|end| Subject::from_steps(field.steps()[..end].to_vec()));
+                let elsewhere = around.filter_map(|outer| anywhere.get(&outer).copied()).max();
+                let own = in_column.get(&(&column.name, field.clone())).copied();
+                let before = own.or(elsewhere);
+                // Only a person can tell whether one part of a field is more than another.
+                let is_more = before < Some(how.min(Derivation::Restate));
+                if is_more && (own.is_some() || is_old_known) {
+                    let unmasking = Unmasking {
+                        column: governed.field_subject(&column.name, &[]),
+                        personal_field: field.clone(),
+                        before,
                     };
-                    if is_unmasked && seen.insert((column.name.clone(), field.clone())) {
-                        found.push(Unmasking {
-                            column: view.column_subject(&column.name),
-                            personal_field: field,
-                            before,
-                        });
-                    }
+                    found.certain.entry((column.name.clone(), field)).or_insert(unmasking);
+                } else if is_more
+                    || (before == Some(Derivation::Transform) && !formulas.contains(&column.formula))
+                {
+                    found
+                        .doubt
+                        .get_or_insert_with(|| format!("{} shows {field} in another way", column.name));
+                } else if !old.conditions.is_subset(&new.conditions) {
+                    found.doubt.get_or_insert_with(|| {
+                        format!("a condition on the rows that show {field} is changed or gone")
+                    });
                 }
             }
         }
-        Ok(found)
+        for id in old.tables.union(&new.tables).filter(|_| !is_new_known) {
+            if self.meaning(id)?.personal_level_within(&Subject::of_table(id)).is_some() {
+                found.doubt = Some("could not be fully resolved".to_owned());
+            }
+        }
+        Ok(())
+    }
+
+    /// False if a view below may give out more than is known.
+    fn are_sources_known(&self, column: &ColumnLineage) -> Result<bool> {
+        for id in column.sources.iter().filter_map(|(source, _)| source.table()) {
+            if self.meaning(&id)?.is_incomplete {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Follows the column down through other views, so that reading a field by way of a plain copy is the

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::meaning::TableMeaning;
-use super::query_lineage::{Derivation, QueryLineage, Relation};
+use super::query_lineage::{ColumnLineage, Derivation, Formula, QueryLineage, Relation};
 use super::sql::resolve;
 use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId};
@@ -14,11 +14,13 @@ use crate::core::catalog::{Catalog, Presence};
 use crate::core::model::ModelSource;
 use crate::core::schema::dataset::Element;
 use crate::core::schema::table::{Table, TableSource};
-use crate::core::schema::view_query::{Dialect, ViewQuery};
+use crate::core::schema::view_query::ViewQuery;
+use crate::core::sql::Dialect;
 
 /// Many views read the same few tables. This many are kept parsed.
 const MOST_TABLES: usize = 2048;
 
+/// A resource link counts as a view that copies each column of its target.
 pub struct View {
     pub id: TableId,
     pub dialect: Dialect,
@@ -35,6 +37,11 @@ pub struct Link {
 }
 
 impl View {
+    /// For a link.
+    pub fn target(&self) -> Option<&TableId> {
+        self.table.dataset.target.as_ref().map(|target| &target.table)
+    }
+
     pub fn subject(&self) -> Subject {
         Subject::of_table(&self.id)
     }
@@ -96,14 +103,17 @@ impl Views<'_> {
         let may_be_view =
             self.catalog.databases.get(&id.database).is_some_and(|database| !database.has_no_views);
         match may_be_view.then(|| self.relation(id)).transpose()? {
-            Some(Relation::Present(table)) if table.facts.view.is_some() => self.of_table(&table),
+            Some(Relation::Present(table)) if table.is_view_or_link() => self.of_table(&table),
             _ => Ok(locked(&self.cache.views).entry(id.clone()).or_default().clone()),
         }
     }
 
     /// Like `get`, for a table that was read already.
     pub fn of_table(&self, table: &Arc<Table>) -> Result<Option<Arc<View>>> {
-        let (id, Some(query)) = (&table.dataset.id, &table.facts.view) else { return Ok(None) };
+        let id = &table.dataset.id;
+        if !table.is_view_or_link() {
+            return Ok(None);
+        }
         if let Some(known) = locked(&self.cache.views).get(id) {
             return Ok(known.clone());
         }
@@ -111,8 +121,20 @@ impl Views<'_> {
         if table.facts.is_overridden {
             return self.get(id);
         }
-        let lineage = self.resolve(id, query, table.dataset.elements.as_deref().map(Vec::as_slice))?;
-        let view = Arc::new(View { id: id.clone(), dialect: query.dialect, table: table.clone(), lineage });
+        let (dialect, lineage) = match &table.facts.view {
+            Some(query) if table.dataset.target.is_none() => {
+                let stored = table.dataset.elements.as_deref().map(Vec::as_slice);
+                let mut lineage = self.resolve(id, query, stored)?;
+                for (_, other) in &query.each_dialect {
+                    if (other.dialect, &other.sql) != (query.dialect, &query.sql) {
+                        lineage.add_dialect(self.resolve(id, other, stored)?);
+                    }
+                }
+                (query.dialect, lineage)
+            }
+            _ => (Dialect::Other, self.resolve_link(table)?),
+        };
+        let view = Arc::new(View { id: id.clone(), dialect, table: table.clone(), lineage });
         Ok(locked(&self.cache.views).entry(id.clone()).or_insert(Some(view)).clone())
     }
 
@@ -125,11 +147,71 @@ impl Views<'_> {
         let catalog_of = |id: &TableId| self.catalog.databases.get(&id.database)?.origin.catalog_name();
         // A database of S3 Tables is not the one that the view means, though it has the name.
         let relation = |id: &TableId| {
-            if catalog_of(id) == catalog_of(view) { self.relation(id) } else { Ok(Relation::Unseen) }
+            if catalog_of(id) != catalog_of(view) {
+                return Ok(Relation::Unseen);
+            }
+            let relation = self.relation(id)?;
+            let Relation::Present(link) = &relation else { return Ok(relation) };
+            let Some(target) = self.target_of(link) else { return Ok(relation) };
+            locked(&self.cache.dependencies).push((view.clone(), target.clone()));
+            Ok(self.columns_behind(link, target)?.map_or(relation, Relation::Present))
         };
-        let lineage = resolve(query, stored, &relation)?;
+        let lineage = resolve(query, stored, &relation, &self.model.policy().catalog_names)?;
         locked(&self.cache.dependencies)
             .extend(lineage.tables.iter().map(|table| (view.clone(), table.clone())));
+        Ok(lineage)
+    }
+
+    /// The table of this catalog that a link points at.
+    pub(super) fn target_of<'t>(&self, link: &'t Table) -> Option<&'t TableId> {
+        let target = link.dataset.target.as_ref()?;
+        (self.catalog.may_hold(target) && target.table != link.dataset.id).then_some(&target.table)
+    }
+
+    /// The target of a link, unless Glue's copy of its columns in the link is newer.
+    fn columns_behind(&self, link: &Table, target: &TableId) -> Result<Option<Arc<Table>>> {
+        let has_copy = !link.dataset.elements().is_empty();
+        let seen = |id| self.catalog.last_seen(id).map(|stamp| stamp.at);
+        match self.relation(target)? {
+            Relation::Present(table) if !has_copy || seen(target) >= seen(&link.dataset.id) => {
+                Ok(Some(table))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn resolve_link(&self, link: &Table) -> Result<QueryLineage> {
+        let mut lineage = QueryLineage { is_parsed: true, ..QueryLineage::default() };
+        let target = self.target_of(link);
+        let mut columns = BTreeSet::new();
+        let mut add = |table: &Table, lineage: &mut QueryLineage| {
+            for name in table.dataset.elements().iter().map(|element| element.name.to_lower()) {
+                if columns.insert(name.clone()) {
+                    let sources = Vec::from_iter(
+                        target.map(|id| (Subject::of_field(id, &name, &[]), Derivation::Copy)),
+                    );
+                    lineage.reads.extend(sources.iter().map(|(source, _)| source.clone()));
+                    let (is_complete, formula) = (lineage.unknown.is_empty(), Formula::default());
+                    lineage.columns.push(ColumnLineage {
+                        name,
+                        sources,
+                        is_complete,
+                        counts_rows: false,
+                        formula,
+                    });
+                }
+            }
+        };
+        match target.map(|target| self.relation(target)).transpose()? {
+            Some(Relation::Present(table)) => add(&table, &mut lineage),
+            _ => lineage.unknown.extend(
+                link.dataset.target.as_ref().map(|it| format!("it links to {it}, which no snapshot shows")),
+            ),
+        }
+        add(link, &mut lineage);
+        lineage.tables.extend(target.cloned());
+        locked(&self.cache.dependencies)
+            .extend(target.map(|target| (link.dataset.id.clone(), target.clone())));
         Ok(lineage)
     }
 

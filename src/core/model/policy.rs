@@ -34,7 +34,7 @@ pub struct Policy {
     pub format: u32,
     pub governed_branch: String,
     pub catalog_branch: String,
-    /// More names by which dbt means Glue.
+    /// More names by which SQL and dbt mean Glue.
     pub catalog_names: Vec<Name>,
     pub exclude: SelectorList<Selector>,
     pub owners: Option<Vec<Owner>>,
@@ -120,12 +120,6 @@ impl Policy {
     /// The environment whose snapshots are on `branch`.
     pub fn environment_on(&self, branch: &str) -> Option<&Environment> {
         self.environments.iter().find(|it| it.catalog_branch == branch)
-    }
-
-    /// Whether a catalog's name in SQL or in dbt stands for the Glue Data Catalog.
-    pub fn means_glue(&self, catalog: &Name) -> bool {
-        const USUAL_NAMES: [&str; 4] = ["awsdatacatalog", "spark_catalog", "glue_catalog", "hive"];
-        USUAL_NAMES.iter().any(|name| Name::new(name) == *catalog) || self.catalog_names.contains(catalog)
     }
 
     pub fn excludes(&self, id: &TableId) -> bool {
@@ -259,4 +253,10 @@ pub fn require_among_owners<'o>(
     let hint = did_you_mean(wanted, owners)
         .unwrap_or_else(|| "give an `owner` as the type files spell it".to_owned());
     Err(Error::new(format!("nothing is owned by `{wanted}`")).next(hint))
+}
+
+/// Whether a catalog's name in SQL or in dbt stands for the Glue Data Catalog.
+pub fn means_glue(catalog: &Name, catalog_names: &[Name]) -> bool {
+    const USUAL_NAMES: [&str; 4] = ["awsdatacatalog", "spark_catalog", "glue_catalog", "hive"];
+    USUAL_NAMES.iter().any(|name| Name::new(name) == *catalog) || catalog_names.contains(catalog)
 }

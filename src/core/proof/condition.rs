@@ -4,8 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
-use sqlparser::dialect::GenericDialect;
-use sqlparser::tokenizer::{Token, Tokenizer};
+use sqlparser::tokenizer::Token;
 
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::lineage::query_lineage::{Fault, QueryLineage, Relation};
@@ -13,7 +12,8 @@ use crate::core::lineage::sql::resolve;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::sql_text::normal_sql;
 use crate::core::schema::table::{Table, TableFacts};
-use crate::core::schema::view_query::{MOST_BYTES, ViewQuery};
+use crate::core::schema::view_query::ViewQuery;
+use crate::core::sql::{Reading, is_word, tokenize};
 
 /// Words by which one condition selects other rows on another day. A subquery may read anything.
 const CHANGING: [&str; 15] = [
@@ -38,7 +38,7 @@ const CHANGING: [&str; 15] = [
 pub struct Condition(String);
 
 fn tokens(text: &str) -> Option<Vec<Token>> {
-    (text.len() <= MOST_BYTES).then(|| Tokenizer::new(&GenericDialect, text).tokenize().ok())?
+    Some(tokenize(text, Reading::Standard).ok()?.into_iter().map(|it| it.token).collect())
 }
 
 /// The condition with `?` for each string and number, and without comments. Where `has_quoted_names` is false,
@@ -79,7 +79,7 @@ pub fn stored_condition(condition: &str, claim_id: &str, has_quoted_names: bool)
 
 /// Whether a later run under this condition looks at the same slice.
 pub fn selects_fixed_rows(condition: &str) -> bool {
-    let is_changing = |token: &Token| matches!(token, Token::Word(word) if word.quote_style.is_none() && CHANGING.iter().any(|it| it.eq_ignore_ascii_case(&word.value)));
+    let is_changing = |token: &Token| CHANGING.iter().any(|word| is_word(token, word));
     tokens(condition).is_some_and(|tokens| !tokens.iter().any(is_changing))
 }
 
@@ -138,7 +138,7 @@ impl Condition {
             })
         };
         // Resolving fails only if `relation` does.
-        resolve(&query, None, &relation).unwrap_or_default()
+        resolve(&query, None, &relation, &[]).unwrap_or_default()
     }
 
     pub fn names_a_column_missing_from(&self, dataset: &Dataset) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::record::{EvidenceSource, TableVersion};
 use crate::core::base::error::Result;
-use crate::core::base::name::{Name, ObjectId, TableId};
+use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Time, to_minute};
 use crate::core::catalog::Presence;
@@ -92,16 +92,12 @@ impl<'a> TablePast<'a> {
             let Some(content) = self.views.catalog.content(&id) else { continue };
             let (table, mut below) = (self.read(&id, content)?, Vec::new());
             if let Some(target) = &table.dataset.target {
-                let origin = self.views.catalog.databases.get(&target.table.database).map(|it| &it.origin);
-                let account = origin.and_then(|it| it.catalog_id.as_deref()).map(Name::new);
-                if account.is_none() || target.catalog_id.is_none() || account == target.catalog_id {
-                    let moved = |field: &Subject| {
-                        field.moved(&Subject::of_table(&id), &Subject::of_table(&target.table))
-                    };
+                let moved =
+                    |field: &Subject| field.moved(&Subject::of_table(&id), &Subject::of_table(&target.table));
+                if self.views.catalog.may_hold(target) {
                     below.extend(fields.iter().filter_map(moved));
                 }
-            }
-            if let Some(view) = self.views.of_table(&table)?
+            } else if let Some(view) = self.views.of_table(&table)?
                 && entered.insert(id)
             {
                 below.extend(

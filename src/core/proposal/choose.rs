@@ -170,9 +170,7 @@ impl<'a> DriftChooser<'a> {
             is_error(pair, governed.view.as_ref(), other, &self.governed.policy, self.inputs.today())
         }) {
             Choice::LeaveOut(WhyLeftOut::Error)
-        } else if change.attribute() == Some(Attribute::ViewSql)
-            && governed.view.as_ref().is_some_and(|it| it.may_reveal_personal_data)
-        {
+        } else if governed.view.as_ref().is_some_and(|it| it.may_unmask.is_some()) {
             Choice::LeaveOut(WhyLeftOut::MayUnmask)
         } else if rename.is_some() || self.renamed_tables.contains(id) || (!is_own && self.was_declined(id)) {
             Choice::Pass

@@ -6,7 +6,11 @@ use crate::core::base::words::some_of;
 rule!("lineage-unknown", Catalog, Info, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
-    let Some(state) = input.view.filter(|state| !state.unknown.is_empty()) else { return Vec::new() };
+    // A link into an account that is not imported is the usual case, and no gap in this catalog.
+    let Some(state) = input.view.filter(|state| !state.unknown.is_empty() && state.view.target().is_none())
+    else {
+        return Vec::new();
+    };
     vec![
         RULE.finding(
             input.subject(),

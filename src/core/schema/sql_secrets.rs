@@ -5,8 +5,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::view_query::Dialect;
 use crate::core::base::secrets::{MASK, looks_generated, mask_text, with_replacements};
+use crate::core::sql::Dialect;
 
 /// The second argument of these functions is a key. So is that of any whose name starts with `hmac`.
 const KEYED_ENDINGS: [&str; 2] = ["encrypt", "decrypt"];

@@ -2,15 +2,18 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use sqlparser::dialect::{DatabricksDialect, GenericDialect};
-use sqlparser::tokenizer::{Token, Tokenizer};
+use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::sql_secrets::mask_sql;
-use super::view_query::{Dialect, MOST_BYTES};
+use super::view_query::BETWEEN_DIALECTS;
 use crate::core::base::name::Name;
 use crate::core::base::name::TableId;
 use crate::core::base::secrets::{MASK, mask_urls};
+use crate::core::sql::Dialect;
+use crate::core::sql::limits::MOST_BYTES;
+use crate::core::sql::{Reading, standard_form, tokenize};
 
 /// Two queries that differ over more phrases than this are shown as replaced, which bounds the work.
 const MOST_PHRASES: usize = 2_000;
@@ -53,16 +56,13 @@ fn words(sql: &str, dialect: Option<Dialect>) -> Vec<Word> {
         let text = itertools::join(sql.split_whitespace(), " ");
         return vec![Word { written: text.clone(), normal: text, follows_space: false }];
     }
-    let standard = || Tokenizer::new(&GenericDialect, sql).with_unescape(false).tokenize();
-    let spark = || Tokenizer::new(&DatabricksDialect, sql).with_unescape(false).tokenize();
-    let tokens = if dialect == Some(Dialect::Hive) { spark() } else { standard().or_else(|_| spark()) };
-    let Ok(tokens) = tokens else {
+    let Ok(tokens) = tokenize(sql, Reading::AsWritten(dialect)) else {
         let word =
             |text: &str| Word { written: text.to_owned(), normal: text.to_owned(), follows_space: true };
         return sql.split_whitespace().map(word).collect();
     };
     let (mut words, mut follows_space) = (Vec::new(), false);
-    for token in tokens {
+    for TokenWithSpan { token, .. } in tokens {
         let normal = match &token {
             Token::Whitespace(_) => {
                 follows_space = true;
@@ -112,6 +112,25 @@ pub fn is_same_sql(a: &str, b: &str, dialect: Option<Dialect>) -> bool {
         || normal_sql(a, dialect) == normal_sql(b, dialect)
         || is_overmasked(a, b, dialect)
         || is_overmasked(b, a, dialect)
+        || is_reformatted(a, b, dialect)
+}
+
+/// Whether the two differ only as a query does from what Athena stores of it.
+fn is_reformatted(a: &str, b: &str, dialect: Option<Dialect>) -> bool {
+    let standard = |sql: &str| {
+        let form = standard_form(&mask_sql(sql, dialect), dialect.unwrap_or_default())?;
+        let words = words(&form, dialect).into_iter().filter(|word| !is_optional(word));
+        Some(Vec::from_iter(words.map(|word| word.normal)))
+    };
+    let mut dialects = a.split(BETWEEN_DIALECTS).zip_longest(b.split(BETWEEN_DIALECTS));
+    dialects.all(|pair| {
+        pair.both().is_some_and(|(a, b)| a == b || standard(a).is_some_and(|form| Some(form) == standard(b)))
+    })
+}
+
+/// A keyword that only says what holds without it.
+fn is_optional(word: &Word) -> bool {
+    ["as", "inner", "outer", "asc"].iter().any(|keyword| word.written.eq_ignore_ascii_case(keyword))
 }
 
 /// Whether `stored` is what releases up to 0.2.0 made of `query`. Their masks ran on past the end of a string.
@@ -157,9 +176,13 @@ impl Phrases {
         Self { words, ranges }
     }
 
-    fn normal(&self) -> Vec<Vec<&str>> {
+    fn normal(&self, counts: fn(&Word) -> bool) -> Vec<Vec<&str>> {
         let phrase = |range: &Range<usize>| {
-            self.words[range.clone()].iter().map(|word| word.normal.as_str()).collect()
+            self.words[range.clone()]
+                .iter()
+                .filter(|word| counts(word))
+                .map(|word| word.normal.as_str())
+                .collect()
         };
         self.ranges.iter().map(phrase).collect()
     }
@@ -184,7 +207,14 @@ pub struct SqlEdit {
 
 pub fn sql_edits(before: &str, after: &str) -> Vec<SqlEdit> {
     let [before, after] = [before, after].map(Phrases::of);
-    let (old, new) = (before.normal(), after.normal());
+    // Parentheses that a reformatting added would bury the change, so they count only if nothing else differs.
+    let edits =
+        edits_by(&before, &after, |word| !is_optional(word) && !["(", ")"].contains(&word.normal.as_str()));
+    if edits.is_empty() { edits_by(&before, &after, |_| true) } else { edits }
+}
+
+fn edits_by(before: &Phrases, after: &Phrases, counts: fn(&Word) -> bool) -> Vec<SqlEdit> {
+    let (old, new) = (before.normal(counts), after.normal(counts));
     let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
     let shared_end =
         old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
@@ -241,5 +271,28 @@ mod tests {
             edits,
             [edit(Some("substr(sha256(email), 1, 8) AS email"), "email"), edit(None, "and b > 1")]
         );
+    }
+
+    #[test]
+    fn what_athena_rewrites_is_no_change_and_all_else_is() {
+        let cases = r#"
+            a, b AS c FROM t WHERE a > 0 AND b < 9 == a, b c FROM t WHERE ((a > 0) AND (b < 9))
+            lower(a) || b, substring(a FROM 2), 1.5 FROM t == "concat"("lower"(a), b), "substr"(a, 2), 1.5E0 FROM t
+            1 FROM a JOIN b ON x LEFT OUTER JOIN c ON y == 1 FROM ((a INNER JOIN b ON x) LEFT JOIN c ON y)
+            a NOT IN (1), filter(l, x -> x != 1) FROM t ORDER BY a == (NOT (a IN (1))), filter(l, (x) -> (x <> 1)) FROM t ORDER BY a ASC
+            1 FROM t WHERE a AND b OR c != 1 FROM t WHERE a AND (b OR c)
+            a - b - c FROM t != a - (b - c) FROM t
+            1 FROM a CROSS JOIN b RIGHT JOIN c ON x != 1 FROM a CROSS JOIN (b RIGHT JOIN c ON x)
+            DATE '2026-01-01' != (DATE '2026-01-02')
+            1 != 1.0
+            trim(LEADING FROM a) FROM t != trim(TRAILING FROM a) FROM t
+            a FROM t TABLESAMPLE BERNOULLI (10) != (a) FROM t TABLESAMPLE BERNOULLI (20)
+            a FROM t ORDER BY a != a FROM t ORDER BY a DESC
+        "#;
+        for case in cases.trim().lines().map(str::trim) {
+            let (a, b) = case.split_once(" == ").or(case.split_once(" != ")).unwrap();
+            let is_same = is_same_sql(&format!("SELECT {a}"), &format!("SELECT {b}"), Some(Dialect::Trino));
+            assert_eq!(is_same, case.contains(" == "), "{case}");
+        }
     }
 }

@@ -26,6 +26,11 @@ pub struct Table {
 }
 
 impl Table {
+    /// Whether it gives out the rows of other tables.
+    pub fn is_view_or_link(&self) -> bool {
+        self.facts.view.is_some() || self.dataset.target.is_some()
+    }
+
     pub fn into_parts(self) -> (Dataset, TableFacts) {
         (self.dataset, self.facts)
     }
@@ -191,19 +196,19 @@ impl TableFacts {
 pub trait TableSource: Sync {
     fn read(&self, id: &TableId, content: ObjectId, lists: &ParameterLists) -> Result<Arc<Table>>;
 
-    /// Like `read`, and quick to return `None` for what is not a view.
+    /// Like `read`, and quick to return `None` for what is neither a view nor a link.
     fn read_view(
         &self,
         id: &TableId,
         content: ObjectId,
         lists: &ParameterLists,
     ) -> Result<Option<Arc<Table>>> {
-        Ok(Some(self.read(id, content, lists)?).filter(|table| table.facts.view.is_some()))
+        Ok(Some(self.read(id, content, lists)?).filter(|table| table.is_view_or_link()))
     }
 
-    /// Whether a snapshot of `time` or earlier showed the table.
-    fn was_seen(&self, _: &TableId, _time: Time) -> Result<bool> {
-        Ok(false)
+    /// When the snapshots up to `time` last showed the table change, come or go. `None` if none showed it.
+    fn last_change(&self, _: &TableId, _time: Time) -> Result<Option<Time>> {
+        Ok(None)
     }
 }
 

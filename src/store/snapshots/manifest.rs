@@ -76,9 +76,9 @@ struct StoredDatabase {
     partial: Vec<StoredPartialImport>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     held: Option<StoredLoss>,
-    /// The first release ignores this, and leaves it out.
+    /// Older snapshots have `no_views`, which says nothing of links and is passed over.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    no_views: bool,
+    no_views_or_links: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -138,7 +138,7 @@ impl StoredDatabase {
             catalog_id: database.origin.catalog_id.clone(),
             source: database.origin.source.clone(),
             whole: database.whole.map(StoredStamp::from),
-            no_views: database.has_no_views,
+            no_views_or_links: database.has_no_views,
             partial: partial
                 .into_iter()
                 .map(|(stamp, tables)| StoredPartialImport { seen: stamp.into(), tables })
@@ -166,7 +166,7 @@ impl StoredDatabase {
                 of: held.of,
             }),
             tables: Default::default(),
-            has_no_views: self.no_views,
+            has_no_views: self.no_views_or_links,
             stored_as: None,
         }
     }

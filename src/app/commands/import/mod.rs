@@ -47,7 +47,7 @@ pub fn import(snapshots: &Snapshots<'_>, import: &Import) -> Result<Vec<Imported
     import.at.map_or(Ok(()), |at| require_past(at, snapshots.context.now(), "--at"))?;
     // Snapshots keep the names that the environment itself has.
     let (console, repo) = (snapshots.context.console, snapshots.repo()?);
-    let tables = Tables::new(Some(repo), snapshots.branch_name, None);
+    let tables = Tables::new(Some(repo), snapshots.branch_name, None, &[]);
     let exports = read_exports(snapshots.context, snapshots.policy, &import.exports, &tables.blobs)?;
     let has_own_times = exports.iter().any(|export| export.at.is_some());
     if has_own_times && (import.at.is_some() || import.exports.complete) {

@@ -20,6 +20,7 @@ use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::time::Time;
 use crate::core::base::words::{count, some_of};
+use crate::core::model::policy::means_glue;
 use crate::core::outcome::Proved;
 use crate::core::proof::claim::{Claim, Test};
 use crate::core::proof::record::{Contents, Run, Source, TableRecord};
@@ -78,7 +79,7 @@ pub fn prove(workspace: &Workspace<'_>, options: &Prove) -> Result<Proved> {
             let origin = id.and_then(|id| data.catalog.databases.get(&id.database)).map(|it| &it.origin);
             match origin.and_then(|origin| origin.catalog_name()) {
                 Some(own) => Name::new(own) == *catalog,
-                None => inputs.model.policy().means_glue(catalog),
+                None => means_glue(catalog, &inputs.model.policy().catalog_names),
             }
         };
         if let Some(notice) = manifest.keep_only_glue(is_glue) {

@@ -10,6 +10,7 @@ use super::functions::{Argument, derivation_of, is_keyword_argument};
 use super::inside::Part;
 use super::resolver::Resolver;
 use super::scope::{Columns, Layer, Scope, name_of, parts_of};
+use super::sql_type::SqlType;
 use super::value::{Built, Value};
 use crate::core::base::name::Name;
 use crate::core::lineage::query_lineage::Derivation;
@@ -44,14 +45,20 @@ impl Resolver<'_> {
         let name = function_name(&function.name);
         let arguments = self.arguments(name.as_str(), arguments_of(function), scope);
         let lambdas: Vec<_> = arguments_of(function).iter().filter_map(lambda_of).collect();
+        let sql_type = self.call_type(name.as_str(), &Vec::from_iter(arguments.iter().map(|it| &it.value)));
         let mut value = if lambdas.is_empty() {
             self.apply(name.as_str(), arguments)
         } else {
             let values: Vec<_> = arguments.into_iter().map(|argument| argument.value).collect();
             self.apply_lambdas(name.as_str(), &values, &lambdas, scope)
         };
-        value.depend_on(&self.rows_of(function, scope), derivation_of(name.as_str()));
-        value
+        let rows = self.rows_of(function, scope);
+        value.depend_on(&rows, derivation_of(name.as_str()).min(Derivation::Transform));
+        if function.filter.is_some() {
+            value = value.after(Derivation::Transform);
+        }
+        // What builds a row, an array or a map has its type from the parts.
+        if sql_type == SqlType::Unknown { value } else { value.typed(sql_type) }
     }
 
     /// The arguments that are no lambdas.
@@ -65,8 +72,8 @@ impl Resolver<'_> {
         for (place, argument) in all.iter().enumerate().filter(|(_, argument)| lambda_of(argument).is_none())
         {
             let qualifier = match content(argument) {
-                FunctionArgExpr::Expr(Expr::Identifier(_))
-                    if is_keyword_argument(self.view.dialect, function, place, all.len()) =>
+                FunctionArgExpr::Expr(Expr::Identifier(word))
+                    if is_keyword_argument(self.view.dialect, function, (place, all.len()), &word.value) =>
                 {
                     continue;
                 }
@@ -88,8 +95,7 @@ impl Resolver<'_> {
 
     /// What chooses and orders the rows of an aggregate or a window function.
     fn rows_of(&mut self, function: &Function, scope: &Scope) -> Value {
-        let mut exprs: Vec<&Expr> = function.filter.as_deref().into_iter().collect();
-        exprs.extend(function.within_group.iter().map(|key| &key.expr));
+        let mut exprs = Vec::from_iter(function.within_group.iter().map(|key| &key.expr));
         if let FunctionArguments::List(list) = &function.args {
             for clause in &list.clauses {
                 if let FunctionArgumentClause::OrderBy(keys) = clause {
@@ -102,6 +108,11 @@ impl Resolver<'_> {
             Some(WindowType::NamedWindow(name)) => self.named_window(name, scope),
             Some(WindowType::WindowSpec(window)) => self.window(window, scope),
         };
+        if let Some(filter) = &function.filter {
+            let condition = self.value(filter, scope);
+            self.require_boolean("FILTER", &condition);
+            rows.depend_on(&condition, Derivation::Transform);
+        }
         for expr in exprs {
             rows.depend_on(&self.value(expr, scope), Derivation::Transform);
         }
@@ -126,9 +137,14 @@ impl Resolver<'_> {
     fn window(&mut self, window: &WindowSpec, scope: &Scope) -> Value {
         let mut keys =
             window.window_name.as_ref().map(|name| self.named_window(name, scope)).unwrap_or_default();
-        for key in window.partition_by.iter().chain(window.order_by.iter().map(|key| &key.expr)) {
+        let all = window.partition_by.iter().chain(window.order_by.iter().map(|key| &key.expr));
+        for (place, key) in all.enumerate() {
+            let key = self.value(key, scope);
+            if place >= window.partition_by.len() {
+                self.require_order(&key);
+            }
             // A key decides which rows go together, and its value does not show in the result.
-            keys.depend_on(&self.value(key, scope), Derivation::Count);
+            keys.depend_on(&key, Derivation::Count);
         }
         keys
     }
@@ -176,8 +192,9 @@ impl Resolver<'_> {
             }
             _ => None,
         };
-        value.map(Value::transformed).unwrap_or_else(|| {
-            let mut all = Value::any_of(values.iter().map(|value| value.computed(Derivation::Transform)));
+        value.map(|value| value.after(Derivation::Transform)).unwrap_or_else(|| {
+            let mut all = Value::any_of(values.iter().map(|value| value.computed(Derivation::Transform)))
+                .typed(SqlType::Unknown);
             for lambda in lambdas {
                 let result = self.lambda(lambda, &vec![&all; lambda.params.len()], scope);
                 all.depend_on(&result, Derivation::Transform);
@@ -203,6 +220,9 @@ impl Resolver<'_> {
         };
         let given: Vec<Value> = parts.iter().map(|part| self.part(collection, *part)).collect();
         let result = self.lambda(lambda, &Vec::from_iter(&given), scope);
+        if matches!(function, "filter" | "map_filter") || function.ends_with("_match") {
+            self.require_boolean(&format!("`{function}`"), &result);
+        }
         Some(match (function, given.as_slice()) {
             ("transform", _) => Value::array_of(result),
             ("transform_keys", [_, values]) => Value::built(Built::Map(result, values.clone())),

@@ -1,63 +1,98 @@
 //! The value of an expression.
 
-use sqlparser::ast::{
-    self, AccessExpr, BinaryOperator, CastKind, DataType, Expr, InTarget, Query, Subscript,
-};
+use sqlparser::ast;
+use sqlparser::ast::{AccessExpr, BinaryOperator, Expr, InTarget, Query, Subscript};
 
-use super::coercion;
 use super::fields::Use;
 use super::names::is_bare_function;
 use super::resolver::Resolver;
-use super::scope::{Scope, name_of};
+use super::scope::{Scope, name_of, parts_of};
+use super::sql_type::SqlType;
+use super::typing::literal_type;
 use super::value::{Built, Column, Value};
 use crate::core::base::name::Name;
-use crate::core::lineage::query_lineage::{Derivation, Fault};
+use crate::core::lineage::query_lineage::{Derivation, Formula};
 
 impl Resolver<'_> {
-    /// Resolves an expression that is no column's source, such as a filter.
-    pub fn read(&mut self, expr: &Expr, scope: &Scope) {
+    /// Resolves an expression that is no column's source, such as the key of a group.
+    pub fn read(&mut self, expr: &Expr, scope: &Scope) -> Value {
         let value = self.value(expr, scope);
         self.read_whole(&value);
+        value
+    }
+
+    /// Resolves the condition of `clause`, such as "WHERE". Each of its parts keeps rows out by itself.
+    pub fn read_condition(&mut self, clause: &str, condition: &Expr, scope: &Scope) {
+        let mut parts = vec![condition];
+        while let Some(part) = parts.pop() {
+            if let Expr::BinaryOp { left, op: BinaryOperator::And, right } = bare(part) {
+                parts.extend([&**right, left]);
+                continue;
+            }
+            let value = self.read(part, scope);
+            self.require_boolean(clause, &value);
+            self.conditions.insert(Formula::of((clause, value.formula)));
+        }
     }
 
     pub fn value(&mut self, expr: &Expr, scope: &Scope) -> Value {
         if !self.spend(1) {
             return Value::unknown();
         }
-        let value = self.shaped(bare(expr), scope).unwrap_or_else(|| self.operation(bare(expr), scope));
+        let (expr, start) = (bare(expr), self.operands.len());
+        let mut value =
+            if is_operation(expr) { self.operation(expr, scope) } else { self.shaped(expr, scope) };
+        if !matches!(expr, Expr::Identifier(_) | Expr::CompoundIdentifier(_)) {
+            value.formula = Formula::of((own_formula(expr), &self.operands[start..]));
+        }
+        self.operands.truncate(start);
+        self.operands.push(value.formula);
         self.spend(value.size());
         self.fields.mark(value.inputs.keys(), Use::Whole);
         value
     }
 
-    /// The value of an expression that may keep or build a shape. Returns `None` for a plain operator.
-    fn shaped(&mut self, expr: &Expr, scope: &Scope) -> Option<Value> {
-        Some(match expr {
-            Expr::Value(_) | Expr::TypedString(_) => Value::default(),
-            Expr::Identifier(word) if word.quote_style.is_none() && is_bare_function(&word.value) => {
-                Value::default()
+    /// The value of an expression that is no plain operator, and so may keep or build a shape.
+    fn shaped(&mut self, expr: &Expr, scope: &Scope) -> Value {
+        match expr {
+            Expr::Value(literal) => Value::constant(literal_type(&literal.value)),
+            Expr::Prefixed { prefix, .. } => {
+                let sql_type = SqlType::named(&prefix.value);
+                Value::constant(if sql_type.is_unbounded_text() { SqlType::Text(None) } else { sql_type })
             }
-            Expr::Identifier(_) | Expr::CompoundIdentifier(_) => self.path(&path_of(expr)?, scope),
+            Expr::Identifier(word) if word.quote_style.is_none() && is_bare_function(&word.value) => {
+                let word = word.value.to_ascii_lowercase();
+                let sql_type =
+                    SqlType::named(word.trim_start_matches("current_").trim_start_matches("local"));
+                Value { formula: Formula::of(word), ..Value::constant(sql_type) }
+            }
+            Expr::Identifier(_) | Expr::CompoundIdentifier(_) => {
+                self.path(&path_of(expr).unwrap_or_default(), scope)
+            }
             Expr::CompoundFieldAccess { root, access_chain } => self.access(root, access_chain, scope),
             Expr::Function(function) => self.call(function, scope),
             Expr::Subquery(query) => self.subquery_value(query, scope),
+            Expr::Exists { subquery, .. } => {
+                self.query(subquery, scope);
+                Value { has_unknown_type: true, ..Value::constant(SqlType::Boolean) }
+            }
             Expr::Case { operand, conditions, else_result, .. } => {
                 self.case(operand.as_deref(), conditions, else_result.as_deref(), scope)
             }
-            Expr::Cast { kind: CastKind::Cast | CastKind::TryCast, expr, data_type, .. }
-                if matches!(data_type, DataType::Struct(..) | DataType::Array(_) | DataType::Map(..)) =>
-            {
+            Expr::Cast { expr, data_type, .. } => {
                 let value = self.value(expr, scope);
-                self.cast(&value, data_type, 0)
+                let sql_type = self.cast_type(&value, SqlType::of_cast(data_type));
+                self.cast(&value, data_type, 0).typed(sql_type)
             }
-            Expr::Array(array) => self.array(&array.elem, scope),
+            Expr::Array(array) => {
+                let items = Vec::from_iter(array.elem.iter().map(|item| self.value(item, scope)));
+                self.common_type("combines", &Vec::from_iter(&items));
+                Value::array_of(Value::any_of(items))
+            }
             Expr::Tuple(members) => self.row(members, scope),
-            _ => return None,
-        })
-    }
-
-    fn array(&mut self, items: &[Expr], scope: &Scope) -> Value {
-        Value::array_of(Value::any_of(items.iter().map(|item| self.value(item, scope))))
+            Expr::TypedString(_) => Value::default(),
+            _ => self.unknown_value("it has an unsupported kind of expression".to_owned()),
+        }
     }
 
     fn row(&mut self, members: &[Expr], scope: &Scope) -> Value {
@@ -72,14 +107,19 @@ impl Resolver<'_> {
         otherwise: Option<&Expr>,
         scope: &Scope,
     ) -> Value {
-        let mut value = Value::default();
-        for condition in operand.into_iter().chain(branches.iter().map(|branch| &branch.condition)) {
-            value.depend_on(&self.value(condition, scope), Derivation::Transform);
+        let conditions = operand.into_iter().chain(branches.iter().map(|branch| &branch.condition));
+        let conditions = Vec::from_iter(conditions.map(|condition| self.value(condition, scope)));
+        let results = branches.iter().map(|branch| &branch.result).chain(otherwise);
+        let results = Vec::from_iter(results.map(|result| self.value(result, scope)));
+        if operand.is_some() {
+            self.common_type("compares", &Vec::from_iter(&conditions));
+        } else {
+            conditions.iter().for_each(|condition| self.require_boolean("CASE", condition));
         }
-        for result in branches.iter().map(|branch| &branch.result).chain(otherwise) {
-            value.merge(self.value(result, scope));
-        }
-        value.transformed()
+        let sql_type = self.common_type("combines", &Vec::from_iter(&results));
+        let mut value = Value::any_of(results).after(Derivation::Transform).typed(sql_type);
+        conditions.iter().for_each(|condition| value.depend_on(condition, Derivation::Transform));
+        value
     }
 
     fn access(&mut self, root: &Expr, chain: &[AccessExpr], scope: &Scope) -> Value {
@@ -104,6 +144,7 @@ impl Resolver<'_> {
                 _ => self.unknown_value("it has a slice or a qualified function".to_owned()),
             };
         }
+        self.operands.push(value.formula);
         value
     }
 
@@ -119,60 +160,63 @@ impl Resolver<'_> {
 
     /// A value that is computed from all its operands. A loop, since `a + b + …` nests as deep as it is long.
     fn operation(&mut self, root: &Expr, scope: &Scope) -> Value {
-        let mut value = Value { has_unknown_type: true, ..Value::default() };
-        let mut pending = vec![(root, Derivation::Transform)];
-        while let Some((expr, step)) = pending.pop() {
-            let expr = bare(expr);
-            if let Some(operand) = self.shaped(expr, scope).or_else(|| self.equality(expr, scope)) {
-                value.depend_on(&operand, step);
-                continue;
-            }
-            match expr {
-                Expr::Exists { subquery, .. } => drop(self.query(subquery, scope)),
-                Expr::IsNull(operand) | Expr::IsNotNull(operand) => {
-                    pending.push((operand, Derivation::Count))
-                }
-                Expr::In { expr, target: InTarget::Subquery(query), .. } => {
-                    value.depend_on(&self.subquery_value(query, scope), step);
-                    pending.push((expr, step));
-                }
-                _ => match operands(expr) {
+        // Each with its number of operands, once those are being resolved.
+        let mut pending: Vec<(&Expr, Option<usize>)> = vec![(root, None)];
+        let mut values = Vec::new();
+        while let Some((expr, count)) = pending.pop() {
+            let Some(count) = count else {
+                match operands(expr) {
                     Some(operands) => {
-                        pending.extend(operands.into_iter().rev().map(|operand| (operand, step)))
+                        pending.push((expr, Some(operands.len())));
+                        pending.extend(operands.into_iter().rev().map(|operand| (bare(operand), None)));
                     }
-                    None => {
-                        value.merge(self.unknown_value("it has an unsupported kind of expression".to_owned()))
-                    }
-                },
+                    None => values.push(self.value(expr, scope)),
+                }
+                continue;
+            };
+            let mut given = values.split_off(values.len() - count);
+            if let Expr::In { target: InTarget::Subquery(query), .. } = expr {
+                given.push(self.subquery_value(query, scope));
             }
+            let sql_type = self.operation_type(expr, &Vec::from_iter(&given));
+            let step = match expr {
+                Expr::IsNull(_) | Expr::IsNotNull(_) => Derivation::Count,
+                Expr::BinaryOp { op: BinaryOperator::StringConcat, .. } => Derivation::Restate,
+                _ => Derivation::Transform,
+            };
+            let mut value = Value { has_unknown_type: true, ..Value::constant(sql_type) };
+            given.iter().for_each(|operand| value.depend_on(operand, step));
+            self.operands.push(own_formula(expr));
+            values.push(value);
         }
-        value
+        values.pop().unwrap_or_default()
     }
+}
 
-    /// The value of `a = b` between two bare columns, whose types must match.
-    fn equality(&mut self, expr: &Expr, scope: &Scope) -> Option<Value> {
-        let Expr::BinaryOp { left, op: BinaryOperator::Eq, right } = expr else { return None };
-        let is_name = |side| matches!(bare(side), Expr::Identifier(_) | Expr::CompoundIdentifier(_));
-        if !is_name(left) || !is_name(right) {
-            return None;
-        }
-        let sides = [left, right].map(|side| self.value(side, scope));
-        self.compare(&sides[0], &sides[1]);
-        Some(Value::any_of(sides.map(|side| side.computed(Derivation::Transform))))
-    }
+fn is_operation(expr: &Expr) -> bool {
+    operands(expr).is_some()
+}
 
-    pub fn compare(&mut self, left: &Value, right: &Value) {
-        let typed = |value: &Value| {
-            let field = value.copied().next()?;
-            Some((self.fields.subject(field), self.fields.hive_type(field)?))
-        };
-        if let (true, Some(left), Some(right)) = (self.is_trino(), typed(left), typed(right))
-            && coercion::are_incomparable(left.1, right.1)
-        {
-            let sides = [left, right].map(|(subject, hive_type)| (subject.clone(), hive_type.clone()));
-            self.fault(Fault::Incomparable(sides));
-        }
-    }
+/// What an expression adds to the formulas of its operands.
+fn own_formula(expr: &Expr) -> Formula {
+    let detail = match expr {
+        Expr::Value(literal) => Formula::of(&literal.value),
+        Expr::Prefixed { value, .. } => own_formula(value),
+        Expr::Function(function) => Formula::of(parts_of(&function.name)),
+        Expr::Cast { data_type, .. } => Formula::of(data_type),
+        Expr::BinaryOp { op, .. }
+        | Expr::AnyOp { compare_op: op, .. }
+        | Expr::AllOp { compare_op: op, .. } => Formula::of(op),
+        Expr::UnaryOp { op, .. } => Formula::of(op),
+        Expr::In { negated, .. }
+        | Expr::Between { negated, .. }
+        | Expr::Like { negated, .. }
+        | Expr::Exists { negated, .. } => Formula::of(negated),
+        Expr::Extract { field, .. } => Formula::of(field),
+        Expr::Interval(interval) => Formula::of(&interval.leading_field),
+        _ => Formula::default(),
+    };
+    Formula::of((std::mem::discriminant(expr), detail))
 }
 
 /// `expr` without the parentheses around it.
@@ -183,7 +227,7 @@ pub fn bare(mut expr: &Expr) -> &Expr {
     expr
 }
 
-fn path_of(expr: &Expr) -> Option<Vec<Name>> {
+pub fn path_of(expr: &Expr) -> Option<Vec<Name>> {
     match expr {
         Expr::Identifier(name) => Some(vec![name_of(name)]),
         Expr::CompoundIdentifier(names) => Some(names.iter().map(name_of).collect()),
@@ -211,7 +255,7 @@ pub fn ordinal_of(expr: &Expr) -> Option<usize> {
     }
 }
 
-/// Returns `None` for the syntax of other engines.
+/// Returns `None` for what is no plain operator.
 fn operands(expr: &Expr) -> Option<Vec<&Expr>> {
     Some(match expr {
         Expr::IsFalse(expr)
@@ -220,9 +264,11 @@ fn operands(expr: &Expr) -> Option<Vec<&Expr>> {
         | Expr::IsNotTrue(expr)
         | Expr::IsUnknown(expr)
         | Expr::IsNotUnknown(expr)
+        | Expr::IsNull(expr)
+        | Expr::IsNotNull(expr)
+        | Expr::In { expr, target: InTarget::Subquery(_), .. }
         | Expr::IsJson { expr, .. }
         | Expr::UnaryOp { expr, .. }
-        | Expr::Cast { expr, .. }
         | Expr::Extract { expr, .. }
         | Expr::Collate { expr, .. }
         | Expr::Interval(ast::Interval { value: expr, .. }) => vec![expr],

@@ -14,7 +14,8 @@ use super::unnest::TableCall;
 use super::value::Value;
 use crate::core::base::name::Name;
 use crate::core::base::words::count;
-use crate::core::schema::view_query::Dialect;
+use crate::core::lineage::query_lineage::Formula;
+use crate::core::sql::Dialect;
 
 /// Whose values a column of `USING` shows.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,17 +60,28 @@ impl Resolver<'_> {
                 return sources.push(Source::new(Vec::new(), unknown));
             }
         };
+        let clause = match (operator, keys) {
+            (Join::FullOuter(_), _) => "FULL JOIN",
+            (Join::Anti(_) | Join::LeftAnti(_), _) => "ANTI JOIN",
+            (_, Keys::Left) if keeps_right => "LEFT JOIN",
+            (_, Keys::Right) => "RIGHT JOIN",
+            _ => "JOIN",
+        };
         let right_count = sources.len() - sides.right;
         match constraint {
             JoinConstraint::None => {}
             JoinConstraint::On(condition) => {
                 // Some engines let the condition see the relations before a comma too.
                 let (before, own) = sources.split_at(sides.left);
-                self.read(condition, &outer.with(Layer::From(before)).with(Layer::From(own)));
+                self.read_condition(
+                    clause,
+                    condition,
+                    &outer.with(Layer::From(before)).with(Layer::From(own)),
+                );
             }
             JoinConstraint::Using(names) | JoinConstraint::UsingAlias(names, _) => {
                 let names = names.iter().filter_map(|name| parts_of(name).pop()).collect();
-                self.join_using(names, keys, sides, sources);
+                self.join_using(names, (clause, keys), sides, sources);
             }
             JoinConstraint::Natural => {
                 let [left, right] = [&sources[sides.left..sides.right], &sources[sides.right..]]
@@ -78,7 +90,7 @@ impl Resolver<'_> {
                     self.explain("the columns of its natural join are unknown".to_owned());
                 }
                 let shared = left.names().into_iter().filter(|name| right.get(name).is_some());
-                self.join_using(shared.collect(), keys, sides, sources);
+                self.join_using(shared.collect(), (clause, keys), sides, sources);
             }
         }
         if !keeps_right {
@@ -87,7 +99,13 @@ impl Resolver<'_> {
     }
 
     /// Puts one column for each of `names` before both sides, where `*` shows it.
-    fn join_using(&mut self, names: Vec<Name>, keys: Keys, sides: Sides, sources: &mut Vec<Source>) {
+    fn join_using(
+        &mut self,
+        names: Vec<Name>,
+        (clause, keys): (&str, Keys),
+        sides: Sides,
+        sources: &mut Vec<Source>,
+    ) {
         let mut merged = Columns::default();
         for name in names {
             let [left, right] = [&sources[sides.left..sides.right], &sources[sides.right..]].map(|side| {
@@ -100,7 +118,8 @@ impl Resolver<'_> {
             if self.is_exhausted() {
                 return;
             }
-            self.compare(&left, &right);
+            let sql_type = self.common_type("compares", &[&left, &right]);
+            self.conditions.insert(Formula::of((clause, left.formula, right.formula)));
             for source in &mut sources[sides.left..] {
                 source.joined.insert(name.clone());
             }
@@ -109,7 +128,7 @@ impl Resolver<'_> {
                 Keys::Right => right,
                 Keys::Both => Value::any_of([left, right]),
             };
-            merged.push(Some(name), value);
+            merged.push(Some(name), value.typed(sql_type));
         }
         sources.insert(sides.left, Source::new(Vec::new(), merged));
     }
@@ -207,8 +226,12 @@ impl Resolver<'_> {
     pub fn renamed(&mut self, columns: &Columns, names: Vec<Name>) -> Columns {
         let fits = columns.is_listed() && columns.list().len() == names.len();
         if columns.is_listed() && !fits {
-            let (names, columns) = (count(names.len(), "name"), count(columns.list().len(), "column"));
-            self.explain(format!("it gives {names} to {columns}"));
+            let why = format!(
+                "it gives {} to {}",
+                count(names.len(), "name"),
+                count(columns.list().len(), "column")
+            );
+            self.refuse_number(&[columns], why);
         }
         let mut renamed = Columns::default();
         renamed.starred.clone_from(&columns.starred);

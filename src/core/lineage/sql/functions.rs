@@ -8,7 +8,7 @@ use super::resolver::Resolver;
 use super::value::{Built, Column, Value};
 use crate::core::base::name::Name;
 use crate::core::lineage::query_lineage::Derivation;
-use crate::core::schema::view_query::Dialect;
+use crate::core::sql::Dialect;
 
 pub fn derivation_of(function: &str) -> Derivation {
     match function {
@@ -19,16 +19,44 @@ pub fn derivation_of(function: &str) -> Derivation {
         | "spooky_hash_v2_32" | "spooky_hash_v2_64" | "hmac_md5" | "hmac_sha1" | "hmac_sha256"
         | "hmac_sha512" | "checksum" | "mask_hash" | "fnv_hash" | "func_sha1" | "murmur3_32_hash"
         | "farmfingerprint64" => Derivation::Hash,
+        "lower" | "upper" | "lcase" | "ucase" | "initcap" | "trim" | "ltrim" | "rtrim" | "normalize"
+        | "concat" | "concat_ws" | "coalesce" | "nvl" | "ifnull" | "try" | "min" | "max" | "arbitrary"
+        | "any_value" | "first" | "last" | "first_value" | "last_value" | "nth_value" | "lag" | "lead"
+        | "array_distinct" | "array_sort" | "sort_array" | "array_join" | "json_format" | "to_json" => {
+            Derivation::Restate
+        }
         _ => Derivation::Transform,
     }
 }
 
-/// Whether a bare word at `place` among `count` arguments is no column, like the unit in `dateadd(day, 1, x)`.
-pub fn is_keyword_argument(dialect: Dialect, function: &str, place: usize, count: usize) -> bool {
+/// Whether a bare `word` at `place` among `count` arguments is no column, like the unit in `dateadd(day, 1, x)`.
+pub fn is_keyword_argument(
+    dialect: Dialect,
+    function: &str,
+    (place, count): (usize, usize),
+    word: &str,
+) -> bool {
+    const UNITS: [&str; 11] = [
+        "year",
+        "quarter",
+        "month",
+        "week",
+        "day",
+        "dayofyear",
+        "hour",
+        "minute",
+        "second",
+        "millisecond",
+        "microsecond",
+    ];
     match (function, place, count) {
         ("normalize", 1, _) => true,
         ("dateadd" | "datediff" | "date_add" | "date_diff" | "timestampadd" | "timestampdiff", 0, 3) => {
             dialect != Dialect::Trino
+        }
+        // Each release of Spark adds another spelling, such as `timediff`.
+        (_, 0, 3) if function.ends_with("diff") || function.ends_with("add") => {
+            dialect != Dialect::Trino && UNITS.iter().any(|unit| unit.eq_ignore_ascii_case(word))
         }
         ("date_part" | "convert", 0, 2) => dialect == Dialect::Other,
         _ => false,
@@ -65,7 +93,7 @@ impl Resolver<'_> {
         let mut value = Value { has_unknown_type: !keeps_shape, ..Value::default() };
         for (place, argument) in arguments.into_iter().enumerate() {
             if keeps_shape_of(function, place, count) {
-                value.merge(argument.value.transformed());
+                value.merge(argument.value.after(derivation_of(function)));
             } else {
                 value.depend_on(&argument.value, derivation_of(function));
             }
@@ -100,14 +128,14 @@ impl Resolver<'_> {
             ("map" | "map_agg", _) => Built::Map(every(0, 2), every(1, 2)),
             ("map_values", [map]) => Built::Array(self.part(map, Part::Values)),
             ("map_keys", [map]) => Built::Array(self.part(map, Part::Keys)),
-            ("flatten", [arrays]) => return Some(self.part(arrays, Part::Items).transformed()),
+            ("flatten", [arrays]) => return Some(self.part(arrays, Part::Items).after(Derivation::Restate)),
             ("zip", _) if self.is_trino() => {
                 let members = values.iter().map(|array| member(None, &self.part(array, Part::Items)));
                 Built::Array(Value::built(Built::Row(members.collect())))
             }
             _ => return None,
         };
-        Some(Value::built(built).transformed())
+        Some(Value::built(built).after(Derivation::Restate))
     }
 }
 

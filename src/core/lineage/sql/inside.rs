@@ -5,13 +5,14 @@ use sqlparser::ast::{ArrayElemTypeDef, DataType};
 use super::fields::{FieldId, Use};
 use super::resolver::Resolver;
 use super::scope::{Columns, name_of, spelled};
+use super::sql_type::SqlType;
 use super::value::{Built, Column, Value};
 use crate::core::base::name::Name;
 use crate::core::base::subject::Step;
-use crate::core::lineage::query_lineage::Derivation;
+use crate::core::lineage::query_lineage::{Derivation, Formula};
 use crate::core::schema::hive::HiveType;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub enum Part<'a> {
     Member(&'a Name),
     /// A row's member by its position, from 0.
@@ -76,7 +77,11 @@ impl Resolver<'_> {
                 None => self.copy(value).computed(Derivation::Transform),
             });
         }
-        inner
+        Value {
+            sql_type: type_of_part(&value.sql_type, part),
+            formula: Formula::of((value.formula, part)),
+            ..inner
+        }
     }
 
     fn field_part(&mut self, field: FieldId, part: Part) -> Option<FieldId> {
@@ -112,7 +117,7 @@ impl Resolver<'_> {
             // In Hive and Spark, `lines.sku` is the array of each item's `sku`, and `tags.colour` a map's value.
             Some(Shape::Array) if !self.is_trino() => {
                 let items = self.part(value, Part::Items);
-                return Value::array_of(self.own_member(&items, name, path).transformed());
+                return Value::array_of(self.own_member(&items, name, path).after(Derivation::Restate));
             }
             Some(Shape::Map) if !self.is_trino() => return self.part(value, Part::Values),
             _ => {}
@@ -140,11 +145,16 @@ impl Resolver<'_> {
 
     /// `value[index]`, where `ordinal` is the index if that is a plain number.
     pub fn element(&mut self, value: &Value, index: &Value, ordinal: Option<usize>) -> Value {
+        self.require_index(value, index);
         let mut element = match (self.shape(value), ordinal) {
             (Some(Shape::Array), _) => self.part(value, Part::Items),
             (Some(Shape::Map), _) => self.part(value, Part::Values),
             (Some(Shape::Row(_)), Some(ordinal @ 1..)) => self.part(value, Part::Nth(ordinal - 1)),
-            _ => value.computed(Derivation::Transform),
+            _ => {
+                let part =
+                    if matches!(value.sql_type, SqlType::Map(..)) { Part::Values } else { Part::Items };
+                value.computed(Derivation::Transform).typed(type_of_part(&value.sql_type, part))
+            }
         };
         element.depend_on(index, Derivation::Transform);
         element
@@ -158,6 +168,9 @@ impl Resolver<'_> {
                 members.iter().map(|it| Some(it.name.clone())).collect()
             }
             _ => {
+                if !row.sql_type.is_open() && !matches!(row.sql_type, SqlType::Row(_)) {
+                    self.refuse(&[row], |it| format!("it expands {} with `.*`", it.described(row)));
+                }
                 self.read_whole(row);
                 if !row.is_incomplete {
                     self.explain("it expands a row whose members are unknown".to_owned());
@@ -202,6 +215,9 @@ impl Resolver<'_> {
                     inner(self, is_known, Part::Values, values),
                 )
             }
+            _ if value.sql_type.survives_cast_to(&SqlType::of_cast(target)) => {
+                return value.computed(Derivation::Restate);
+            }
             _ => return whole,
         })
     }
@@ -217,4 +233,18 @@ fn built_part<'a>(built: &'a Built, part: Part) -> Option<&'a Value> {
         (Built::Map(_, values), Part::Values) => Some(values),
         _ => None,
     }
+}
+
+fn type_of_part(whole: &SqlType, part: Part) -> SqlType {
+    let found = match (whole, part) {
+        (SqlType::Row(members), Part::Member(name)) => {
+            members.iter().find(|(own, _)| own.as_ref() == Some(name)).map(|(_, member)| member)
+        }
+        (SqlType::Row(members), Part::Nth(place)) => members.get(place).map(|(_, member)| member),
+        (SqlType::Array(inner), Part::Items)
+        | (SqlType::Map(inner, _), Part::Keys)
+        | (SqlType::Map(_, inner), Part::Values) => Some(&**inner),
+        _ => None,
+    };
+    found.cloned().unwrap_or_default()
 }

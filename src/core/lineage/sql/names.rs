@@ -10,6 +10,8 @@ use super::scope::{Columns, Layer, Scope, Unlisted, spelled};
 use super::value::Value;
 use crate::core::base::name::Name;
 use crate::core::base::subject::Step;
+use crate::core::base::words::some_of;
+use crate::core::lineage::query_lineage::Formula;
 
 /// Functions that are called without parentheses.
 const BARE_FUNCTIONS: [&str; 9] = [
@@ -48,7 +50,9 @@ pub enum Search<'a> {
     Found(&'a Value),
     /// If it exists, it is among these columns.
     Unlisted(Unlisted),
-    /// More than one relation has it, or may have it.
+    /// More than one column has the name.
+    Twice(Vec<&'a Value>),
+    /// More than one relation may have it.
     Ambiguous,
     /// No relation lists it, but the engine may know it.
     MadeUp,
@@ -129,6 +133,12 @@ impl Resolver<'_> {
                 (None, _) => {}
                 // An inner relation whose columns are unknown may hide this one.
                 (Some(Some(value)), None) if unlisted.is_empty() => return Search::Found(value),
+                _ if unlisted.is_empty() => {
+                    let all = searched[start..].iter().flat_map(|columns| columns.list());
+                    return Search::Twice(
+                        all.filter(|it| it.name.as_ref() == Some(name)).map(|it| &it.value).collect(),
+                    );
+                }
                 _ => return Search::Ambiguous,
             }
             unlisted.extend(searched[start..].iter().flat_map(|columns| columns.unlisted.iter().take(2)));
@@ -171,10 +181,20 @@ impl Resolver<'_> {
             (Search::Found(value), _) => self.copy(value),
             (Search::Unlisted(Unlisted { parent: Some(parent), is_complete }), Some(name)) => {
                 let field = self.fields.child(parent, Step::Member(name.clone()), |_| None);
-                Value { is_incomplete: !is_complete, ..Value::copy_of(field) }
+                let formula = Formula::of(self.fields.subject(field));
+                Value { is_incomplete: !is_complete, formula, ..Value::copy_of(field) }
             }
             (Search::Unlisted(_), _) => Value::unknown(),
-            (Search::Ambiguous, _) => self.ambiguous(path),
+            (Search::Twice(values), _)
+                if self.is_trino() && values.iter().any(|it| !it.fields.is_empty()) =>
+            {
+                self.refuse(&values, |it| {
+                    let meanings = Vec::from_iter(values.iter().map(|value| it.described(value)));
+                    format!("`{}` is ambiguous between {}", spelled(path), some_of(&meanings, 3))
+                });
+                Value::unknown()
+            }
+            (Search::Ambiguous | Search::Twice(_), _) => self.ambiguous(path),
             (Search::MadeUp, _) => {
                 self.unknown_value(format!("`{}` may be a name that its engine provides", spelled(path)))
             }

@@ -1,9 +1,9 @@
 //! Matches the columns that a query gives with those that its view stored.
 
-use super::coercion;
 use super::names::Search;
 use super::resolver::Resolver;
 use super::scope::{Columns, Layer, Scope, Source};
+use super::sql_type::SqlType;
 use super::value::Value;
 use crate::core::base::name::Name;
 use crate::core::lineage::query_lineage::{ColumnLineage, Derivation, Fault};
@@ -45,14 +45,9 @@ impl Resolver<'_> {
     }
 
     fn check_names(&mut self, given: &Columns, stored: &[Element]) {
-        let differing = if given.is_listed() && !has_names_of(given, stored) {
-            Some(given.names())
-        } else {
-            given.uneven_branch.clone()
-        };
-        if let Some(given) = differing {
+        if given.is_listed() && !has_names_of(given, stored) {
             let stored = stored.iter().map(|element| element.name.to_lower()).collect();
-            self.fault(Fault::OtherColumns { stored, given });
+            self.fault(Fault::OtherColumns { stored, given: given.names() });
         }
     }
 
@@ -63,7 +58,7 @@ impl Resolver<'_> {
         let sources = [Source::new(Vec::new(), given)];
         let scope = Scope::EMPTY.with(Layer::From(&sources));
         let value = |element: &Element| match self.search(&[], &element.name, &scope) {
-            Search::Missing(_) if self.is_trino() => Value::unknown(),
+            Search::Missing(_) | Search::Twice(_) if self.is_trino() => Value::unknown(),
             Search::Missing(_) if !has_lost_columns => {
                 self.unknown_value(format!("its query gives no column `{}`", element.name.as_str()))
             }
@@ -73,13 +68,20 @@ impl Resolver<'_> {
     }
 
     fn check_type(&mut self, element: &Element, value: &Value) {
-        let Some(stored) = value.copied().next().and_then(|_| element.parsed_type()) else { return };
-        let refused = value.copied().find_map(|field| {
-            let hive_type = self.fields.hive_type(field).filter(|own| coercion::is_refused(own, &stored))?;
-            Some((self.fields.subject(field).clone(), hive_type.clone()))
+        let Some(stored) = element.parsed_type() else { return };
+        let (column, wanted) = (element.name.to_lower(), SqlType::of_hive(&stored));
+        let fits = |sql_type: &SqlType| sql_type.may_coerce_to(&wanted);
+        // In a union, the branch that does not fit is the one to name.
+        let copied = value.copied().find_map(|field| {
+            Some((field, self.fields.hive_type(field).filter(|own| !fits(&SqlType::of_hive(own)))?.clone()))
         });
-        if let Some(source) = refused {
-            self.fault(Fault::NotCoercible { column: element.name.to_lower(), stored, source });
+        let start = format_args!("its column {column} is stored as {stored}");
+        if let Some((field, found)) = copied {
+            self.refuse(&[&Value::copy_of(field)], |it| {
+                format!("{start}, and {} is {found}", it.fields.subject(field))
+            });
+        } else if !fits(&value.sql_type) {
+            self.refuse(&[value], |it| format!("{start}, and its query gives {}", it.described(value)));
         }
     }
 
@@ -94,6 +96,7 @@ impl Resolver<'_> {
             sources,
             is_complete: !whole.is_incomplete,
             counts_rows: whole.counts_rows,
+            formula: value.formula,
         }
     }
 }

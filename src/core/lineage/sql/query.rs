@@ -1,7 +1,9 @@
 //! The columns of a query: its CTEs, its `VALUES` and its set operations.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use sqlparser::ast::{Cte, OrderByExpr, OrderByKind, Query, SetExpr, SetOperator, SetQuantifier, Values};
 
 use super::expression::implied_name;
@@ -10,6 +12,9 @@ use super::resolver::Resolver;
 use super::scope::{Columns, Layer, Scope, name_of};
 use super::value::Column;
 use crate::core::base::name::Name;
+use crate::core::base::subject::Step;
+use crate::core::base::words::count;
+use crate::core::lineage::query_lineage::{Fault, Formula};
 
 /// Each round carries a source one column further, and real queries settle in two or three.
 const MOST_RECURSIVE_ROUNDS: usize = 32;
@@ -30,6 +35,9 @@ impl Resolver<'_> {
             _ => &[],
         };
         let columns = self.body(&query.body, order, outer);
+        if query.limit_clause.is_some() || query.fetch.is_some() {
+            self.conditions.insert(Formula::of((&query.limit_clause, &query.fetch)));
+        }
         ctes.iter().for_each(|cte| self.forget(cte));
         columns
     }
@@ -63,9 +71,14 @@ impl Resolver<'_> {
             _ => return self.cte(cte, outer),
         };
         let mut columns = self.aliased(first.into(), &cte.alias);
+        let text = Formula::of(&cte.query);
         for _ in 0..MOST_RECURSIVE_ROUNDS {
             self.define(cte, columns.clone());
-            let next = self.cte(cte, outer);
+            let mut next = self.cte(cte, outer);
+            // Each round would make the formulas longer, so the text stands for them.
+            for (place, value) in Rc::make_mut(&mut next).values_mut().enumerate() {
+                value.formula = Formula::of((text, place));
+            }
             self.forget(cte);
             if next == columns || self.is_exhausted() {
                 return next;
@@ -142,8 +155,20 @@ impl Resolver<'_> {
         let are_listed = columns.is_listed() && other.is_listed();
         let fits = are_listed && columns.list().len() == other.list().len();
         if are_listed && !fits {
-            self.explain("the branches of its union have different numbers of columns".to_owned());
-            columns.uneven_branch.get_or_insert_with(|| other.names());
+            let (own, others) = (count(columns.list().len(), "column"), other.list().len());
+            self.refuse_number(
+                &[columns, &other],
+                format!("one branch of its {operator} gives {own}, and another {others}"),
+            );
+        }
+        for (own, other) in columns.values_mut().zip(other.list()).filter(|_| fits) {
+            own.sql_type = self.common_type("unites", &[own, &other.value]);
+        }
+        if operator != SetOperator::Union {
+            self.conditions.insert(Formula::of((
+                operator,
+                Vec::from_iter(other.list().iter().map(|it| it.value.formula)),
+            )));
         }
         if matches!(operator, SetOperator::Except | SetOperator::Minus) {
             return;
@@ -157,6 +182,26 @@ impl Resolver<'_> {
                 .for_each(|(own, other)| own.merge(std::mem::take(other)));
         } else {
             columns.mark_incomplete();
+        }
+    }
+
+    /// Notes that `sides` have the wrong number of columns. The other engines fix `*` when the view is created.
+    pub fn refuse_number(&mut self, sides: &[&Columns], why: String) {
+        let names = sides.iter().flat_map(|side| side.names()).counts();
+        let mut fields = BTreeSet::new();
+        if let [only] = sides {
+            fields.extend(self.sources_of(&Vec::from_iter(only.list().iter().map(|column| &column.value))));
+        }
+        for parent in sides.iter().flat_map(|side| &side.parents) {
+            fields.insert(self.fields.subject(*parent).clone());
+            for (name, _) in names.iter().filter(|(_, count)| **count < sides.len()) {
+                fields.insert(self.fields.subject_in(*parent, Step::Member(name.clone())));
+            }
+        }
+        if self.is_trino() && self.spend(fields.len()) && !fields.is_empty() {
+            self.fault(Fault::Refused { why, fields: Vec::from_iter(fields) });
+        } else {
+            self.explain(why);
         }
     }
 

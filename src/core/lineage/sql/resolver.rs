@@ -4,17 +4,18 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::fields::{FieldId, Fields, Use};
-use super::limits::MOST_WORK;
 use super::scope::{Columns, Source, spelled};
+use super::sql_type::SqlType;
 use super::value::Value;
 use crate::core::base::error::Error;
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::subject::{Step, Subject};
-use crate::core::lineage::query_lineage::{Derivation, Fault, Relation, Relations};
+use crate::core::lineage::query_lineage::{Derivation, Fault, Formula, Relation, Relations};
+use crate::core::model::policy::means_glue;
 use crate::core::schema::table::Table;
-use crate::core::schema::view_query::{Dialect, ViewQuery};
-
-const THIS_CATALOG: &str = "awsdatacatalog";
+use crate::core::schema::view_query::ViewQuery;
+use crate::core::sql::Dialect;
+use crate::core::sql::limits::MOST_WORK;
 
 /// Past this many faults or reasons, more would tell a reader nothing.
 const MOST_REPORTED: usize = 1_000;
@@ -22,6 +23,7 @@ const MOST_REPORTED: usize = 1_000;
 pub struct Resolver<'a> {
     pub view: &'a ViewQuery,
     relations: Relations<'a>,
+    catalog_names: &'a [Name],
     pub fields: Fields,
     loaded: HashMap<TableId, Rc<Columns>>,
     /// The CTEs in scope, of each name the innermost last.
@@ -29,16 +31,22 @@ pub struct Resolver<'a> {
     pub tables: BTreeSet<TableId>,
     pub unknown: Vec<String>,
     pub faults: Vec<Fault>,
+    pub conditions: BTreeSet<Formula>,
+    /// The formulas of the operands of the expressions that are being resolved.
+    pub operands: Vec<Formula>,
     /// The first error of `relations`.
     pub failure: Option<Error>,
     work: usize,
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(view: &'a ViewQuery, relations: Relations<'a>) -> Self {
+    pub fn new(view: &'a ViewQuery, relations: Relations<'a>, catalog_names: &'a [Name]) -> Self {
         Self {
             view,
             relations,
+            catalog_names,
+            conditions: BTreeSet::new(),
+            operands: Vec::new(),
             fields: Fields::default(),
             loaded: HashMap::new(),
             ctes: HashMap::new(),
@@ -114,11 +122,13 @@ impl<'a> Resolver<'a> {
         {
             return Source::new(name, cte.clone());
         }
-        let id = match table_id(self.view, &name) {
+        let id = match table_id(self.view, &name, self.catalog_names) {
             Ok(id) => id,
             Err(reason) => return Source::new(name, self.unknown_columns(reason)),
         };
-        let full_name = vec![Name::new(THIS_CATALOG), id.database.clone(), id.table.clone()];
+        let catalog = name.iter().rev().nth(2).or(self.view.default_catalog.as_ref());
+        let catalog = catalog.cloned().unwrap_or_else(|| Name::new("awsdatacatalog"));
+        let full_name = vec![catalog, id.database.clone(), id.table.clone()];
         match described_table(&id) {
             None => Source::new(full_name, self.table(&id)),
             Some(described) => {
@@ -154,11 +164,15 @@ impl<'a> Resolver<'a> {
 
     fn listed(&mut self, root: FieldId, table: &Table) -> Columns {
         let mut columns = Columns::default();
+        let of_table = Formula::of(&table.dataset.id);
         for (element, hive_type) in table.columns() {
             if columns.get(&element.name).is_none() {
                 let field =
                     self.fields.child(root, Step::Member(element.name.clone()), |_| hive_type.cloned());
-                columns.push(Some(element.name.clone()), Value::copy_of(field));
+                let formula = Formula::of((of_table, &element.name));
+                let sql_type = hive_type.map(SqlType::of_hive).unwrap_or_default();
+                columns
+                    .push(Some(element.name.clone()), Value { sql_type, formula, ..Value::copy_of(field) });
             }
         }
         columns
@@ -166,15 +180,18 @@ impl<'a> Resolver<'a> {
 }
 
 /// The table of this catalog that `name` stands for in `view`, or why there is none.
-pub fn table_id(view: &ViewQuery, name: &[Name]) -> Result<TableId, String> {
+pub fn table_id(view: &ViewQuery, name: &[Name], catalog_names: &[Name]) -> Result<TableId, String> {
     let (catalog, database, table) = match name {
         [table] => (view.default_catalog.as_ref(), view.default_database.as_ref(), table),
         [database, table] => (view.default_catalog.as_ref(), Some(database), table),
         [catalog, database, table] => (Some(catalog), Some(database), table),
         _ => return Err(format!("it reads {} in another catalog", spelled(name))),
     };
-    if catalog.is_some_and(|catalog| *catalog != Name::new(THIS_CATALOG)) {
-        return Err(format!("it reads {} in another catalog", spelled(name)));
+    if let Some(catalog) = catalog.filter(|catalog| !means_glue(catalog, catalog_names)) {
+        let name = spelled(name);
+        return Err(format!(
+            "it reads {name} in another catalog; if `{catalog}` is Glue, add it to `catalog_names` in purport.yaml"
+        ));
     }
     let database =
         database.ok_or_else(|| format!("it reads {table}, and its default database is unknown"))?;

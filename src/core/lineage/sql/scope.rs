@@ -20,8 +20,6 @@ pub struct Columns {
     pub parents: BTreeSet<FieldId>,
     /// The tables whose columns are here through `*`.
     pub starred: BTreeSet<TableId>,
-    /// In a union, the names of a branch that has another number of columns than the first.
-    pub uneven_branch: Option<Vec<Name>>,
 }
 
 /// Columns whose names are unknown.

@@ -6,12 +6,12 @@ use sqlparser::ast::{
 };
 
 use super::call::{arguments_of, function_name};
-use super::expression::{implied_name, ordinal_of};
+use super::expression::{implied_name, ordinal_of, path_of};
 use super::fields::Use;
 use super::resolver::Resolver;
 use super::scope::{Columns, Layer, Scope, Source, name_of, parts_of};
 use super::unnest::{TableCall, is_generator};
-use super::value::Column;
+use super::value::{Column, Value};
 
 impl Resolver<'_> {
     pub fn select(&mut self, select: &Select, order: &[OrderByExpr], outer: &Scope) -> Columns {
@@ -39,7 +39,7 @@ impl Resolver<'_> {
         let scope = with_aliases.with(Layer::From(&sources));
         if let Some(filter) = &select.selection {
             let own = around.with(Layer::From(&sources));
-            self.read(filter, if self.is_trino() { &own } else { &scope });
+            self.read_condition("WHERE", filter, if self.is_trino() { &own } else { &scope });
         }
         self.read_clauses(select, order, &columns, &scope);
         columns
@@ -47,7 +47,10 @@ impl Resolver<'_> {
 
     /// Resolves the clauses after `WHERE`.
     fn read_clauses(&mut self, select: &Select, order: &[OrderByExpr], columns: &Columns, scope: &Scope) {
-        let mut keys: Vec<&Expr> = select.having.iter().chain(&select.qualify).collect();
+        for condition in select.having.iter().chain(&select.qualify) {
+            self.read_condition("HAVING", condition, scope);
+        }
+        let mut keys: Vec<&Expr> = Vec::new();
         if let GroupByExpr::Expressions(groups, modifiers) = &select.group_by {
             keys.extend(groups);
             for modifier in modifiers {
@@ -71,13 +74,19 @@ impl Resolver<'_> {
             let is_single =
                 |column: &&Column| column.name.as_ref().and_then(|name| columns.get(name)?).is_some();
             let listed: Columns = columns.list().iter().filter(is_single).cloned().collect();
-            sorted.for_each(|key| self.read_key(key, columns, &scope.with(Layer::Aliases(&listed))));
+            for key in sorted {
+                let key = self.read_key(key, columns, &scope.with(Layer::Aliases(&listed)));
+                self.require_order(&key);
+            }
         }
     }
 
-    fn read_key(&mut self, key: &Expr, columns: &Columns, scope: &Scope) {
+    fn read_key(&mut self, key: &Expr, columns: &Columns, scope: &Scope) -> Value {
         match ordinal_of(key).and_then(|ordinal| columns.list().get(ordinal.checked_sub(1)?)) {
-            Some(column) if columns.is_listed() => self.read_whole(&column.value),
+            Some(column) if columns.is_listed() => {
+                self.read_whole(&column.value);
+                self.copy(&column.value)
+            }
             _ => self.read(key, scope),
         }
     }
@@ -87,6 +96,21 @@ impl Resolver<'_> {
         let (expr, aliases) = match item {
             SelectItem::UnnamedExpr(expr) => (expr, &[][..]),
             SelectItem::ExprWithAlias { expr, alias } => (expr, std::slice::from_ref(alias)),
+            // What is left of `row.* AS (a, b)`.
+            SelectItem::ExprWithAliases { expr, aliases } if self.is_trino() => {
+                let members = match path_of(expr) {
+                    Some(path) => self.star(&path, scope),
+                    None => {
+                        let row = self.value(expr, scope);
+                        self.expanded(&row)
+                    }
+                };
+                columns.append(
+                    &self.renamed(&members, aliases.iter().map(name_of).collect()),
+                    &Default::default(),
+                );
+                return None;
+            }
             SelectItem::ExprWithAliases { expr, aliases } => (expr, aliases.as_slice()),
             SelectItem::Wildcard(_) | SelectItem::QualifiedWildcard(..) => {
                 columns.append(&self.wildcard(item, scope), &Default::default());

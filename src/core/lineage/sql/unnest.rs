@@ -7,6 +7,7 @@ use super::fields::Use;
 use super::inside::{Part, Shape};
 use super::resolver::Resolver;
 use super::scope::{Columns, Scope};
+use super::sql_type::SqlType;
 use super::value::{Column, Value};
 use crate::core::base::name::Name;
 use crate::core::lineage::query_lineage::Derivation;
@@ -50,7 +51,7 @@ impl Resolver<'_> {
         };
         columns.append(&given, &Default::default());
         if call.with_ordinality {
-            columns.push(None, Value::default());
+            columns.push(None, Value::constant(SqlType::BIGINT));
         }
         for column in columns.list() {
             self.fields.mark(column.value.inputs.keys(), Use::Whole);
@@ -94,6 +95,13 @@ impl Resolver<'_> {
     }
 
     fn unnest(&mut self, collections: &[Value], width: Option<usize>) -> Columns {
+        for collection in collections {
+            if !collection.sql_type.is_open()
+                && !matches!(collection.sql_type, SqlType::Array(_) | SqlType::Map(..))
+            {
+                self.refuse(&[collection], |it| format!("UNNEST does not take {}", it.described(collection)));
+            }
+        }
         // Trino gives a column for each member of an array's rows. Athena gives the row itself if there
         // is one name for it.
         let maps = collections.iter().filter(|value| self.shape(value) == Some(Shape::Map)).count();
@@ -125,7 +133,7 @@ impl Resolver<'_> {
         match self.shape(&items) {
             Some(Shape::Row(_)) if !keeps_rows => return Some(self.expanded(&items)),
             // The name is that of the row in Athena, and of its only member in Trino.
-            Some(Shape::Row(1)) => items.has_unknown_type = true,
+            Some(Shape::Row(1)) => items = Value { has_unknown_type: true, ..items.typed(SqlType::Unknown) },
             None if !keeps_rows && collection.built.is_none() => return None,
             _ => {}
         }

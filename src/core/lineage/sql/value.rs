@@ -1,10 +1,12 @@
 //! Where the value of an expression comes from.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::fields::FieldId;
+use super::sql_type::SqlType;
 use crate::core::base::name::Name;
-use crate::core::lineage::query_lineage::Derivation;
+use crate::core::lineage::query_lineage::{Derivation, Formula};
 
 /// Each field with the most revealing way in which it is used.
 pub type Sources = BTreeMap<FieldId, Derivation>;
@@ -22,6 +24,9 @@ pub struct Value {
     pub is_incomplete: bool,
     /// It is computed from a count, which may have no source.
     pub counts_rows: bool,
+    /// As Trino would type it.
+    pub sql_type: SqlType,
+    pub formula: Formula,
 }
 
 /// A row, an array or a map that the query puts together.
@@ -47,6 +52,14 @@ impl Value {
         Self { fields: [(field, Derivation::Copy)].into(), ..Self::default() }
     }
 
+    pub fn constant(sql_type: SqlType) -> Self {
+        Self { sql_type, ..Self::default() }
+    }
+
+    pub fn typed(self, sql_type: SqlType) -> Self {
+        Self { sql_type, ..self }
+    }
+
     pub fn unknown() -> Self {
         Self { has_unknown_type: true, is_incomplete: true, ..Self::default() }
     }
@@ -56,7 +69,15 @@ impl Value {
     }
 
     pub fn built(built: Built) -> Self {
-        let value = Self { built: Some(built.into()), ..Self::default() };
+        let inner = |value: &Value| Rc::new(value.sql_type.clone());
+        let sql_type = match &built {
+            Built::Row(members) => {
+                SqlType::Row(members.iter().map(|it| (it.name.clone(), it.value.sql_type.clone())).collect())
+            }
+            Built::Array(items) => SqlType::Array(inner(items)),
+            Built::Map(keys, values) => SqlType::Map(inner(keys), inner(values)),
+        };
+        let value = Self { built: Some(built.into()), sql_type, ..Self::default() };
         if value.depth() > DEEPEST { value.computed(Derivation::Transform) } else { value }
     }
 
@@ -95,13 +116,15 @@ impl Value {
         }
         add(&mut self.fields, &other.fields, Derivation::Copy);
         add(&mut self.inputs, &other.inputs, Derivation::Copy);
+        self.sql_type = self.sql_type.common(&other.sql_type).unwrap_or_default();
+        self.formula = Formula::of((self.formula, other.formula));
         self.has_unknown_type |= other.has_unknown_type;
         self.counts_rows |= other.counts_rows;
         self.is_incomplete |= other.is_incomplete;
     }
 
     pub fn any_of(values: impl IntoIterator<Item = Value>) -> Self {
-        let mut merged = Self::default();
+        let mut merged = Self::constant(SqlType::Null);
         values.into_iter().for_each(|value| merged.merge(value));
         merged
     }
@@ -113,34 +136,32 @@ impl Value {
         self.counts_rows |= other.counts_rows || step == Derivation::Count;
         self.is_incomplete |= other.is_incomplete;
         for part in other.parts() {
-            self.depend_on(part, step.min(Derivation::Transform));
+            self.depend_on(part, step.min(Derivation::Restate));
         }
     }
 
     /// A value of another type that is computed from all of this one.
     pub fn computed(&self, step: Derivation) -> Self {
-        let mut computed = Self { has_unknown_type: true, ..Self::default() };
+        let mut computed = Self { has_unknown_type: true, formula: self.formula, ..Self::default() };
         computed.depend_on(self, step);
         computed
     }
 
-    /// This value after a step that keeps its shape, such as `min` or `coalesce`.
-    pub fn transformed(mut self) -> Self {
-        self.lower_to_transform();
+    /// This value after a `step` that keeps its shape, such as `min` or `coalesce`.
+    pub fn after(mut self, step: Derivation) -> Self {
+        self.lower_to(step);
         self
     }
 
-    fn lower_to_transform(&mut self) {
-        for derivation in self.fields.values_mut() {
-            *derivation = Derivation::Transform.min(*derivation);
+    fn lower_to(&mut self, step: Derivation) {
+        for derivation in self.fields.values_mut().chain(self.inputs.values_mut()) {
+            *derivation = step.min(*derivation);
         }
         match self.built.as_deref_mut() {
             None => {}
-            Some(Built::Row(members)) => {
-                members.iter_mut().for_each(|member| member.value.lower_to_transform())
-            }
-            Some(Built::Array(items)) => items.lower_to_transform(),
-            Some(Built::Map(keys, values)) => [keys, values].into_iter().for_each(Self::lower_to_transform),
+            Some(Built::Row(members)) => members.iter_mut().for_each(|member| member.value.lower_to(step)),
+            Some(Built::Array(items)) => items.lower_to(step),
+            Some(Built::Map(keys, values)) => [keys, values].into_iter().for_each(|part| part.lower_to(step)),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The sources of each column, for every construct that resolves.
 
 use super::check_columns;
-use crate::core::schema::view_query::Dialect::{Hive, Other, Trino};
+use crate::core::sql::Dialect::{Hive, Other, Trino};
 
 #[test]
 fn names_and_stars() {
@@ -33,7 +33,7 @@ fn ctes_and_subqueries() {
         WITH t AS (SELECT b AS a FROM t) SELECT t.a, x.a y FROM t, db.t x => a: t.b; y: t.a
         WITH p (x, y) AS (SELECT * FROM u), q AS (SELECT y FROM p) SELECT * FROM q => y: u.d
         SELECT p.a, t.b FROM (WITH t AS (SELECT e a FROM v) SELECT a FROM t) p, t => a: v.e; b: t.b
-        WITH RECURSIVE r (x, y, z) AS (SELECT a, b, c FROM t UNION ALL SELECT y, z, d FROM r, u) SELECT x FROM r => x: t.a t.b t.c u.d
+        WITH RECURSIVE r (x, y, z) AS (SELECT a, c, a FROM t UNION ALL SELECT y, z, u.a FROM r, u) SELECT x FROM r => x: t.a t.c u.a
         WITH RECURSIVE r (x) AS ((SELECT a FROM t UNION ALL SELECT x + 1 FROM r)) SELECT x FROM r => x: t.a
         SELECT (SELECT max(d) FROM u WHERE u.a = t.a) x FROM t => x: ~u.d
         SELECT (SELECT b || d FROM u) x, (SELECT a FROM u) y FROM t => x: ~t.b ~u.d; y: u.a
@@ -125,7 +125,7 @@ fn lambdas() {
         Trino,
         "
         SELECT transform(l, s -> s.sku) x, transform(l, n -> n.qty + s.x) y FROM n => x: ~n.l[].sku; y: ~n.l[].qty ~n.s.x
-        SELECT transform(tags, (g) -> md5(g)) x, any_match(l, i -> i.qty > 1) y FROM n => x: #n.tags[]; y: ~n.l[].qty
+        SELECT transform(tags, (g) -> md5(to_utf8(g))) x, any_match(l, i -> i.qty > 1) y FROM n => x: #n.tags[]; y: ~n.l[].qty
         SELECT filter(l, i -> i.qty > 0)[1].sku FROM n => sku: ~n.l[].qty ~n.l[].sku
         SELECT reduce(l, 0, (s, i) -> s + i.qty, s -> s) x FROM n => x: ~n.l[].qty
         SELECT transform_values(m, (k, v) -> v.p)['k'] x FROM n => x: ~n.m{}.p
@@ -140,11 +140,11 @@ fn derivations() {
     check_columns(
         Trino,
         r#"
-        SELECT to_hex(sha256(to_utf8(b))) x, "md5"(b) y, hmac_sha1(b, c) z FROM t => x: #t.b; y: #t.b; z: #t.b #t.c
-        SELECT upper(h) x, count(h) y FROM (SELECT xxhash64(b) h FROM t) => x: #t.b; y: +t.b
+        SELECT to_hex(sha256(to_utf8(b))) x, "md5"(to_utf8(b)) y, hmac_sha1(to_utf8(b), to_ieee754_64(c)) z FROM t => x: #t.b; y: #t.b; z: #t.b #t.c
+        SELECT to_hex(h) x, count(h) y FROM (SELECT xxhash64(to_utf8(b)) h FROM t) => x: #t.b; y: +t.b
         SELECT "count"(*) w, count(DISTINCT a) + 1 x, approx_distinct(b) y, count_if(c > 1) z FROM t => w:; x: +t.a; y: +t.b; z: +t.c
-        SELECT b IS NULL x, CASE WHEN b IS NOT NULL THEN a END y, md5(count(a)) z FROM t => x: +t.b; y: ~t.a +t.b; z: +t.a
-        SELECT concat(md5(b), b) x, md5(b) || CAST(count(b) AS varchar) y FROM t => x: ~t.b; y: #t.b
+        SELECT b IS NULL x, CASE WHEN b IS NOT NULL THEN a END y, md5(to_ieee754_64(count(a))) z FROM t => x: +t.b; y: ~t.a +t.b; z: +t.a
+        SELECT concat(to_hex(md5(to_utf8(b))), b) x, to_hex(md5(to_utf8(b))) || CAST(count(b) AS varchar) y FROM t => x: ~t.b; y: #t.b
         SELECT min(a) w, array_agg(b) x, CAST(a AS int) y, CASE c WHEN 1 THEN b END z FROM t => w: ~t.a; x: ~t.b; y: ~t.a; z: ~t.b ~t.c
         SELECT sum(a) FILTER (WHERE c > 1) x, count(*) FILTER (WHERE c > 1) y FROM t => x: ~t.a ~t.c; y: +t.c
         SELECT lag(a) IGNORE NULLS OVER (PARTITION BY b ORDER BY c ROWS 1 PRECEDING) x FROM t => x: ~t.a +t.b +t.c

@@ -2,9 +2,10 @@
 
 use super::{check, columns, resolved, short};
 use crate::core::lineage::query_lineage::Fault;
-use crate::core::lineage::sql::coercion::is_refused;
+use crate::core::lineage::sql::sql_type::SqlType;
 use crate::core::schema::hive::HiveType;
-use crate::core::schema::view_query::Dialect::{self, Hive, Other, Trino};
+use crate::core::sql::Dialect;
+use crate::core::sql::Dialect::{Hive, Other, Trino};
 
 /// The faults of `SQL`, or of `SQL | stored columns`.
 fn faults(dialect: Dialect, case: &str) -> String {
@@ -13,10 +14,7 @@ fn faults(dialect: Dialect, case: &str) -> String {
         Fault::MissingTable(id) => format!("no table {id}"),
         Fault::MissingField { name, candidates } => format!("no {name} ({})", short(candidates)),
         Fault::OtherColumns { stored, given } => format!("gives {} for {}", short(given), short(stored)),
-        Fault::NotCoercible { column, stored, source } => {
-            format!("{} {} as {column} {stored}", source.0, source.1)
-        }
-        Fault::Incomparable([left, right]) => format!("{} {} = {} {}", left.0, left.1, right.0, right.1),
+        Fault::Refused { why, .. } => why,
     };
     short(resolved(dialect, sql, stored).faults.into_iter().map(described))
 }
@@ -76,18 +74,19 @@ fn only_trino_checks_columns_and_types() {
         SELECT * FROM u | a int => gives a, d for a
         SELECT * FROM u | a int, x string => gives a, d for a, x
         SELECT * FROM u | d string, a int => gives a, d for d, a
-        SELECT * FROM u UNION ALL SELECT * FROM t | a int, d string => gives a, b, c for a, d
+        SELECT * FROM u UNION ALL SELECT * FROM t | a int, d string => one branch of its UNION gives 2 columns, and another 3
         SELECT A, 1 FROM u | a int, one int =>
         SELECT *, 1 x FROM link | y int =>
-        SELECT b AS x FROM t | x bigint => t.b string as x bigint
-        SELECT a FROM t UNION SELECT c FROM t | a int => t.c bigint as a int
-        SELECT x FROM (SELECT l[1].sku x FROM n) | x int => n.l[].sku string as x int
-        SELECT a, CAST(b AS int) b, max(c) c FROM t | a double, b int, c int =>
+        SELECT b AS x FROM t | x bigint => its column x is stored as bigint, and t.b is string
+        SELECT a FROM t UNION SELECT c FROM t | a int => its column a is stored as int, and t.c is bigint
+        SELECT x FROM (SELECT l[1].sku x FROM n) | x int => its column x is stored as int, and n.l[].sku is string
+        SELECT a, CAST(b AS int) b, max(c) c FROM t | a double, b int, c int => its column c is stored as int, and its query gives a value from t.c (bigint)
         SELECT o FROM n, UNNEST(one) x (o) | o int =>
-        SELECT 1 FROM t JOIN u ON (t.a = (u.d)) => t.a int = u.d string
-        SELECT 1 FROM (SELECT b x FROM t) JOIN (SELECT e x FROM v) USING (x) => t.b string = v.e date
-        SELECT 1 FROM t, n WHERE a > 1 AND s.x = b => n.s.x int = t.b string
-        SELECT 1 FROM t, n WHERE a = c AND CAST(a AS varchar) = b AND raw = a AND a = '1' =>
+        SELECT 1 FROM t JOIN u ON (t.a = (u.d)) => it compares t.a (int) with u.d (string)
+        SELECT 1 FROM (SELECT b x FROM t) JOIN (SELECT e x FROM v) USING (x) => it compares t.b (string) with v.e (date)
+        SELECT 1 FROM t, n WHERE a > 1 AND s.x = b => it compares n.s.x (int) with t.b (string)
+        SELECT 1 FROM t, n WHERE a = c AND CAST(a AS varchar) = b AND raw = a AND raw = '1' AND 1 = '1' =>
+        SELECT 1 FROM t WHERE a = '1' => it compares t.a (int) with a constant (varchar(1))
         SELECT 1 FROM t, (SELECT length(d) d FROM u) WHERE a = d =>
     ";
     check(cases, |case| faults(Trino, case));
@@ -140,8 +139,45 @@ fn coercions_are_refused_only_where_trino_is_certain_to() {
         ",
         |case| {
             let (from, to) = case.split_once(" to ").unwrap();
-            if is_refused(&HiveType::parse(from), &HiveType::parse(to)) { "refused" } else { "passes" }
-                .to_owned()
+            let [from, to] = [from, to].map(|text| SqlType::of_hive(&HiveType::parse(text)));
+            if from.may_coerce_to(&to) { "passes" } else { "refused" }.to_owned()
         },
+    );
+}
+
+#[test]
+fn what_trinos_analyser_refuses_is_a_fault_in_its_views_alone() {
+    let cases = "
+        SELECT a FROM t, u => `a` is ambiguous between t.a (int), u.a (int)
+        SELECT a FROM (SELECT * FROM u UNION ALL SELECT * FROM t) => one branch of its UNION gives 2 columns, and another 3
+        SELECT * FROM u UNION SELECT * FROM v => it unites u.d (string) with v.e (date)
+        SELECT p FROM n, UNNEST(l) x (p, q, r) => it gives 3 names to 2 columns
+        SELECT p FROM t, UNNEST(b) x (p) => UNNEST does not take t.b (string)
+        SELECT sum(b) + 1 FROM t => `sum` does not take t.b (string)
+        SELECT lower(b) * 2 FROM t => `*` does not take a value from t.b (varchar), a constant (int)
+        SELECT 1 FROM t WHERE a => its WHERE needs a boolean, and gets t.a (int)
+        SELECT CASE WHEN a > 0 THEN a ELSE b END FROM t => it combines t.a (int) with t.b (string)
+        SELECT CAST(e AS bigint) FROM v => it casts v.e (date) to bigint
+        SELECT b[1] FROM t => it looks up a constant (int) in t.b (string)
+        SELECT transform(tags, g -> abs(g)) FROM n => `abs` does not take n.tags[] (string)
+    ";
+    check(cases, |case| faults(Trino, case));
+    for (sql, _) in cases.lines().filter_map(|case| case.split_once(" => ")) {
+        assert_eq!(faults(Hive, sql), "", "{sql}");
+    }
+}
+
+#[test]
+fn what_is_not_known_to_clash_is_no_fault() {
+    check(
+        "
+        SELECT my_function(a) || b, lower(raw), substr(b, 1, 2, 3) FROM t, n =>
+        SELECT a FROM t JOIN u USING (a) ORDER BY a =>
+        SELECT t.a FROM t, u ORDER BY a =>
+        SELECT (SELECT a FROM u) FROM t =>
+        SELECT coalesce(NULL, e, current_timestamp), e + INTERVAL '1' DAY, a * 1.5, -c FROM v, (SELECT c FROM t) =>
+        SELECT o + 1 FROM n, UNNEST(one) x (o) =>
+        ",
+        |case| faults(Trino, case),
     );
 }

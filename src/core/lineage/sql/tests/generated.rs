@@ -7,8 +7,9 @@ use proptest::prelude::*;
 use super::{resolved, trino};
 use crate::core::base::subject::Subject;
 use crate::core::lineage::query_lineage::Derivation::{self, Copy, Count, Hash, Transform};
-use crate::core::schema::view_query::Dialect;
+use crate::core::lineage::query_lineage::Fault;
 use crate::core::seeded;
+use crate::core::sql::Dialect;
 use crate::core::testing::subject;
 
 type Sources = BTreeMap<Subject, Derivation>;
@@ -160,9 +161,12 @@ proptest! {
     fn a_query_has_the_lineage_that_it_was_built_from(choices in prop::collection::vec(0..900_usize, 0..300)) {
         let (query, reads) = built(choices);
         let mut lineage = trino(&query.sql);
+        // The expressions are put together without regard to types.
+        lineage.faults.retain(|fault| !matches!(fault, Fault::Refused { .. }));
         prop_assert_eq!((lineage.unknown, lineage.faults), (vec![], vec![]), "{}", query.sql);
         prop_assert!(lineage.columns.iter().all(|column| column.is_complete));
-        let found: Vec<Sources> = lineage.columns.into_iter().map(|column| column.sources.into_iter().collect()).collect();
+        let shown = |(source, how): (_, Derivation)| (source, Derivation::from_word(how.word()).unwrap());
+        let found: Vec<Sources> = lineage.columns.into_iter().map(|column| column.sources.into_iter().map(shown).collect()).collect();
         prop_assert_eq!(found, query.columns, "{}", query.sql);
         // `UNNEST` reads the items even if no expression does.
         lineage.reads.remove(&subject("db.n.l[]"));

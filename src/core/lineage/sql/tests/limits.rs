@@ -2,7 +2,7 @@
 
 use super::{columns, trino};
 use crate::core::lineage::query_lineage::QueryLineage;
-use crate::core::lineage::sql::limits::{MOST_BYTES, MOST_CHAINED, MOST_NESTING, TOO_COMPLEX};
+use crate::core::sql::limits::{MOST_BYTES, MOST_CHAINED, MOST_NESTING, TOO_COMPLEX};
 
 /// Resolves `sql` on a thread like those of an audit.
 fn on_small_stack(sql: String) -> QueryLineage {

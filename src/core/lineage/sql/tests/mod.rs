@@ -14,7 +14,8 @@ use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::words::joined;
 use crate::core::lineage::query_lineage::{ColumnLineage, Derivation, QueryLineage, Relation};
-use crate::core::schema::view_query::{Dialect, ViewQuery};
+use crate::core::schema::view_query::ViewQuery;
+use crate::core::sql::Dialect;
 use crate::core::testing::{dataset, table, table_without_schema};
 
 /// `db` was observed whole. Its table `link` has no schema.
@@ -47,7 +48,7 @@ fn view(dialect: Dialect, sql: &str) -> ViewQuery {
 
 /// `stored` reads like `"id int, name string"`, and is empty if the stored columns are unknown.
 fn resolved(dialect: Dialect, sql: &str, stored: &str) -> QueryLineage {
-    resolve(&view(dialect, sql), Some(dataset(stored).elements()), &catalog).unwrap()
+    resolve(&view(dialect, sql), Some(dataset(stored).elements()), &catalog, &[]).unwrap()
 }
 
 fn trino(sql: &str) -> QueryLineage {
@@ -67,7 +68,7 @@ fn columns(lineage: &QueryLineage) -> String {
         for (subject, derivation) in &column.sources {
             let mark = match derivation {
                 Derivation::Copy => "",
-                Derivation::Transform => "~",
+                Derivation::Transform | Derivation::Restate => "~",
                 Derivation::Hash => "#",
                 Derivation::Count => "+",
             };

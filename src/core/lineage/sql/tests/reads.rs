@@ -1,7 +1,7 @@
 //! What a query reads besides the sources of its columns.
 
 use super::{check, resolved, short, trino};
-use crate::core::schema::view_query::Dialect;
+use crate::core::sql::Dialect;
 
 #[test]
 fn every_clause_reads() {

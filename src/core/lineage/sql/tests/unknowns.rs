@@ -4,24 +4,22 @@ use super::{catalog, check, columns, resolved, short, trino, view};
 use crate::core::base::error::Error;
 use crate::core::base::name::Name;
 use crate::core::lineage::sql::resolve;
-use crate::core::schema::view_query::{Dialect, ViewQuery};
+use crate::core::schema::view_query::ViewQuery;
+use crate::core::sql::Dialect;
 use crate::core::testing::table_id;
 
 #[test]
 fn only_the_columns_in_doubt_are_incomplete() {
     check(
         r#"
-        SELECT a, x, f.y || b z FROM t, far.db.t f => a: t.a; x: ?; z: ~t.b ? | it reads far.t in another catalog
+        SELECT a, x, f.y || b z FROM t, far.db.t f => a: t.a; x: ?; z: ~t.b ? | it reads far.t in another catalog; if `far` is Glue, add it to `catalog_names` in purport.yaml
         SELECT x, l.y.z, b FROM link l, t => x: link.x; z: link.y.z; b: t.b | it reads link, whose columns are unknown
         SELECT x FROM (SELECT * FROM unseen.t) => x: unseen.t.x | it reads unseen.t, which no snapshot shows
         SELECT x, p.y FROM gone p, lost => x: ?; y: gone.y | `x` may belong to more than one of its tables
         SELECT (SELECT b FROM gone) x FROM t => x: ? | `b` may belong to more than one of its tables
-        SELECT a, b FROM t, u => a: ?; b: t.b | `a` may belong to more than one of its tables
-        SELECT a FROM t UNION SELECT * FROM far.x.y => a: t.a ? | it reads far.x.y in another catalog
-        SELECT a FROM t UNION SELECT * FROM u => a: t.a ? | the branches of its union have different numbers of columns
+        SELECT a FROM t UNION SELECT * FROM far.x.y => a: t.a ? | it reads far.x.y in another catalog; if `far` is Glue, add it to `catalog_names` in purport.yaml
         SELECT record_count FROM "t$partitions" => record_count: ? | it reads the metadata table t$partitions
         SELECT table_name FROM information_schema.tables => table_name: ? | it reads information_schema.tables, which the engine provides
-        SELECT p, s.x FROM n, UNNEST(l) x (p, q, r) => p: ?; x: n.s.x | it gives 3 names to 2 columns
         SELECT a, x FROM t, TABLE(sequence(1, 2)) => a: t.a; x: ? | it uses a table function
         SELECT x FROM t MATCH_RECOGNIZE (MEASURES p.a AS x PATTERN (p) DEFINE p AS true) => x: ? | it uses MATCH_RECOGNIZE
         "#,
@@ -57,14 +55,14 @@ fn sql_that_does_not_parse_keeps_its_plain_tables() {
 #[test]
 fn a_view_without_sql_keeps_the_tables_that_glue_lists() {
     let query = ViewQuery { listed_tables: vec![table_id("db.t")], ..ViewQuery::default() };
-    let lineage = resolve(&query, None, &catalog).unwrap();
+    let lineage = resolve(&query, None, &catalog, &[]).unwrap();
     assert_eq!([short(lineage.tables), short(lineage.unknown)], ["t", "the catalog does not hold its SQL"]);
 }
 
 #[test]
 fn bare_names_need_the_default_database_and_this_catalog() {
     let query = view(Dialect::Trino, "SELECT 1 FROM t, db.u, awsdatacatalog.db.v");
-    let tables = |query| short(resolve(&query, None, &catalog).unwrap().tables);
+    let tables = |query| short(resolve(&query, None, &catalog, &[]).unwrap().tables);
     assert_eq!(tables(ViewQuery { default_database: None, ..query.clone() }), "u, v");
     assert_eq!(tables(ViewQuery { default_catalog: Some(Name::new("far")), ..query }), "v");
 }
@@ -72,5 +70,5 @@ fn bare_names_need_the_default_database_and_this_catalog() {
 #[test]
 fn a_table_that_cannot_be_read_is_an_error() {
     let query = view(Dialect::Trino, "SELECT a FROM t");
-    assert!(resolve(&query, None, &|_| Err(Error::new("damaged"))).is_err());
+    assert!(resolve(&query, None, &|_| Err(Error::new("damaged")), &[]).is_err());
 }

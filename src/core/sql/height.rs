@@ -3,9 +3,9 @@
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
+use super::limits::{MOST_CHAINED, MOST_NESTING};
 use super::tokens::keyword;
 use crate::core::base::words::grouped;
-use crate::core::lineage::sql::limits::{MOST_CHAINED, MOST_NESTING};
 
 /// An upper bound on the height of the tree that one pair of brackets becomes.
 #[derive(Default)]
@@ -29,9 +29,17 @@ impl Height {
     }
 }
 
-/// An upper bound on the longest chain of operators. Fails if the query is past a limit.
-pub fn height(tokens: &[TokenWithSpan]) -> Result<usize, String> {
+pub struct Extent {
+    /// Of brackets and `CASE`.
+    pub nesting: usize,
+    /// An upper bound on the longest chain of operators.
+    pub height: usize,
+}
+
+/// Fails if the query is past a limit.
+pub fn extent(tokens: &[TokenWithSpan]) -> Result<Extent, String> {
     let mut highest = 0;
+    let mut nesting = 0;
     let mut around: Vec<Height> = Vec::new();
     let mut height = Height::default();
     for (place, token) in tokens.iter().enumerate() {
@@ -65,12 +73,13 @@ pub fn height(tokens: &[TokenWithSpan]) -> Result<usize, String> {
         if around.len() > MOST_NESTING {
             return Err(format!("its SQL nests more than {MOST_NESTING} levels deep"));
         }
+        nesting = around.len().max(nesting);
         highest = height.total().max(highest);
         if highest > MOST_CHAINED {
             return Err(format!("its SQL chains more than {} operators", grouped(MOST_CHAINED)));
         }
     }
-    Ok(highest)
+    Ok(Extent { nesting, height: highest })
 }
 
 /// Whether sqlparser takes any word after `token` for a name.

@@ -9,6 +9,7 @@ use super::tokens::{ends, is_word, keyword, keyword_at, starts_clause, token_at}
 pub struct Mended {
     pub tokens: Vec<TokenWithSpan>,
     pub travels_in_time: bool,
+    pub left_out: Vec<Token>,
 }
 
 type NewParser<'a> = &'a dyn Fn(Vec<TokenWithSpan>) -> Parser<'a>;
@@ -20,7 +21,8 @@ pub fn mend(tokens: Vec<TokenWithSpan>, new_parser: NewParser) -> Mended {
         mender.mend_at(place, new_parser);
     }
     let Mender { edits, travels_in_time, .. } = mender;
-    Mended { tokens: apply(tokens, edits), travels_in_time }
+    let mut left_out = Vec::new();
+    Mended { tokens: apply(tokens, edits, &mut left_out), travels_in_time, left_out }
 }
 
 enum Edit {
@@ -28,7 +30,11 @@ enum Edit {
     RemoveUpTo(usize),
 }
 
-fn apply(tokens: Vec<TokenWithSpan>, mut edits: Vec<(usize, Edit)>) -> Vec<TokenWithSpan> {
+fn apply(
+    tokens: Vec<TokenWithSpan>,
+    mut edits: Vec<(usize, Edit)>,
+    left_out: &mut Vec<Token>,
+) -> Vec<TokenWithSpan> {
     if edits.is_empty() {
         return tokens;
     }
@@ -45,6 +51,8 @@ fn apply(tokens: Vec<TokenWithSpan>, mut edits: Vec<(usize, Edit)>) -> Vec<Token
         }
         if place >= kept_from {
             mended.push(token);
+        } else {
+            left_out.push(token.token);
         }
     }
     mended
@@ -91,6 +99,18 @@ impl Mender<'_> {
             (Keyword::TABLESAMPLE, _) => self.sample(place),
             (Keyword::LATERAL, Keyword::VIEW) => self.lateral_view(place),
             (Keyword::AS, Keyword::OF) if place >= 2 => self.time_travel(place, new_parser),
+            (Keyword::ANY | Keyword::ALL | Keyword::SOME, _)
+                if self.keyword(place + 2) == Keyword::VALUES =>
+            {
+                self.quantified_values(place + 1)
+            }
+            // `(place).* AS (a, b)` becomes `(place) AS (a, b)`, which is how Spark names several columns.
+            _ if *self.token(place) == Token::Period
+                && *self.token(place + 1) == Token::Mul
+                && self.keyword(place + 2) == Keyword::AS =>
+            {
+                self.remove(place, place + 2)
+            }
             // The end of `array<array<int>>`.
             _ if *self.token(place) == Token::ShiftRight => {
                 self.insert(place, Token::Gt);
@@ -131,6 +151,19 @@ impl Mender<'_> {
                 break;
             }
             start = end + 1;
+        }
+    }
+
+    /// `= ANY (VALUES 1, 2)` becomes `= ANY (SELECT * FROM (VALUES 1, 2))`.
+    fn quantified_values(&mut self, opening: usize) {
+        let follows_operator = opening >= 2 && !matches!(self.token(opening - 2), Token::Word(_));
+        if let Some(end) = self.after_parentheses(opening).filter(|_| follows_operator) {
+            for token in
+                [Token::LParen, Token::make_keyword("SELECT"), Token::Mul, Token::make_keyword("FROM")]
+            {
+                self.insert(opening, token);
+            }
+            self.insert(end, Token::RParen);
         }
     }
 

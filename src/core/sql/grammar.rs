@@ -4,15 +4,14 @@ use std::cell::Cell;
 
 use sqlparser::ast::{
     DataType, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgumentList, FunctionArguments, Ident,
-    Value,
 };
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
+use super::dialect::Dialect;
 use super::tokens::{is_reserved, is_word, keyword, starts_clause};
 use super::types;
-use crate::core::schema::view_query::Dialect;
 
 #[derive(Debug)]
 pub struct ViewDialect {
@@ -172,23 +171,22 @@ fn name_or_call(parser: &mut Parser) -> Result<Expr, ParserError> {
         .any(|function| is_word(&parser.peek_token_ref().token, function));
     let name: Ident = parser.parse_identifier()?;
     match parser.peek_token_ref().token {
-        Token::LParen if has_clauses => operands_among_clauses(parser).map(|operands| call(name, operands)),
+        Token::LParen if has_clauses => call_with_clauses(name, parser),
         Token::LParen => parser.parse_function(name.into()),
         // A literal of some type: `DATE '2026-03-02'`, `JSON '[]'`.
         Token::SingleQuotedString(_) | Token::DoubleQuotedString(_) => {
-            parser.advance_token();
-            Ok(Expr::value(Value::Null))
+            Ok(Expr::Prefixed { prefix: name, value: Expr::Value(parser.parse_value()?).into() })
         }
         _ => Ok(Expr::Identifier(name)),
     }
 }
 
-/// The operands in a call such as `JSON_QUERY(x, 'lax $' WITH ARRAY WRAPPER)`. The clauses between them name
-/// no column.
-fn operands_among_clauses(parser: &mut Parser) -> Result<Vec<Expr>, ParserError> {
+/// A call such as `JSON_QUERY(x, 'lax $' WITH ARRAY WRAPPER)`. The clauses between its operands name no column,
+/// and are kept before the function's name, where a schema would stand.
+fn call_with_clauses(name: Ident, parser: &mut Parser) -> Result<Expr, ParserError> {
     const BEFORE_OPERAND: [Keyword; 4] = [Keyword::FROM, Keyword::PASSING, Keyword::DEFAULT, Keyword::VALUE];
     parser.expect_token(&Token::LParen)?;
-    let mut operands = Vec::new();
+    let (mut operands, mut clauses) = (Vec::new(), Vec::new());
     while !parser.consume_token(&Token::RParen) {
         let [first, second] = parser.peek_tokens_ref();
         let starts_operand =
@@ -197,29 +195,38 @@ fn operands_among_clauses(parser: &mut Parser) -> Result<Vec<Expr>, ParserError>
         if starts_operand
             && matches!(keyword(first), Keyword::KEY | Keyword::BOTH | Keyword::LEADING | Keyword::TRAILING)
         {
-            parser.advance_token();
+            let word = parser.next_token();
+            // Athena writes `trim(x)` as `trim(BOTH FROM x)`.
+            if keyword(&word) != Keyword::BOTH {
+                clauses.push(word.to_string());
+            }
         }
         let _ = parser.parse_keyword(Keyword::FROM);
         operands.push(parser.parse_expr()?);
         while parser.peek_token_ref().token != Token::RParen {
             let token = parser.next_token();
+            if token.token != Token::Comma {
+                clauses.push(token.to_string());
+            }
             match token.token {
                 Token::Comma | Token::Colon => break,
                 _ if BEFORE_OPERAND.contains(&keyword(&token)) => break,
-                _ if keyword(&token) == Keyword::RETURNING => drop(parser.parse_data_type()?),
+                _ if keyword(&token) == Keyword::RETURNING => {
+                    clauses.push(parser.parse_data_type()?.to_string())
+                }
                 Token::Word(_) => {}
                 _ => return parser.expected(")", token),
             }
         }
     }
-    Ok(operands)
+    Ok(call([Ident::new(clauses.join(" ")), name], operands))
 }
 
-fn call(name: Ident, operands: Vec<Expr>) -> Expr {
+pub fn call(name: impl Into<Vec<Ident>>, operands: Vec<Expr>) -> Expr {
     let args =
         operands.into_iter().map(|operand| FunctionArg::Unnamed(FunctionArgExpr::Expr(operand))).collect();
     Expr::Function(Function {
-        name: name.into(),
+        name: name.into().into(),
         args: FunctionArguments::List(FunctionArgumentList {
             duplicate_treatment: None,
             args,

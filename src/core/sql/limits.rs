@@ -1,6 +1,7 @@
 //! The bounds past which a query is unknown. They keep time and stack small, whatever a catalog holds.
 
-pub use crate::core::schema::view_query::MOST_BYTES;
+/// The length of the longest query that is read. A longer one is compared as text, and its lineage is unknown.
+pub const MOST_BYTES: usize = 1_000_000;
 
 /// How deep parentheses, brackets and `CASE` may nest.
 pub const MOST_NESTING: usize = 150;
@@ -11,6 +12,6 @@ pub const MOST_CHAINED: usize = 2_000;
 
 /// How many columns and sources may be handled in resolving one query. A few lines of `SELECT *, *`
 /// can describe millions.
-pub(super) const MOST_WORK: usize = 2_000_000;
+pub const MOST_WORK: usize = 2_000_000;
 
-pub(super) const TOO_COMPLEX: &str = "its SQL is too complex to resolve";
+pub const TOO_COMPLEX: &str = "its SQL is too complex to resolve";

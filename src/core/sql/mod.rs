@@ -1,0 +1,17 @@
+//! The one way from SQL text to tokens and to sqlparser's tree.
+
+mod dialect;
+mod grammar;
+mod height;
+pub mod limits;
+mod mend;
+mod parse;
+mod standard_form;
+mod table_names;
+mod tokens;
+mod types;
+
+pub use self::dialect::Dialect;
+pub use self::parse::{Parsed, Reading, parse, table_names, tokenize};
+pub use self::standard_form::standard_form;
+pub use self::tokens::is_word;
