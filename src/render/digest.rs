@@ -17,7 +17,7 @@ pub fn digest_text(digest: &Digest, all: &Digests) -> String {
         vec![format!("{whose}: {new} new, {resolved} resolved{place} since {} UTC", to_minute(all.since))];
     let as_new = |finding: &Finding| {
         let is_own = finding.owner == digest.owner;
-        let owner = finding.owner.as_ref().map_or_else(|| "no owner".to_owned(), |name| wording::owner(name));
+        let owner = finding.owner.as_ref().map_or_else(|| "no owner".to_owned(), wording::owner);
         let other = if is_own { String::new() } else { format!(" ({owner}; it affects yours)") };
         format!(
             "New {}: {} {}{other}: {}",

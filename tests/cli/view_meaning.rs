@@ -94,6 +94,8 @@ fn more_of_a_personal_field_is_an_error_and_another_part_of_it_is_left_to_a_pers
         substr(email, -4) | substr(email, -4) || email | error, left
         substr(email, -4) | substr(email, -8) | warning, left
         if(id < 9, email) | if(id < 99, email) | warning, left
+        to_hex(sha256(to_utf8(concat(email, 'salt')))) | to_hex(sha256(to_utf8(email))) | warning, left
+        CAST(NULL AS varchar) | to_hex(sha256(to_utf8(email))) | warning, left
         trim(lower(email)) | email | warning, proposed
         email | substr(email, -4) | warning, proposed
         substr(email, -4) | substr(c.email, -4) | warning, proposed
@@ -114,11 +116,40 @@ fn a_lost_condition_on_personal_rows_is_left_to_a_person_and_a_further_one_is_no
     for (rest, expected) in [
         ("", "warning, left"),
         ("WHERE id < 9 OR id > 20", "warning, left"),
+        ("WHERE id < 9 UNION ALL SELECT id, email FROM plain", "warning, left"),
+        ("JOIN (SELECT id FROM customers) other USING (id) WHERE id < 9", "warning, left"),
         ("WHERE id > 2 AND (id < 9)", "warning, proposed"),
     ] {
         let lake = crm("SELECT id, email FROM customers WHERE id < 9");
         lake.import(&catalog(&format!("SELECT id, email FROM customers {rest}")), "");
         assert_eq!(outcome(&lake, "crm.shared"), expected, "{rest}");
+    }
+}
+
+#[test]
+fn a_condition_counts_wherever_the_rows_pass_it() {
+    let catalog = |sql: &str| {
+        let consented =
+            view("crm.ok", "SELECT id, email FROM customers WHERE id < 9", "id bigint; email varchar");
+        [catalog(sql), vec![consented]].concat()
+    };
+    for (after, expected) in [
+        ("SELECT id, email FROM customers", "warning, left"),
+        (
+            "WITH unused AS (SELECT * FROM customers c WHERE c.id < 9) SELECT id, email FROM plain",
+            "warning, left",
+        ),
+        ("SELECT id, email FROM unseen.customers", "warning, left"),
+        (
+            "WITH used AS (SELECT * FROM customers c WHERE c.id < 9) SELECT id, email FROM used",
+            "warning, proposed",
+        ),
+    ] {
+        let lake = Lake::governing(&catalog("SELECT id, email FROM ok"));
+        lake.ok("set crm.customers.email sensitivity=personal");
+        lake.commit("Label");
+        lake.import(&catalog(after), "");
+        assert_eq!(outcome(&lake, "crm.shared"), expected, "{after}");
     }
 }
 

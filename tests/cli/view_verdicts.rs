@@ -45,6 +45,12 @@ fn impact_sensitivity_and_breaks_pass_through_a_link_field_by_field() {
     assert_eq!(verdicts(&lake), ["view-broken shared.contacts error"]);
     let removed = lake.json("audit --rule field-removed")["findings"][0].clone();
     assert_eq!(rows(&removed["breaks"], &["subject"]), ["shared.contacts"]);
+    assert_eq!(
+        lake.json("audit --rule view-broken")["findings"][0]["causes"][0]["subject"],
+        "raw.customers.email"
+    );
+    lake.import(&[table("raw.other", "id bigint")], "--at 2026-03-06");
+    assert_eq!(verdicts(&lake), ["view-broken shared.contacts error", "view-broken shared.ids error"]);
 }
 
 #[test]

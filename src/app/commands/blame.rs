@@ -14,7 +14,7 @@ pub fn blame(workspace: &Workspace<'_>, selector: &Selector, older_than: Option<
     let (timeline, commits) = (workspace.snapshots().branch()?.timeline()?, models.governed_commits()?);
     let (scope, branch) = (Scope::from(selector.clone()), &models.policy.governed_branch);
     warn_if_cut(models.context.console, &timeline, &commits);
-    let log = read_change_log(workspace, &scope, &timeline, &commits)?;
+    let log = read_change_log(workspace, &scope, &timeline, &commits, true)?;
     if let Some(fault) = log.fault {
         return Err(Error::new(format!("the model on {branch} cannot be read: {fault}"))
             .next("mend it there, and commit"));

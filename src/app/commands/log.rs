@@ -20,7 +20,7 @@ pub fn log(workspace: &Workspace<'_>, scope: &Scope, window: Window) -> Result<(
     }
     warn_if_cut(console, &timeline, &commits);
     let ChangeLog { mut events, renames, fault, .. } =
-        read_change_log(workspace, scope, &timeline, &commits)?;
+        read_change_log(workspace, scope, &timeline, &commits, false)?;
     fault.iter().for_each(|fault| {
         console.warn(&format!("the newest model cannot be read, so its changes are missing: {fault}"))
     });

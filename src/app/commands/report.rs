@@ -103,7 +103,7 @@ fn trend(
 fn timelines(workspace: &Workspace<'_>, commits: &[Commit], newest: Option<Stamp>) -> Result<Timelines> {
     let timeline = workspace.snapshots().timeline()?;
     let ChangeLog { mut events, renames, removals, fault, .. } =
-        read_change_log(workspace, &Scope::default(), &timeline, commits)?;
+        read_change_log(workspace, &Scope::default(), &timeline, commits, false)?;
     let later = timeline.snapshots().iter().filter(|snapshot| Some(snapshot.stamp) > newest);
     let later: BTreeSet<_> = later.map(|snapshot| snapshot.commit).collect();
     events.retain(|event| event.source == EventSource::Model || !later.contains(&event.commit));

@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use super::merges::{Authors, authorship, merged_files};
 use super::models::Models;
 use super::snapshots::Snapshots;
+use super::stored_model::StoredModel;
 use super::workspace::Workspace;
 use crate::app::context::Console;
 use crate::core::base::error::Result;
-use crate::core::base::name::ObjectId;
-use crate::core::base::name::TableId;
+use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Time, rfc3339};
@@ -27,6 +27,7 @@ use crate::core::model::index::TypeFile;
 use crate::core::model::policy::Policy;
 use crate::core::model::policy_diff::{PolicyChange, defaults_and_waivers, diff_policy};
 use crate::core::model::{Model, ModelSource, Type};
+use crate::core::schema::diff::Change;
 use crate::store::{Commit, DEEPEN, Timeline};
 
 /// What happened to the tables that a scope reaches, under any of their names.
@@ -34,7 +35,7 @@ use crate::store::{Commit, DEEPEN, Timeline};
 pub struct ChangeLog {
     /// Oldest first, the catalog's before the model's.
     pub events: Vec<Event>,
-    /// Each present type's versions, oldest first, through its renames.
+    /// Each present type's versions, oldest first, through its renames. Empty unless they were asked for.
     pub versions: BTreeMap<TableId, Vec<TypeVersion>>,
     /// Old and new subjects.
     pub renames: Vec<(Subject, Subject)>,
@@ -47,7 +48,7 @@ pub struct ChangeLog {
     /// Why the governed branch's tip cannot be read.
     pub fault: Option<String>,
     /// Every version of every type that was read, deleted ones too, oldest first.
-    past_types: BTreeMap<TableId, Vec<(Time, Arc<Type>)>>,
+    past_labels: BTreeMap<TableId, Vec<(Time, LabelledType)>>,
 }
 
 fn event_of(commit: &Commit) -> Event {
@@ -62,7 +63,79 @@ fn event_of(commit: &Commit) -> Event {
     }
 }
 
+/// `None` for a type without a sensitivity, which need not be held.
+type LabelledType = Option<Arc<Type>>;
+
+const TYPES_AT_ONCE: usize = 10_000;
+
 impl ChangeLog {
+    /// `stored` is as `commit` left it, and `replaced` has each changed type's earlier file. Returns the changes,
+    /// and who made those that came through a merge.
+    fn note_types(
+        &mut self,
+        models: &Models<'_>,
+        commit: &Commit,
+        stored: &StoredModel<'_>,
+        replaced: Vec<(TableId, Option<TypeFile>)>,
+        with_versions: bool,
+    ) -> Result<(Vec<Change>, BTreeMap<TableId, Authors>)> {
+        let read = |(id, file): (TableId, Option<TypeFile>)| {
+            let before = file.map(|file| stored.read_file(&file, false)).transpose()?.flatten();
+            Ok(((id.clone(), before), stored.read(&id)?))
+        };
+        let (earlier, now): (BTreeMap<_, _>, Vec<_>) =
+            replaced.into_par_iter().map(read).collect::<Result<_>>()?;
+        let mut model = Model::default();
+        now.into_iter().flatten().for_each(|governed| model.insert(governed));
+        let ids: Vec<_> = earlier.keys().cloned().collect();
+        let before = |id: &TableId| Some(&earlier.get(id)?.as_ref()?.dataset);
+        let mut changes = diff_types(before, &model, &ids);
+        mark_sensitive(&mut changes, |id| {
+            written_meanings(id, [before(id), model.dataset(id)], stored.policy())
+        })?;
+        let event = Event { changes, ..event_of(commit) };
+        for (old, new) in event
+            .renames()
+            .filter(|(old, _)| old.column().is_none())
+            .filter_map(|(old, new)| old.table().zip(new.table()))
+        {
+            let versions = self.versions.remove(&old).unwrap_or_default();
+            self.versions.insert(new, versions);
+        }
+        let files_of = |id: &TableId| {
+            let sides = [model.get(id), earlier.get(id).and_then(Option::as_ref)];
+            sides.into_iter().flatten().map(|governed| governed.file.as_str())
+        };
+        let wanted: HashSet<_> = ids.iter().flat_map(files_of).collect();
+        let mut merged = merged_files(models, commit, |path| wanted.contains(path))?;
+        let authors: BTreeMap<_, _> = ids
+            .iter()
+            .filter_map(|id| {
+                let file = files_of(id).find_map(|path| merged.get(path))?;
+                Some((id.clone(), Authors::new(file, earlier.get(id)?.as_deref())))
+            })
+            .collect();
+        for id in ids {
+            let Some(governed) = model.get(&id).cloned() else {
+                self.versions.remove(&id);
+                continue;
+            };
+            self.renames.extend(governed.dataset.former_subjects());
+            let has_label = governed.dataset.meanings().any(|(_, meaning)| meaning.sensitivity.is_some());
+            self.past_labels
+                .entry(id.clone())
+                .or_default()
+                .push((commit.time, has_label.then(|| governed.clone())));
+            let version = TypeVersion {
+                merged: merged.remove(&governed.file).map(|file| file.versions).unwrap_or_default(),
+                governed,
+                by: authorship(commit),
+            };
+            self.versions.entry(id).or_default().extend(with_versions.then_some(version));
+        }
+        Ok((event.changes, authors))
+    }
+
     /// `model` is as `commit` left it.
     fn note_settings(
         &mut self,
@@ -104,11 +177,12 @@ pub fn read_change_log(
     scope: &Scope,
     timeline: &Timeline<'_>,
     commits: &[Commit],
+    with_versions: bool,
 ) -> Result<ChangeLog> {
     let mut reach = scope.clone();
     // A type's earlier name shows only once the type is read, and then that name needs reading too.
     let mut log = loop {
-        let log = model_changes(&workspace.models(), &reach, commits)?;
+        let log = model_changes(&workspace.models(), &reach, commits, with_versions)?;
         let followed = follow_renames(&reach, &log.renames);
         if followed
             .selectors()
@@ -124,11 +198,11 @@ pub fn read_change_log(
     for Event { at, changes, .. } in &mut snapshots {
         // What was removed had its label then, and what was added got one later.
         mark_sensitive(changes, |id| {
-            let versions = log.past_types.get(id).map_or(&[][..], Vec::as_slice);
+            let versions = log.past_labels.get(id).map_or(&[][..], Vec::as_slice);
             let then = versions.iter().rfind(|(time, _)| time <= at).or(versions.first());
             written_meanings(
                 id,
-                [then, versions.last()].map(|version| version.map(|(_, it)| &it.dataset)),
+                [then, versions.last()].map(|version| Some(&version?.1.as_ref()?.dataset)),
                 &workspace.policy,
             )
         })?;
@@ -173,7 +247,12 @@ fn catalog_changes(
     Ok(events)
 }
 
-fn model_changes(models: &Models<'_>, scope: &Scope, commits: &[Commit]) -> Result<ChangeLog> {
+fn model_changes(
+    models: &Models<'_>,
+    scope: &Scope,
+    commits: &[Commit],
+    with_versions: bool,
+) -> Result<ChangeLog> {
     let (mut log, mut stored, mut replaced) = (ChangeLog::default(), models.empty()?, BTreeMap::new());
     models.context.console.stage("Reading the model's commits", Some(commits.len()));
     for commit in commits {
@@ -197,55 +276,15 @@ fn model_changes(models: &Models<'_>, scope: &Scope, commits: &[Commit]) -> Resu
         if replaced.is_empty() || stored.faults(scope).next().is_some() {
             continue;
         }
-        let read = |(id, file): (TableId, Option<TypeFile>)| {
-            let before = file.map(|file| stored.read_file(&file, false)).transpose()?.flatten();
-            Ok(((id.clone(), before), stored.read(&id)?))
-        };
-        let (earlier, now): (BTreeMap<_, _>, Vec<_>) =
-            std::mem::take(&mut replaced).into_par_iter().map(read).collect::<Result<_>>()?;
-        let mut model = Model::default();
-        now.into_iter().flatten().for_each(|governed| model.insert(governed));
-        let ids: Vec<_> = earlier.keys().cloned().collect();
-        let before = |id: &TableId| Some(&earlier.get(id)?.as_ref()?.dataset);
-        let mut changes = diff_types(before, &model, &ids);
-        mark_sensitive(&mut changes, |id| {
-            written_meanings(id, [before(id), model.dataset(id)], stored.policy())
-        })?;
-        let event = Event { changes, ..event_of(commit) };
-        for (old, new) in event
-            .renames()
-            .filter(|(old, _)| old.column().is_none())
-            .filter_map(|(old, new)| old.table().zip(new.table()))
-        {
-            let versions = log.versions.remove(&old).unwrap_or_default();
-            log.versions.insert(new, versions);
-        }
-        let files_of = |id: &TableId| {
-            let sides = [model.get(id), earlier.get(id).and_then(Option::as_ref)];
-            sides.into_iter().flatten().map(|governed| governed.file.as_str())
-        };
-        let wanted: HashSet<_> = ids.iter().flat_map(files_of).collect();
-        let mut merged = merged_files(models, commit, |path| wanted.contains(path))?;
-        let authors: BTreeMap<_, _> = ids
-            .iter()
-            .filter_map(|id| {
-                let file = files_of(id).find_map(|path| merged.get(path))?;
-                Some((id.clone(), Authors::new(file, earlier.get(id)?.as_deref())))
-            })
-            .collect();
-        for id in ids {
-            let Some(governed) = model.get(&id).cloned() else {
-                log.versions.remove(&id);
-                continue;
-            };
-            log.renames.extend(governed.dataset.former_subjects());
-            log.past_types.entry(id.clone()).or_default().push((commit.time, governed.clone()));
-            let version = TypeVersion {
-                merged: merged.remove(&governed.file).map(|file| file.versions).unwrap_or_default(),
-                governed,
-                by: authorship(commit),
-            };
-            log.versions.entry(id).or_default().push(version);
+        // Types are compared in parts to bound memory, unless a rename may pair one with any other.
+        let has_rename = replaced.keys().any(|id| !stored.index().former_ids(id).is_empty());
+        let size = if has_rename { replaced.len() } else { TYPES_AT_ONCE };
+        let (mut event, mut authors) = (event_of(commit), BTreeMap::new());
+        for part in &std::mem::take(&mut replaced).into_iter().chunks(size) {
+            let (changes, of_part) =
+                log.note_types(models, commit, &stored, part.collect(), with_versions)?;
+            event.changes.extend(changes);
+            authors.extend(of_part);
         }
         if !commit.is_cut {
             log.events.extend(event.split_by_author(|change| {

@@ -131,6 +131,11 @@ impl Dating<'_, '_> {
         let stretch = Stretch { start, end: self.data.catalog.newest().map(|last| (last, self.data.now)) };
         let mut listed = ids.clone();
         listed.extend(ids.iter().flat_map(|id| model.index().targets_of(id)).cloned());
+        let present = self.data.inputs();
+        for finding in open.iter().filter(|finding| finding.rule.is(Property::JudgedWithoutType)) {
+            let view = finding.table().map(|id| present.views().get(&id)).transpose()?.flatten();
+            listed.extend(view.iter().flat_map(|view| &view.lineage.tables).cloned());
+        }
         // Only the replay shows which tables a view or a type used to rest on, so it may have to be repeated.
         let (replay, listed) = loop {
             let mut replay =

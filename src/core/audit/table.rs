@@ -141,7 +141,7 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
     let mut found = run_rules(rules, table, &input, policy);
     if !scope.covers_table(&own.id) {
         let is_broken_by_selection =
-            table.view.iter().flat_map(ViewState::fault_subjects).any(|cause| scope.concerns(&cause));
+            table.view.iter().flat_map(|state| &state.fault_subjects).any(|cause| scope.concerns(cause));
         found.retain(|finding| {
             is_selected(finding, governed, scope)
                 || (is_broken_by_selection && *finding.rule == view_broken::RULE)

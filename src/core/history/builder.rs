@@ -80,10 +80,12 @@ impl HistoryBuilder {
         let in_catalog =
             before.as_ref().map(|before| catalog_changes(before, inputs, &self.readers)).unwrap_or_default();
         let has_passed = |date: Date| last_day.is_some_and(|last| last <= date && date < today);
-        let in_scope = if before.is_none() || change.policy { inputs.ids_to_judge()? } else { Vec::new() };
+        // A replay of listed tables only dates their findings, so it needs neither their readers nor any totals.
+        let is_for_dates = matches!(inputs.scope, Scope::Tables(_));
         let mut due: BTreeSet<_> = in_catalog.iter().chain(&change.types).cloned().collect();
         if before.is_none() || change.policy {
-            due.extend(in_scope.iter().chain(self.tables.keys()).cloned());
+            due.extend(if is_for_dates { inputs.table_ids() } else { inputs.ids_to_judge()? });
+            due.extend(self.tables.keys().cloned());
         }
         if last_day != Some(today) {
             due.extend(
@@ -100,10 +102,10 @@ impl HistoryBuilder {
                 return Ok(true);
             }
             // A view outside the scope is judged for what a selected table does to it.
-            Ok(inputs
-                .views()
-                .get(id)?
-                .is_some_and(|view| view.lineage.tables.iter().any(|read| inputs.scope.reaches_table(read))))
+            Ok(!is_for_dates
+                && inputs.views().get(id)?.is_some_and(|view| {
+                    view.lineage.tables.iter().any(|read| inputs.scope.reaches_table(read))
+                }))
         };
         let wanted = due
             .into_iter()
@@ -134,8 +136,7 @@ impl HistoryBuilder {
         for (id, counted) in due.iter().filter_map(|id| self.tables.get_key_value(id)) {
             self.episodes.follow(&step, id, &counted.result, &self.totals.filter);
         }
-        // A replay of chosen tables only dates their findings.
-        if !matches!(inputs.scope, Scope::Tables(_)) {
+        if !is_for_dates {
             let lake = self.totals.lake_result(inputs)?;
             self.add(HistoryPoint { moment, figures: fault.map_or(Ok((lake.summary, lake.coverage)), Err) });
         }

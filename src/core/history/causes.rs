@@ -24,7 +24,7 @@ pub fn explain_break(
     let Some(state) = state.filter(|it| it.is_broken() || it.view.stale_dialects().0 > 0) else {
         return Ok(false);
     };
-    let subjects = Vec::from_iter(state.fault_subjects());
+    let subjects = state.fault_subjects;
     let mut tables: BTreeSet<_> = subjects.iter().filter_map(Subject::table).chain([id.clone()]).collect();
     tables.retain(|table| {
         before.content(table).is_some() && before.presence(table) != inputs.catalog.presence(table)

@@ -48,7 +48,7 @@ impl ViewIndex<'_> {
             }
             // A view on a link depends only on the fields that it reads there.
             Some(_) => {
-                let (links, first) = self.readers_through_links(subject, View::reads)?;
+                let [links, first] = self.readers_through_links(subject, View::reads)?;
                 let seen = links.iter().map(|link| link.id.clone()).chain(subject.table()).collect();
                 let links = links.into_iter().map(|view| ReachedView { view, through: None, depth: 1 });
                 links.chain(self.with_views_above(first, seen)?).collect()

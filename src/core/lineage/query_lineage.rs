@@ -79,6 +79,8 @@ pub struct QueryLineage {
     pub faults: Vec<Fault>,
     /// The conditions that keep rows out: of filters, of joins and of limits.
     pub conditions: BTreeSet<Formula>,
+    /// A condition may then be on other rows of a table than a column is from.
+    pub names_a_relation_twice: bool,
     /// False if the text is missing or could not be parsed, so that it may read anything.
     pub is_parsed: bool,
 }
@@ -90,6 +92,8 @@ pub enum Relation {
     Present(Arc<Table>),
     /// Not in a database that was observed whole.
     Absent,
+    /// A link whose target is absent.
+    LinkToAbsent(TableId),
     Unseen,
 }
 

@@ -182,7 +182,7 @@ impl<'a> ViewIndex<'a> {
     /// The views that it hits, and all the views above those, nearest first.
     pub fn reached_by(&self, subject: &Subject, upheaval: &Upheaval) -> Result<Vec<ReachedView>> {
         let Some(id) = subject.table().filter(|_| !self.all.is_empty()) else { return Ok(Vec::new()) };
-        let (links, hit) =
+        let [links, hit] =
             self.readers_through_links(subject, |view, subject| view.is_hit_by(subject, upheaval))?;
         let is_last = |view: &Arc<View>| {
             Ok(matches!(upheaval, Upheaval::Broken)
@@ -197,9 +197,9 @@ impl<'a> ViewIndex<'a> {
         &self,
         subject: &Subject,
         is_hit: impl Fn(&View, &Subject) -> bool,
-    ) -> Result<(Vec<Arc<View>>, Vec<Arc<View>>)> {
+    ) -> Result<[Vec<Arc<View>>; 2]> {
         let (mut links, mut hit) = (Vec::new(), Vec::new());
-        let Some(id) = subject.table() else { return Ok((links, hit)) };
+        let Some(id) = subject.table() else { return Ok([links, hit]) };
         for reader in self.readers(&id)?.iter().filter(|view| view.id != id) {
             if reader.target().is_none() {
                 hit.extend(is_hit(reader, subject).then(|| reader.clone()));
@@ -208,7 +208,7 @@ impl<'a> ViewIndex<'a> {
                 links.push(reader.clone());
             }
         }
-        Ok((links, hit))
+        Ok([links, hit])
     }
 
     /// `first` and the views above them, without those in `seen`.

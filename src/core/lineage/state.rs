@@ -20,6 +20,8 @@ pub struct ViewState {
     pub meaning: Arc<TableMeaning>,
     /// Those that are certain.
     pub faults: Vec<Fault>,
+    /// The tables and fields that those are about.
+    pub fault_subjects: Vec<Subject>,
     /// Why the lineage may be incomplete.
     pub unknown: Vec<String>,
     pub exposures: Vec<Exposure>,
@@ -63,11 +65,6 @@ impl ViewState {
         let (stale, all) = self.view.stale_dialects();
         !self.faults.is_empty() || (stale > 0 && stale == all)
     }
-
-    /// The tables and fields that its faults are about.
-    pub fn fault_subjects(&self) -> impl Iterator<Item = Subject> {
-        self.faults.iter().flat_map(|fault| fault.subjects(&self.view.lineage))
-    }
 }
 
 impl Views<'_> {
@@ -75,8 +72,13 @@ impl Views<'_> {
     pub fn state(&self, view: Arc<View>, governed: Option<&Dataset>) -> Result<ViewState> {
         let meaning = self.meaning(&view.id)?;
         let (mut unknown, mut faults, mut awaits_import) = (view.lineage.unknown.clone(), Vec::new(), false);
+        let mut fault_subjects = Vec::new();
         for fault in &view.lineage.faults {
-            let tables = self.tables_behind(fault, &view)?;
+            let subjects = self.subjects_of(fault, &view)?;
+            let mut tables: BTreeSet<_> = subjects.iter().filter_map(Subject::table).collect();
+            if tables.is_empty() {
+                tables.clone_from(&view.lineage.tables);
+            }
             if let Some(doubt) = self.lasting_doubt(fault, &view, &tables)? {
                 unknown.push(doubt);
             } else if let Some(id) = self.seen_before_change(&view.id, &tables)? {
@@ -84,6 +86,7 @@ impl Views<'_> {
                 awaits_import = true;
             } else {
                 faults.push(fault.clone());
+                fault_subjects.extend(subjects);
             }
         }
         if meaning.reads_a_cycle {
@@ -93,22 +96,31 @@ impl Views<'_> {
             Some(dataset) => (self.exposures(&view, &meaning)?, self.unmaskings(&view, dataset)?),
             None => Default::default(),
         };
-        Ok(ViewState { view, meaning, faults, unknown, exposures, unmaskings, may_unmask, awaits_import })
+        Ok(ViewState {
+            view,
+            meaning,
+            faults,
+            fault_subjects,
+            unknown,
+            exposures,
+            unmaskings,
+            may_unmask,
+            awaits_import,
+        })
     }
 
-    /// The tables whose state in the catalog a fault rests on, with the targets of the links among them.
-    fn tables_behind(&self, fault: &Fault, view: &View) -> Result<BTreeSet<TableId>> {
-        let mut tables: BTreeSet<_> =
-            fault.subjects(&view.lineage).iter().filter_map(Subject::table).collect();
-        if tables.is_empty() {
-            tables.clone_from(&view.lineage.tables);
-        }
-        for id in tables.clone() {
-            if let Relation::Present(link) = self.relation(&id)? {
-                tables.extend(self.target_of(&link).cloned());
+    /// What a fault is about, and for what is in a link, also the same in its target.
+    fn subjects_of(&self, fault: &Fault, view: &View) -> Result<Vec<Subject>> {
+        let mut subjects = fault.subjects(&view.lineage);
+        for id in BTreeSet::from_iter(subjects.iter().filter_map(Subject::table)) {
+            if let Relation::Present(link) = self.relation(&id)?
+                && let Some(target) = self.target_of(&link)
+            {
+                let (from, to) = (Subject::of_table(&id), Subject::of_table(target));
+                subjects.extend(Vec::from_iter(subjects.iter().filter_map(|it| it.moved(&from, &to))));
             }
         }
-        Ok(tables)
+        Ok(subjects)
     }
 
     /// Why a fault may not be one, however new the snapshots are.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::query_lineage::{ColumnLineage, Derivation, QueryLineage};
+use super::query_lineage::{ColumnLineage, Derivation, Formula, QueryLineage};
 use super::views::{View, Views};
 use crate::core::base::error::Result;
 use crate::core::base::name::Name;
@@ -86,18 +86,19 @@ impl Views<'_> {
         let is_old_known = !old.columns.is_empty() && old_columns.iter().all(|column| column.is_complete);
         let (mut in_column, mut anywhere, mut formulas) = (HashMap::new(), Origins::new(), HashSet::new());
         for column in old_columns {
-            formulas.insert(column.formula);
+            formulas.insert(self.formula_of(column)?);
             for (field, how) in self.origins(column)? {
                 in_column.insert((&column.name, field.clone()), how);
                 let known = anywhere.entry(field).or_insert(how);
                 *known = how.max(*known);
             }
         }
-        let mut is_new_known = !new.columns.is_empty();
+        let (before, now) = (self.conditions_of(old)?, self.conditions_of(new)?);
+        let keeps_conditions = before.is_subset(&now) && (before.is_empty() || !new.names_a_relation_twice);
+        let mut is_new_known = !new.columns.is_empty() && new.unknown.is_empty();
         for column in &new.columns {
             is_new_known &= column.is_complete && self.are_sources_known(column)?;
-            for (field, how) in
-                self.origins(column)?.into_iter().filter(|(_, how)| *how >= Derivation::Transform)
+            for (field, how) in self.origins(column)?.into_iter().filter(|(_, how)| *how >= Derivation::Hash)
             {
                 let around =
                     (1..=field.steps().len()).map(|end| Subject::from_steps(field.steps()[..end].to_vec()));
@@ -106,7 +107,7 @@ impl Views<'_> {
                 let before = own.or(elsewhere);
                 // Only a person can tell whether one part of a field is more than another.
                 let is_more = before < Some(how.min(Derivation::Restate));
-                if is_more && (own.is_some() || is_old_known) {
+                if is_more && how > Derivation::Hash && (own.is_some() || is_old_known) {
                     let unmasking = Unmasking {
                         column: governed.field_subject(&column.name, &[]),
                         personal_field: field.clone(),
@@ -114,14 +115,14 @@ impl Views<'_> {
                     };
                     found.certain.entry((column.name.clone(), field)).or_insert(unmasking);
                 } else if is_more
-                    || (before == Some(Derivation::Transform) && !formulas.contains(&column.formula))
+                    || (before == Some(how)
+                        && how < Derivation::Restate
+                        && !formulas.contains(&self.formula_of(column)?))
                 {
-                    found
-                        .doubt
-                        .get_or_insert_with(|| format!("{} shows {field} in another way", column.name));
-                } else if !old.conditions.is_subset(&new.conditions) {
+                    found.doubt.get_or_insert_with(|| format!("{} shows {field} in a new way", column.name));
+                } else if !keeps_conditions && how > Derivation::Hash {
                     found.doubt.get_or_insert_with(|| {
-                        format!("a condition on the rows that show {field} is changed or gone")
+                        format!("a condition on the rows that show {field} may be changed or gone")
                     });
                 }
             }
@@ -132,6 +133,33 @@ impl Views<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A plain copy of a view's column has that column's formula.
+    fn formula_of(&self, column: &ColumnLineage) -> Result<Formula> {
+        let mut column = column.clone();
+        while let [(source, Derivation::Copy)] = &column.sources[..]
+            && let Some(id) = source.table().filter(|_| source.inner().is_empty())
+            && !self.meaning(&id)?.reads_a_cycle
+            && let Some(view) = self.get(&id)?.filter(|view| view.target().is_none())
+            && let Some(below) = view.lineage.columns.iter().find(|it| Some(&it.name) == source.column())
+        {
+            column = below.clone();
+        }
+        Ok(column.formula)
+    }
+
+    /// With those of the views that it reads, at any depth.
+    fn conditions_of(&self, query: &QueryLineage) -> Result<BTreeSet<Formula>> {
+        let (mut conditions, mut seen) = (query.conditions.clone(), query.tables.clone());
+        let mut due = Vec::from_iter(seen.clone());
+        while let Some(id) = due.pop() {
+            if let Some(view) = self.get(&id)? {
+                conditions.extend(&view.lineage.conditions);
+                due.extend(view.lineage.tables.iter().filter(|id| seen.insert((*id).clone())).cloned());
+            }
+        }
+        Ok(conditions)
     }
 
     /// False if a view below may give out more than is known.

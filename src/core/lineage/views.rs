@@ -154,7 +154,14 @@ impl Views<'_> {
             let Relation::Present(link) = &relation else { return Ok(relation) };
             let Some(target) = self.target_of(link) else { return Ok(relation) };
             locked(&self.cache.dependencies).push((view.clone(), target.clone()));
-            Ok(self.columns_behind(link, target)?.map_or(relation, Relation::Present))
+            // Glue's copy of the target's columns in the link counts only where it is the newer.
+            let seen = |id| self.catalog.last_seen(id).map(|stamp| stamp.at);
+            Ok(match self.relation(target)? {
+                _ if !link.dataset.elements().is_empty() && seen(target) < seen(&link.dataset.id) => relation,
+                Relation::Absent => Relation::LinkToAbsent(target.clone()),
+                Relation::Unseen => relation,
+                behind => behind,
+            })
         };
         let lineage = resolve(query, stored, &relation, &self.model.policy().catalog_names)?;
         locked(&self.cache.dependencies)
@@ -166,18 +173,6 @@ impl Views<'_> {
     pub(super) fn target_of<'t>(&self, link: &'t Table) -> Option<&'t TableId> {
         let target = link.dataset.target.as_ref()?;
         (self.catalog.may_hold(target) && target.table != link.dataset.id).then_some(&target.table)
-    }
-
-    /// The target of a link, unless Glue's copy of its columns in the link is newer.
-    fn columns_behind(&self, link: &Table, target: &TableId) -> Result<Option<Arc<Table>>> {
-        let has_copy = !link.dataset.elements().is_empty();
-        let seen = |id| self.catalog.last_seen(id).map(|stamp| stamp.at);
-        match self.relation(target)? {
-            Relation::Present(table) if !has_copy || seen(target) >= seen(&link.dataset.id) => {
-                Ok(Some(table))
-            }
-            _ => Ok(None),
-        }
     }
 
     fn resolve_link(&self, link: &Table) -> Result<QueryLineage> {

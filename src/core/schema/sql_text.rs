@@ -119,13 +119,26 @@ pub fn is_same_sql(a: &str, b: &str, dialect: Option<Dialect>) -> bool {
 fn is_reformatted(a: &str, b: &str, dialect: Option<Dialect>) -> bool {
     let standard = |sql: &str| {
         let form = standard_form(&mask_sql(sql, dialect), dialect.unwrap_or_default())?;
-        let words = words(&form, dialect).into_iter().filter(|word| !is_optional(word));
-        Some(Vec::from_iter(words.map(|word| word.normal)))
+        let mut words = Vec::from_iter(
+            words(&form, dialect).into_iter().filter(|it| !is_optional(it)).map(|it| it.normal),
+        );
+        words.dedup_by(|word, before| {
+            word == "distinct" && ["union", "intersect", "except"].contains(&before.as_str())
+        });
+        Some(words)
+    };
+    let are_alike = |a: &str, b: &str| {
+        let Some((a, b)) = standard(a).zip(standard(b)) else { return false };
+        a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| a == b || is_same_fraction(a, b))
     };
     let mut dialects = a.split(BETWEEN_DIALECTS).zip_longest(b.split(BETWEEN_DIALECTS));
-    dialects.all(|pair| {
-        pair.both().is_some_and(|(a, b)| a == b || standard(a).is_some_and(|form| Some(form) == standard(b)))
-    })
+    dialects.all(|pair| pair.both().is_some_and(|(a, b)| a == b || are_alike(a, b)))
+}
+
+/// Athena stores `1.5` as `1.5E0`. Without an exponent, `2.0` and `2.00` are decimals of different scales.
+fn is_same_fraction(a: &str, b: &str) -> bool {
+    let value = |text: &str| text.parse::<f64>().ok().filter(|_| text.contains(['.', 'e', 'E']));
+    [a, b].iter().any(|text| text.contains(['e', 'E'])) && value(a).is_some() && value(a) == value(b)
 }
 
 /// A keyword that only says what holds without it.
@@ -285,6 +298,8 @@ mod tests {
             1 FROM a CROSS JOIN b RIGHT JOIN c ON x != 1 FROM a CROSS JOIN (b RIGHT JOIN c ON x)
             DATE '2026-01-01' != (DATE '2026-01-02')
             1 != 1.0
+            a / 2.0 FROM t != (a / 2.00) FROM t
+            'é', CAST(a AS double precision) FROM t UNION DISTINCT SELECT 1, 0.5 == U&'\00E9', CAST(a AS DOUBLE) FROM t UNION SELECT 1, DECIMAL '0.5'
             trim(LEADING FROM a) FROM t != trim(TRAILING FROM a) FROM t
             a FROM t TABLESAMPLE BERNOULLI (10) != (a) FROM t TABLESAMPLE BERNOULLI (20)
             a FROM t ORDER BY a != a FROM t ORDER BY a DESC

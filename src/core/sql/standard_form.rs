@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use itertools::Itertools;
 use sqlparser::ast::{
-    BinaryOperator, Expr, Ident, LambdaFunction, OneOrManyWithParens, Query, Select, SetExpr, TableFactor,
-    TableWithJoins, UnaryOperator, Value, ValueWithSpan, VisitMut, VisitorMut,
+    BinaryOperator, DataType, ExactNumberInfo, Expr, Ident, LambdaFunction, OneOrManyWithParens, Query,
+    Select, SetExpr, TableFactor, TableWithJoins, UnaryOperator, Value, ValueWithSpan, VisitMut, VisitorMut,
 };
 
 use super::dialect::Dialect;
@@ -92,23 +92,17 @@ fn rewritten(mut expr: Expr) -> Expr {
             Expr::Lambda(LambdaFunction { params, ..lambda })
         }
         Expr::Prefixed { prefix, value } if prefix.value.eq_ignore_ascii_case("decimal") => {
-            fraction(value.to_string().trim_matches(['(', '\'', ')']))
-                .unwrap_or(Expr::Prefixed { prefix, value })
+            Expr::value(Value::Number(value.to_string().trim_matches(['(', '\'', ')']).to_owned(), false))
         }
-        Expr::Value(ValueWithSpan { value: Value::Number(ref digits, _), .. }) => {
-            fraction(digits).unwrap_or(expr)
+        Expr::Value(ValueWithSpan { value: Value::UnicodeStringLiteral(text), .. }) => {
+            Expr::value(Value::SingleQuotedString(text))
+        }
+        Expr::Cast { kind, expr, data_type: DataType::DoublePrecision, format } => {
+            Expr::Cast { kind, expr, data_type: DataType::Double(ExactNumberInfo::None), format }
         }
         Expr::Tuple(members) => call([Ident::new("row")], members),
         other => other,
     }
-}
-
-/// Athena stores `1.5` as `1.5E0` or as `DECIMAL '1.5'`. Returns `None` for a whole number, and for one with more
-/// digits than a double holds.
-fn fraction(digits: &str) -> Option<Expr> {
-    let number: f64 = digits.parse().ok()?;
-    (digits.len() <= 16 && digits.contains(['.', 'e', 'E']))
-        .then(|| Expr::value(Value::Number(format!("{number:e}"), false)))
 }
 
 /// `(a JOIN b) JOIN c` is `a JOIN b JOIN c`.

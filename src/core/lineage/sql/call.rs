@@ -2,23 +2,17 @@
 
 use sqlparser::ast::{
     Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgumentClause, FunctionArguments, Ident,
-    LambdaFunction, NamedWindowDefinition, NamedWindowExpr, ObjectName, WindowSpec, WindowType,
+    LambdaFunction, NamedWindowDefinition, NamedWindowExpr, WindowSpec, WindowType,
 };
 
-use super::expression::bare;
 use super::functions::{Argument, derivation_of, is_keyword_argument};
 use super::inside::Part;
 use super::resolver::Resolver;
 use super::scope::{Columns, Layer, Scope, name_of, parts_of};
+use super::spelling::{bare, function_name};
 use super::sql_type::SqlType;
 use super::value::{Built, Value};
-use crate::core::base::name::Name;
 use crate::core::lineage::query_lineage::Derivation;
-
-/// In lower case, and without the schema that may come before it.
-pub fn function_name(name: &ObjectName) -> Name {
-    parts_of(name).last().map(Name::to_lower).unwrap_or_default()
-}
 
 pub fn arguments_of(function: &Function) -> &[FunctionArg] {
     match &function.args {

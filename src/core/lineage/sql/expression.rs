@@ -4,13 +4,14 @@ use sqlparser::ast;
 use sqlparser::ast::{AccessExpr, BinaryOperator, Expr, InTarget, Query, Subscript};
 
 use super::fields::Use;
+use super::functions::{derivation_of, only_encodes};
 use super::names::is_bare_function;
 use super::resolver::Resolver;
 use super::scope::{Scope, name_of, parts_of};
+use super::spelling::{bare, function_name, ordinal_of, path_of};
 use super::sql_type::SqlType;
 use super::typing::literal_type;
 use super::value::{Built, Column, Value};
-use crate::core::base::name::Name;
 use crate::core::lineage::query_lineage::{Derivation, Formula};
 
 impl Resolver<'_> {
@@ -42,9 +43,13 @@ impl Resolver<'_> {
         let (expr, start) = (bare(expr), self.operands.len());
         let mut value =
             if is_operation(expr) { self.operation(expr, scope) } else { self.shaped(expr, scope) };
-        if !matches!(expr, Expr::Identifier(_) | Expr::CompoundIdentifier(_)) {
-            value.formula = Formula::of((own_formula(expr), &self.operands[start..]));
-        }
+        value.formula = match (expr, &self.operands[start..]) {
+            (Expr::Identifier(_) | Expr::CompoundIdentifier(_), _) => value.formula,
+            (Expr::Function(function), [operand]) if only_encodes(function_name(&function.name).as_str()) => {
+                *operand
+            }
+            (_, operands) => Formula::of((own_formula(expr), operands)),
+        };
         self.operands.truncate(start);
         self.operands.push(value.formula);
         self.spend(value.size());
@@ -151,11 +156,18 @@ impl Resolver<'_> {
     /// The one column of a subquery, or all of them for `(a, b) IN (…)`.
     fn subquery_value(&mut self, query: &Query, scope: &Scope) -> Value {
         let columns = self.query(query, scope);
-        let mut value = Value::any_of(columns.list().iter().map(|column| column.value.clone()));
+        self.conditions.extend(&columns.conditions);
+        let mut value = match columns.list() {
+            [only] => only.value.clone(),
+            several => {
+                let row = Value::built(Built::Row(several.to_vec()));
+                row.computed(Derivation::Transform).typed(row.sql_type)
+            }
+        };
         if !columns.is_listed() {
             value.merge(Value::unknown());
         }
-        if columns.list().len() > 1 { value.computed(Derivation::Transform) } else { value }
+        value
     }
 
     /// A value that is computed from all its operands. A loop, since `a + b + …` nests as deep as it is long.
@@ -202,6 +214,12 @@ fn own_formula(expr: &Expr) -> Formula {
     let detail = match expr {
         Expr::Value(literal) => Formula::of(&literal.value),
         Expr::Prefixed { value, .. } => own_formula(value),
+        // One hash hides as much as another.
+        Expr::Function(function)
+            if derivation_of(function_name(&function.name).as_str()) == Derivation::Hash =>
+        {
+            Formula::default()
+        }
         Expr::Function(function) => Formula::of(parts_of(&function.name)),
         Expr::Cast { data_type, .. } => Formula::of(data_type),
         Expr::BinaryOp { op, .. }
@@ -217,42 +235,6 @@ fn own_formula(expr: &Expr) -> Formula {
         _ => Formula::default(),
     };
     Formula::of((std::mem::discriminant(expr), detail))
-}
-
-/// `expr` without the parentheses around it.
-pub fn bare(mut expr: &Expr) -> &Expr {
-    while let Expr::Nested(inner) = expr {
-        expr = inner;
-    }
-    expr
-}
-
-pub fn path_of(expr: &Expr) -> Option<Vec<Name>> {
-    match expr {
-        Expr::Identifier(name) => Some(vec![name_of(name)]),
-        Expr::CompoundIdentifier(names) => Some(names.iter().map(name_of).collect()),
-        _ => None,
-    }
-}
-
-/// What a column is called if the query gives it no alias.
-pub fn implied_name(expr: &Expr) -> Option<Name> {
-    match bare(expr) {
-        Expr::Identifier(name) => Some(name_of(name)),
-        Expr::CompoundIdentifier(names) => names.last().map(name_of),
-        Expr::CompoundFieldAccess { access_chain, .. } => match access_chain.last()? {
-            AccessExpr::Dot(Expr::Identifier(name)) => Some(name_of(name)),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-pub fn ordinal_of(expr: &Expr) -> Option<usize> {
-    match expr {
-        Expr::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) => digits.parse().ok(),
-        _ => None,
-    }
 }
 
 /// Returns `None` for what is no plain operator.

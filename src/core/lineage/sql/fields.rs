@@ -1,6 +1,8 @@
 //! The tables, columns and inner fields that a query meets, and which of them it reads.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use crate::core::base::subject::{Step, Subject};
 use crate::core::schema::hive::HiveType;

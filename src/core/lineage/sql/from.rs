@@ -6,10 +6,10 @@ use sqlparser::ast::{
     FunctionArg, JoinConstraint, JoinOperator, ObjectName, TableAlias, TableFactor, TableWithJoins,
 };
 
-use super::call::function_name;
 use super::fields::Use;
 use super::resolver::Resolver;
 use super::scope::{Columns, Layer, Scope, Source, name_of, parts_of, spelled};
+use super::spelling::function_name;
 use super::unnest::TableCall;
 use super::value::Value;
 use crate::core::base::name::Name;
@@ -158,6 +158,9 @@ impl Resolver<'_> {
             }
             _ => return self.unsupported(factor, sources, outer),
         };
+        if self.spend(source.columns.conditions.len()) {
+            self.conditions.extend(&source.columns.conditions);
+        }
         sources.push(match alias {
             None => source,
             Some(alias) => Source::new(vec![name_of(&alias.name)], self.aliased(source.columns, alias)),
@@ -235,6 +238,7 @@ impl Resolver<'_> {
         }
         let mut renamed = Columns::default();
         renamed.starred.clone_from(&columns.starred);
+        renamed.conditions.clone_from(&columns.conditions);
         for (place, name) in names.into_iter().enumerate() {
             let value = if fits { self.copy(&columns.list()[place].value) } else { Value::unknown() };
             // Without any one of the columns, the names would not fit.

@@ -2,9 +2,9 @@
 
 use sqlparser::ast::Expr;
 
-use super::expression::implied_name;
 use super::inside::Part;
 use super::resolver::Resolver;
+use super::spelling::implied_name;
 use super::value::{Built, Column, Value};
 use crate::core::base::name::Name;
 use crate::core::lineage::query_lineage::Derivation;
@@ -27,6 +27,11 @@ pub fn derivation_of(function: &str) -> Derivation {
         }
         _ => Derivation::Transform,
     }
+}
+
+/// Whether it spells the same value in another way, as is done before and after hashing.
+pub fn only_encodes(function: &str) -> bool {
+    matches!(function, "to_utf8" | "from_utf8" | "to_hex" | "hex" | "to_base64" | "base64")
 }
 
 /// Whether a bare `word` at `place` among `count` arguments is no column, like the unit in `dateadd(day, 1, x)`.

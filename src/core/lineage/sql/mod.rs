@@ -16,6 +16,7 @@ mod resolver;
 mod scope;
 mod select;
 mod signatures;
+mod spelling;
 mod sql_type;
 #[cfg(test)]
 mod tests;
@@ -70,6 +71,9 @@ fn resolve_parsed(
 ) -> Result<Option<QueryLineage>> {
     let mut given = resolver.query(&parsed.query, &Scope::EMPTY);
     let mut starred = std::mem::take(&mut given.starred);
+    let mut conditions = std::mem::take(&mut given.conditions);
+    // Such as a `TABLESAMPLE`.
+    conditions.extend((!parsed.left_out.is_empty()).then(|| Formula::of(&parsed.left_out)));
     if !resolver.is_trino() {
         // Other engines fix `*` when the view is created.
         starred.clear();
@@ -87,7 +91,7 @@ fn resolve_parsed(
         resolver
             .explain("it reads an earlier version of a table, which may have had other columns".to_owned());
     }
-    let Resolver { tables, fields, unknown, faults, conditions, .. } = resolver;
+    let Resolver { tables, fields, unknown, faults, names_a_relation_twice, .. } = resolver;
     Ok(Some(QueryLineage {
         tables,
         reads: fields.reads(),
@@ -96,6 +100,7 @@ fn resolve_parsed(
         unknown,
         faults,
         conditions,
+        names_a_relation_twice,
         is_parsed: true,
     }))
 }

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use itertools::Itertools;
 use sqlparser::ast::{Cte, OrderByExpr, OrderByKind, Query, SetExpr, SetOperator, SetQuantifier, Values};
 
-use super::expression::implied_name;
 use super::fields::Use;
 use super::resolver::Resolver;
 use super::scope::{Columns, Layer, Scope, name_of};
+use super::spelling::implied_name;
 use super::value::Column;
 use crate::core::base::name::Name;
 use crate::core::base::subject::Step;
@@ -34,9 +34,9 @@ impl Resolver<'_> {
             Some(OrderByKind::Expressions(keys)) => keys.as_slice(),
             _ => &[],
         };
-        let columns = self.body(&query.body, order, outer);
+        let mut columns = self.body(&query.body, order, outer);
         if query.limit_clause.is_some() || query.fetch.is_some() {
-            self.conditions.insert(Formula::of((&query.limit_clause, &query.fetch)));
+            columns.conditions.insert(Formula::of((&query.limit_clause, &query.fetch)));
         }
         ctes.iter().for_each(|cte| self.forget(cte));
         columns
@@ -76,6 +76,7 @@ impl Resolver<'_> {
             self.define(cte, columns.clone());
             let mut next = self.cte(cte, outer);
             // Each round would make the formulas longer, so the text stands for them.
+            Rc::make_mut(&mut next).conditions = [text].into();
             for (place, value) in Rc::make_mut(&mut next).values_mut().enumerate() {
                 value.formula = Formula::of((text, place));
             }
@@ -164,11 +165,13 @@ impl Resolver<'_> {
         for (own, other) in columns.values_mut().zip(other.list()).filter(|_| fits) {
             own.sql_type = self.common_type("unites", &[own, &other.value]);
         }
+        let both = Formula::of((operator, &columns.conditions, &other.conditions));
         if operator != SetOperator::Union {
-            self.conditions.insert(Formula::of((
-                operator,
-                Vec::from_iter(other.list().iter().map(|it| it.value.formula)),
-            )));
+            let compared = Vec::from_iter(other.list().iter().map(|it| it.value.formula));
+            columns.conditions.insert(Formula::of((operator, compared, &other.conditions)));
+        } else if columns.conditions != other.conditions {
+            columns.conditions.retain(|condition| other.conditions.contains(condition));
+            columns.conditions.insert(both);
         }
         if matches!(operator, SetOperator::Except | SetOperator::Minus) {
             return;

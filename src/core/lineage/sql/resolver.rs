@@ -1,7 +1,9 @@
 //! What is known so far while one query is resolved, and the tables that it names.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::fields::{FieldId, Fields, Use};
 use super::scope::{Columns, Source, spelled};
@@ -31,7 +33,10 @@ pub struct Resolver<'a> {
     pub tables: BTreeSet<TableId>,
     pub unknown: Vec<String>,
     pub faults: Vec<Fault>,
+    /// Those of the `SELECT` that is being resolved, and of its relations.
     pub conditions: BTreeSet<Formula>,
+    named: HashSet<Name>,
+    pub names_a_relation_twice: bool,
     /// The formulas of the operands of the expressions that are being resolved.
     pub operands: Vec<Formula>,
     /// The first error of `relations`.
@@ -46,10 +51,12 @@ impl<'a> Resolver<'a> {
             relations,
             catalog_names,
             conditions: BTreeSet::new(),
+            named: HashSet::default(),
+            names_a_relation_twice: false,
             operands: Vec::new(),
             fields: Fields::default(),
-            loaded: HashMap::new(),
-            ctes: HashMap::new(),
+            loaded: HashMap::default(),
+            ctes: HashMap::default(),
             tables: BTreeSet::new(),
             unknown: Vec::new(),
             faults: Vec::new(),
@@ -117,6 +124,7 @@ impl<'a> Resolver<'a> {
 
     /// The CTE, table or view called `name`.
     pub fn relation(&mut self, name: Vec<Name>) -> Source {
+        self.names_a_relation_twice |= !self.named.insert(name.last().cloned().unwrap_or_default());
         if let [bare] = name.as_slice()
             && let Some(cte) = self.ctes.get(bare).and_then(|ctes| ctes.last())
         {
@@ -154,6 +162,7 @@ impl<'a> Resolver<'a> {
             }
             Relation::Present(_) => self.explain(format!("it reads {id}, whose columns are unknown")),
             Relation::Unseen => self.explain(format!("it reads {id}, which no snapshot shows")),
+            Relation::LinkToAbsent(target) => self.fault(Fault::MissingTable(target)),
             Relation::Absent => self.fault(Fault::MissingTable(id.clone())),
         }
         columns.parents.insert(root);

@@ -1,10 +1,12 @@
 //! The columns of a relation, and the relations that an expression can see.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use sqlparser::ast::{Ident, ObjectName};
 
+use super::Formula;
 use super::fields::FieldId;
 use super::value::{Column, Value};
 use crate::core::base::name::{Name, TableId};
@@ -20,6 +22,8 @@ pub struct Columns {
     pub parents: BTreeSet<FieldId>,
     /// The tables whose columns are here through `*`.
     pub starred: BTreeSet<TableId>,
+    /// Those that every row has passed.
+    pub conditions: BTreeSet<Formula>,
 }
 
 /// Columns whose names are unknown.
@@ -97,7 +101,7 @@ impl Columns {
     /// What it costs to copy.
     pub fn size(&self) -> usize {
         let values: usize = self.list.iter().map(|column| 1 + column.value.size()).sum();
-        1 + values + self.unlisted.len() + self.parents.len() + self.starred.len()
+        1 + values + self.unlisted.len() + self.parents.len() + self.starred.len() + self.conditions.len()
     }
 }
 

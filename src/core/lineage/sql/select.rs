@@ -5,16 +5,17 @@ use sqlparser::ast::{
     SelectItemQualifiedWildcardKind,
 };
 
-use super::call::{arguments_of, function_name};
-use super::expression::{implied_name, ordinal_of, path_of};
+use super::call::arguments_of;
 use super::fields::Use;
 use super::resolver::Resolver;
 use super::scope::{Columns, Layer, Scope, Source, name_of, parts_of};
+use super::spelling::{function_name, implied_name, ordinal_of, path_of};
 use super::unnest::{TableCall, is_generator};
 use super::value::{Column, Value};
 
 impl Resolver<'_> {
     pub fn select(&mut self, select: &Select, order: &[OrderByExpr], outer: &Scope) -> Columns {
+        let conditions_around = std::mem::take(&mut self.conditions);
         let mut sources = Vec::new();
         for joined in &select.from {
             self.join_all(joined, &mut sources, outer);
@@ -42,6 +43,7 @@ impl Resolver<'_> {
             self.read_condition("WHERE", filter, if self.is_trino() { &own } else { &scope });
         }
         self.read_clauses(select, order, &columns, &scope);
+        columns.conditions = std::mem::replace(&mut self.conditions, conditions_around);
         columns
     }
 

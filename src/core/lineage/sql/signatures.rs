@@ -27,7 +27,7 @@ const SIGNATURES: &str = "
     lpad rpad : text integer text > text | binary integer binary > binary
     split : text text integer? > texts
     split_part : text text integer > first
-    strpos levenshtein_distance hamming_distance regexp_count : text text integer? > bigint
+    strpos position levenshtein_distance hamming_distance regexp_count : text text integer? > bigint
     starts_with regexp_like : text text > boolean
     regexp_extract : text text integer? > first
     regexp_replace : text text text? > text
@@ -83,6 +83,7 @@ const SIGNATURES: &str = "
     date_diff : text time time > bigint
     extract year quarter month week day hour minute second millisecond : time > bigint | interval > bigint
     day_of_week dow day_of_month day_of_year doy week_of_year year_of_week yow : time > bigint | interval > bigint
+    json_value json_query json_exists : text any… > any | binary any… > any | json any… > any
     json_parse : text > json
     json_format : json > text
     json_extract : text any > json | json any > json

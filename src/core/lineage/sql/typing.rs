@@ -56,8 +56,8 @@ impl Resolver<'_> {
         }
         let sql_type = shortened(&value.sql_type.to_string(), 100);
         match self.sources_of(&[value]).as_slice() {
-            [] => format!("a constant ({sql_type})"),
-            sources => format!("a value from {} ({sql_type})", some_of(sources, 2)),
+            [] => format!("a constant of type {sql_type}"),
+            sources => format!("a value of type {sql_type} from {}", some_of(sources, 2)),
         }
     }
 
@@ -171,7 +171,7 @@ impl Resolver<'_> {
             Expr::UnaryOp { op: UnaryOperator::Not, .. } => "not",
             Expr::Like { .. } => "like",
             Expr::Substring { .. } => "substr",
-            Expr::Position { .. } => "strpos",
+            Expr::Position { .. } => "position",
             Expr::Extract { .. } => "extract",
             Expr::AtTimeZone { .. } => "at_timezone",
             Expr::BinaryOp { op: Op::Lt | Op::LtEq | Op::Gt | Op::GtEq, .. } | Expr::Between { .. } => {

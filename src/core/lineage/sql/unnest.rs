@@ -2,11 +2,11 @@
 
 use sqlparser::ast::FunctionArg;
 
-use super::expression::ordinal_of;
 use super::fields::Use;
 use super::inside::{Part, Shape};
 use super::resolver::Resolver;
 use super::scope::{Columns, Scope};
+use super::spelling::ordinal_of;
 use super::sql_type::SqlType;
 use super::value::{Column, Value};
 use crate::core::base::name::Name;

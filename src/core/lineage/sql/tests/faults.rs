@@ -80,13 +80,13 @@ fn only_trino_checks_columns_and_types() {
         SELECT b AS x FROM t | x bigint => its column x is stored as bigint, and t.b is string
         SELECT a FROM t UNION SELECT c FROM t | a int => its column a is stored as int, and t.c is bigint
         SELECT x FROM (SELECT l[1].sku x FROM n) | x int => its column x is stored as int, and n.l[].sku is string
-        SELECT a, CAST(b AS int) b, max(c) c FROM t | a double, b int, c int => its column c is stored as int, and its query gives a value from t.c (bigint)
+        SELECT a, CAST(b AS int) b, max(c) c FROM t | a double, b int, c int => its column c is stored as int, and its query gives a value of type bigint from t.c
         SELECT o FROM n, UNNEST(one) x (o) | o int =>
         SELECT 1 FROM t JOIN u ON (t.a = (u.d)) => it compares t.a (int) with u.d (string)
         SELECT 1 FROM (SELECT b x FROM t) JOIN (SELECT e x FROM v) USING (x) => it compares t.b (string) with v.e (date)
         SELECT 1 FROM t, n WHERE a > 1 AND s.x = b => it compares n.s.x (int) with t.b (string)
         SELECT 1 FROM t, n WHERE a = c AND CAST(a AS varchar) = b AND raw = a AND raw = '1' AND 1 = '1' =>
-        SELECT 1 FROM t WHERE a = '1' => it compares t.a (int) with a constant (varchar(1))
+        SELECT 1 FROM t WHERE a = '1' => it compares t.a (int) with a constant of type varchar(1)
         SELECT 1 FROM t, (SELECT length(d) d FROM u) WHERE a = d =>
     ";
     check(cases, |case| faults(Trino, case));
@@ -154,11 +154,12 @@ fn what_trinos_analyser_refuses_is_a_fault_in_its_views_alone() {
         SELECT p FROM n, UNNEST(l) x (p, q, r) => it gives 3 names to 2 columns
         SELECT p FROM t, UNNEST(b) x (p) => UNNEST does not take t.b (string)
         SELECT sum(b) + 1 FROM t => `sum` does not take t.b (string)
-        SELECT lower(b) * 2 FROM t => `*` does not take a value from t.b (varchar), a constant (int)
+        SELECT lower(b) * 2 FROM t => `*` does not take a value of type varchar from t.b, a constant of type int
         SELECT 1 FROM t WHERE a => its WHERE needs a boolean, and gets t.a (int)
         SELECT CASE WHEN a > 0 THEN a ELSE b END FROM t => it combines t.a (int) with t.b (string)
         SELECT CAST(e AS bigint) FROM v => it casts v.e (date) to bigint
-        SELECT b[1] FROM t => it looks up a constant (int) in t.b (string)
+        SELECT 1 FROM t WHERE (a, c) IN (SELECT a, d FROM u) => it compares a value of type row(int, bigint) from t.a, t.c with a value of type row(int, varchar) from u.a, u.d
+        SELECT b[1] FROM t => it looks up a constant of type int in t.b (string)
         SELECT transform(tags, g -> abs(g)) FROM n => `abs` does not take n.tags[] (string)
     ";
     check(cases, |case| faults(Trino, case));
