@@ -1,6 +1,5 @@
 //! One owner's digest, as plain text that is short enough for a chat message.
 
-use super::wording;
 use crate::core::audit::digest::{Digest, Digests};
 use crate::core::base::time::to_minute;
 use crate::core::base::words::{grouped, printable, shell_word, shortened};
@@ -17,7 +16,7 @@ pub fn digest_text(digest: &Digest, all: &Digests) -> String {
         vec![format!("{whose}: {new} new, {resolved} resolved{place} since {} UTC", to_minute(all.since))];
     let as_new = |finding: &Finding| {
         let is_own = finding.owner == digest.owner;
-        let owner = finding.owner.as_ref().map_or_else(|| "no owner".to_owned(), wording::owner);
+        let owner = finding.owner.as_ref().map_or_else(|| "no owner".to_owned(), ToString::to_string);
         let other = if is_own { String::new() } else { format!(" ({owner}; it affects yours)") };
         format!(
             "New {}: {} {}{other}: {}",

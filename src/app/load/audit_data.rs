@@ -1,5 +1,7 @@
 //! Loads both sides of an audit.
 
+use std::sync::Arc;
+
 use super::model_files::ModelFiles;
 use super::point::Point;
 use super::snapshots::{CatalogAt, Snapshots};
@@ -15,6 +17,7 @@ use crate::core::catalog::version::CatalogVersion;
 use crate::core::catalog::{Catalog, Stamp};
 use crate::core::environment::{catalog_in_model, require_not_of_production};
 use crate::core::history::Caveat;
+use crate::core::lineage::views::ViewCache;
 use crate::core::model::{ModelSource, ModelVersion};
 
 /// Which model to hold against which catalog.
@@ -38,6 +41,7 @@ pub struct AuditData<'w> {
     pub scope: Scope,
     pub now: Time,
     is_present: bool,
+    view_cache: Arc<ViewCache>,
 }
 
 impl<'w> AuditData<'w> {
@@ -67,6 +71,7 @@ impl<'w> AuditData<'w> {
         let is_present = time.is_none() && workspace.models().is_present(selection.model.as_ref())?;
         let data = Self {
             is_present,
+            view_cache: Arc::default(),
             model,
             model_version,
             catalog,
@@ -85,7 +90,9 @@ impl<'w> AuditData<'w> {
     }
 
     pub fn inputs(&self) -> Inputs<'_> {
-        self.inputs_of(&self.model, &self.catalog, self.now)
+        let mut inputs = self.inputs_of(&self.model, &self.catalog, self.now);
+        inputs.view_cache = self.view_cache.clone();
+        inputs
     }
 
     /// For the same question, asked of another model and catalog.

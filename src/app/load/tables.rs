@@ -23,6 +23,7 @@ use crate::files::Input;
 use crate::glue;
 use crate::store::{Blobs, CatalogBranch, EvidenceBranch, EvidenceIndex, Repo, Section, Timeline};
 use crate::yaml;
+use std::sync::RwLock;
 
 /// Ends the message of each snapshot whose import marked the Iceberg tables that lack a `metadata_location`.
 pub const MARKS_TRAILER: &str = "Purport-Marks: missing-metadata-location";
@@ -37,6 +38,8 @@ pub struct Tables<'r> {
     branch: &'r str,
     environment: Option<&'r Environment>,
     catalog_names: &'r [Name],
+    /// A view is asked for as a table, as a reader of others and as their input.
+    views: RwLock<foldhash::HashMap<ObjectId, Arc<Table>>>,
     timeline: OnceLock<Result<Timeline<'r>>>,
     /// Of the tables of the databases that were asked about.
     versions: Mutex<HashMap<Name, HashMap<Name, Vec<TableVersion>>>>,
@@ -63,11 +66,21 @@ impl SnapshotSource for Tables<'_> {
 
 impl TableSource for Tables<'_> {
     fn read(&self, id: &TableId, content: ObjectId, lists: &ParameterLists) -> Result<Arc<Table>> {
+        if let Some(view) = self.known_view(id, content) {
+            return Ok(view);
+        }
         let table = glue::read_table(id, &self.blobs.read(content)?, lists).ok_or_else(|| {
             Error::new(format!("the snapshot's file for {id} is not a JSON object"))
                 .next("the catalog branch was edited by hand; import the database again")
         });
-        self.in_model(table?)
+        let table = Arc::new(match self.environment {
+            Some(environment) => table_in_model(environment, self.catalog_names, table?)?,
+            None => table?,
+        });
+        if table.facts.view.is_some() {
+            self.views.write().unwrap_or_else(PoisonError::into_inner).insert(content, table.clone());
+        }
+        Ok(table)
     }
 
     fn read_view(
@@ -76,12 +89,12 @@ impl TableSource for Tables<'_> {
         content: ObjectId,
         lists: &ParameterLists,
     ) -> Result<Option<Arc<Table>>> {
-        let may_be_view = || Ok(glue::may_be_view(&self.blobs.read(content)?));
+        let may_be_view =
+            || Ok(self.known_view(id, content).is_some() || glue::may_be_view(&self.blobs.read(content)?));
         if !memo::remembered(self.memo(Section::Views), &content, may_be_view)? {
             return Ok(None);
         }
-        let table = glue::read_table(id, &self.blobs.read(content)?, lists);
-        table.filter(|table| table.is_view_or_link()).map(|view| self.in_model(view)).transpose()
+        Ok(Some(self.read(id, content, lists)?).filter(|table| table.is_view_or_link()))
     }
 
     fn last_change(&self, id: &TableId, time: Time) -> Result<Option<Time>> {
@@ -150,6 +163,7 @@ impl<'r> Tables<'r> {
             branch,
             environment,
             catalog_names,
+            views: RwLock::default(),
             timeline: OnceLock::new(),
             versions: Mutex::default(),
             evidence: OnceLock::new(),
@@ -165,11 +179,9 @@ impl<'r> Tables<'r> {
         Ok(commit.map(|commit| commit.message.lines().any(|line| line == trailer)))
     }
 
-    fn in_model(&self, table: Table) -> Result<Arc<Table>> {
-        Ok(Arc::new(match self.environment {
-            Some(environment) => table_in_model(environment, self.catalog_names, table)?,
-            None => table,
-        }))
+    fn known_view(&self, id: &TableId, content: ObjectId) -> Option<Arc<Table>> {
+        let views = self.views.read().unwrap_or_else(PoisonError::into_inner);
+        views.get(&content).filter(|view| view.dataset.id == *id).cloned()
     }
 
     fn memo(&self, section: Section) -> Option<&'r Memo> {

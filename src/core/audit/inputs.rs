@@ -40,7 +40,8 @@ pub struct Inputs<'a> {
     pub now: Time,
     /// The question is about the repository as it is now, and not about its past or a proposal.
     pub is_present: bool,
-    view_cache: Arc<ViewCache>,
+    /// Holds for this model and this catalog only.
+    pub view_cache: Arc<ViewCache>,
     settings_key: OnceLock<Option<Key>>,
 }
 

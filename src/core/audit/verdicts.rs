@@ -100,7 +100,9 @@ pub fn judge(inputs: &Inputs<'_>, id: &TableId, rules: RuleSet) -> Result<TableR
     if inputs.model.policy().excludes(id) && !inputs.model.index().has(id) {
         return Ok(TableResult::default());
     }
-    if let Some(memo) = inputs.tables.verdicts()
+    // Judging a few tables takes less time than reading the verdicts of a whole lake.
+    if !inputs.scope.is_a_few_tables()
+        && let Some(memo) = inputs.tables.verdicts()
         && let Some(grounds) = Grounds::of(inputs, id, rules)?
         && let Some(verdict) = remembered(Some(memo), &grounds, || Ok(grounds.judge(id, inputs)))?
     {

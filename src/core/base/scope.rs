@@ -48,6 +48,14 @@ impl Scope {
         }
     }
 
+    pub fn is_a_few_tables(&self) -> bool {
+        const FEW: usize = 8;
+        match self {
+            Self::Selected(selectors) => selectors.len() <= FEW && self.tables().is_some(),
+            Self::Tables(ids) => ids.len() <= FEW,
+        }
+    }
+
     fn any(
         &self,
         selects: impl Fn(&Selector) -> bool,
