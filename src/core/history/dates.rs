@@ -30,7 +30,7 @@ pub struct DatingEvent {
 #[derive(Default)]
 pub struct DriftDates {
     standing: BTreeMap<DriftKey, Since>,
-    announced: Vec<(DriftKey, Option<Date>)>,
+    announced: BTreeMap<DriftKey, Option<Date>>,
     /// The table was governed and readable after the last event, so the absence of a drift meant something.
     was_compared: bool,
     last_compared: Option<Time>,
@@ -53,7 +53,8 @@ impl DriftDates {
         }
         self.standing.extend(before.into_iter().filter(|((_, subject), _)| is_hidden(subject, state)));
         self.is_past_hidden &= state.is_unreadable;
-        self.announced.clone_from(&state.announced);
+        // Of two for one key, the first counts.
+        self.announced = state.announced.iter().rev().cloned().collect();
         self.was_compared = state.is_governed && !state.is_unreadable;
         if !state.is_governed {
             self.last_compared = None;
@@ -68,8 +69,8 @@ impl DriftDates {
         if self.is_past_hidden {
             return Since::unknown(Cause::HiddenByShallowClone);
         }
-        let announcement = self.announced.iter().find(|(announced, _)| announced == key);
-        let overdue_from = announcement.and_then(|(_, planned)| (*planned)?.succ_opt()).map(start_of_day);
+        let announcement = self.announced.get(key);
+        let overdue_from = announcement.and_then(|planned| (*planned)?.succ_opt()).map(start_of_day);
         if let Some(from) = overdue_from.filter(|from| *from <= event.at) {
             return Since { first_seen: Some(from), last_clean: None, cause: Cause::PlannedDatePassed };
         }

@@ -1,6 +1,6 @@
 //! An episode is one rule's finding on one subject, from when it appears until it goes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use chrono::TimeDelta;
 
@@ -59,10 +59,6 @@ impl Episode {
     pub fn length(&self, now: Time) -> Option<TimeDelta> {
         Some((self.resolved.map_or(now, |(at, _)| at) - self.start()?).max(TimeDelta::zero()))
     }
-
-    fn is(&self, finding: &Finding) -> bool {
-        self.rule == finding.rule && self.subject == finding.subject
-    }
 }
 
 /// One point, and what changed since the one before.
@@ -97,32 +93,32 @@ impl Episodes {
             .iter()
             .filter(|finding| finding.rule.is(Property::Dated) && filter.admits(finding));
         let (announced, standing): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.announced);
+        let [announced_keys, standing_keys] = [&announced, &standing]
+            .map(|all| HashSet::<_>::from_iter(all.iter().map(|it| (it.rule, &it.subject))));
         let has_ended = |episode: &mut Episode| {
-            let is_among = |findings: &[&Finding]| findings.iter().any(|finding| episode.is(finding));
-            let can_tell =
-                !result.is_unreadable || !is_hidden(&episode.subject, &result.drift) || is_among(&announced);
-            can_tell && !is_among(&standing)
+            let key = (episode.rule, &episode.subject);
+            let can_tell = !result.is_unreadable
+                || !is_hidden(&episode.subject, &result.drift)
+                || announced_keys.contains(&key);
+            can_tell && !standing_keys.contains(&key)
         };
         for mut episode in state.open.extract_if(.., has_ended) {
             episode.resolved = Some((step.moment.at, step.resolver(id, &episode)));
             self.closed.push(episode);
         }
+        let mut open: BTreeMap<_, _> =
+            state.open.drain(..).map(|it| ((it.rule, it.subject.clone()), it)).collect();
         for finding in standing {
+            let key = (finding.rule, finding.subject.clone());
             // A refuted claim has its date from the evidence.
-            let since = finding
-                .context()
-                .since
-                .as_ref()
-                .or_else(|| state.dates.since(&(finding.rule, finding.subject.clone())));
+            let since = finding.context().since.as_ref().or_else(|| state.dates.since(&key));
             let Some(since) = since else { continue };
-            let known = state.open.iter().position(|episode| episode.is(finding));
+            let known = open.get(&key).map(|episode| episode.opened);
             // A waiver ends no episode, and what it has always covered starts none.
             if known.is_none() && finding.waived.is_some() {
                 continue;
             }
-            let opened = known.map_or(step.moment.at, |place| state.open.swap_remove(place).opened);
-            state.open.reserve_exact(1);
-            state.open.push(Episode {
+            let episode = Episode {
                 rule: finding.rule,
                 subject: finding.subject.clone(),
                 severity: finding.severity,
@@ -130,10 +126,14 @@ impl Episodes {
                 values: finding.values(),
                 is_waived: finding.waived.is_some(),
                 since: since.clone(),
-                opened,
+                opened: known.unwrap_or(step.moment.at),
                 resolved: None,
-            });
+            };
+            open.insert(key, episode);
         }
+        // A lake has many tables with one episode each, for which a map would take far more room.
+        state.open = open.into_values().collect();
+        state.open.shrink_to_fit();
     }
 
     /// Since when a finding has stood, waived or not.
