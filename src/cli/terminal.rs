@@ -107,6 +107,7 @@ impl Terminal {
                     .next_step
                     .iter()
                     .try_for_each(|step| indented(1).styled(DIM, "hint:").then(" ").then(step).write(out))?;
+                problem.lines.iter().try_for_each(|text| indented(0).then(text).write(out))?;
             }
             let more = error.problems().len().saturating_sub(MOST_PROBLEMS);
             if more > 0 { styled(DIM, format!("and {} more", grouped(more))).write(out) } else { Ok(()) }

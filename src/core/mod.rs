@@ -5,7 +5,7 @@ pub mod annotate;
 pub mod audit;
 pub mod base;
 pub mod catalog;
-pub mod environment;
+pub mod estate;
 pub mod history;
 pub mod lineage;
 pub mod model;

@@ -180,14 +180,13 @@ impl Manifest {
     }
 
     /// A node for whose schema `rename` gives nothing is no longer a table of the lake.
-    pub fn map_databases(&mut self, rename: impl Fn(&Name) -> Option<Name>) {
+    pub fn map_databases(&mut self, rename: impl Fn(&Name) -> Result<Option<Name>>) -> Result<()> {
         for node in self.nodes.values_mut().chain(self.sources.values_mut()) {
-            node.schema = node
-                .schema
-                .as_deref()
-                .and_then(|schema| rename(&super::sql::unquoted(schema)))
-                .map(|name| name.as_str().to_owned());
+            let renamed =
+                node.schema.as_deref().map(|schema| rename(&super::sql::unquoted(schema))).transpose()?;
+            node.schema = renamed.flatten().map(|name| name.as_str().to_owned());
         }
+        Ok(())
     }
 
     /// `file` is its name in messages.

@@ -20,8 +20,10 @@ pub fn declared_sources(manifest: &Manifest) -> DeclaredSources {
 /// Whether an earlier export wrote this source. If those counted, every second export would be empty.
 /// A manifest keeps no comments, so the signs are the file's name and the quoting that every export sets.
 fn is_exported(Relation { node, table, .. }: &Relation<'_>) -> bool {
-    let file = format!("/{}/{}.yml", stem(&table.database), stem(&table.table));
-    node.original_file_path.replace('\\', "/").ends_with(&file)
+    // The folder has the model's name for the database, which is the source's name where a map changes it.
+    let path = node.original_file_path.replace('\\', "/");
+    let mut folders = [stem(&table.database)].into_iter().chain(node.source_name.clone());
+    folders.any(|folder| path.ends_with(&format!("/{folder}/{}.yml", stem(&table.table))))
         && node.quoting["schema"] == true
         && node.quoting["identifier"] == true
 }

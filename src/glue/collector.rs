@@ -1,6 +1,5 @@
 //! Gathers the inputs of one import into tables by database.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::canonical::{canonical, pattern_warnings};
@@ -11,22 +10,20 @@ use super::wrong_input::{USE_GET_TABLES, look_alike};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::time::{Time, parse_start};
-use crate::core::catalog::observe::SeenDatabase;
+use crate::core::catalog::observe::{Export, SeenDatabase, Sightings};
+use crate::core::catalog::origin::Origin;
 use crate::core::catalog::updates::TableUpdate;
 
-/// What one snapshot will observe.
-#[derive(Debug, Default)]
-pub struct Export {
-    /// Set only for a table's past version, which carries its own time.
-    pub at: Option<Time>,
-    pub databases: BTreeMap<Name, SeenDatabase>,
-}
+const BY_SOURCE: &str =
+    "import each account and region with its own --source, or from a folder named ACCOUNT/REGION";
 
 pub struct Collector<'a> {
     options: Options<'a>,
     /// The input that is being read.
     pub file: String,
-    current: Export,
+    current: Sightings,
+    /// The account of some tables that were passed over, since another source owns them.
+    other_owner: Option<Text>,
     /// One export for each past version of a table, with its version number.
     versions: Vec<(Export, u64)>,
     pages: Vec<Page>,
@@ -39,7 +36,7 @@ pub struct Collector<'a> {
 impl<'a> Collector<'a> {
     pub fn new(options: Options<'a>) -> Self {
         let (file, current, versions, pages) = Default::default();
-        Self { options, file, current, versions, pages, own_database: None, failure: None }
+        Self { options, file, current, versions, pages, other_owner: None, own_database: None, failure: None }
     }
 
     pub fn abort_on<E: serde::de::Error>(&mut self, result: Result<()>) -> Result<(), E> {
@@ -52,8 +49,11 @@ impl<'a> Collector<'a> {
 
     pub fn add_page(&mut self, mut page: Page) {
         page.databases.extend(self.options.database.cloned());
+        if page.databases.is_empty() && page.length > 0 {
+            return;
+        }
         for database in &page.databases {
-            self.current.databases.entry(database.clone()).or_default();
+            self.current.entry(database.clone()).or_default();
         }
         self.pages.push(page);
     }
@@ -62,22 +62,31 @@ impl<'a> Collector<'a> {
         let position = page.as_ref().map_or(1, |page| page.length + 1);
         let update = update_of(&table);
         let (id, catalog_id, bytes) = self.prepare(table, position)?;
-        let content = (self.options.keep)(&bytes)?;
+        let is_anothers = catalog_id.as_deref().is_some_and(self.options.is_of_another_source);
         if let Some(page) = page {
             page.length += 1;
-            page.databases.insert(id.database.clone());
+            page.databases.extend((!is_anothers).then(|| id.database.clone()));
         }
-        let database = self.current.databases.entry(id.database.clone()).or_default();
+        // The owner's own export is the record of such a table. Only the name of a link to its database is kept.
+        if is_anothers {
+            self.other_owner.clone_from(&catalog_id);
+            if let Some(link) = self.options.database {
+                self.current.entry(link.clone()).or_default().origin.catalog_id = catalog_id;
+            }
+            return Ok(());
+        }
+        let content = (self.options.keep)(&bytes)?;
+        let database = self.current.entry(id.database.clone()).or_default();
         if let Some((known, other)) =
-            database.catalog_id.as_ref().zip(catalog_id.as_ref()).filter(|(a, b)| a != b)
+            database.origin.catalog_id.as_ref().zip(catalog_id.as_ref()).filter(|(a, b)| a != b)
         {
             return Err(Error::new(format!(
                 "database {} comes with CatalogId {known} and with {other}",
                 id.database
             ))
-            .next("import each account by itself, with --database NAME or --catalog-branch NAME"));
+            .next(BY_SOURCE));
         }
-        database.catalog_id = database.catalog_id.take().or(catalog_id);
+        database.origin.catalog_id = database.origin.catalog_id.take().or(catalog_id);
         database.may_have_views |= super::may_be_view(&bytes);
         if let Some(update) = update {
             let newest = database.updates.entry(id.table.clone()).or_insert(update);
@@ -90,7 +99,7 @@ impl<'a> Collector<'a> {
                 return Err(Error::new(format!(
                     "table {id} occurs twice among the inputs, with different contents"
                 ))
-                .next("import exports of different times one by one, each with its --at"));
+                .next(format!("if they are of different times, import them one by one, each with its --at; if of different catalogs, {BY_SOURCE}")));
             }
         }
         Ok(())
@@ -107,13 +116,13 @@ impl<'a> Collector<'a> {
         })?;
         let exported = SeenDatabase {
             whole: false,
-            catalog_id,
+            origin: Origin { catalog_id, ..self.origin() },
             updates: [(id.table.clone(), update)].into(),
             tables: [(id.table, (self.options.keep)(&bytes)?)].into(),
             may_have_views: super::may_be_view(&bytes),
         };
         self.versions.push((
-            Export { at: Some(update.at), databases: [(id.database, exported)].into() },
+            Export { at: Some(update.at), ..self.export([(id.database, exported)].into()) },
             number.unwrap_or_default(),
         ));
         Ok(())
@@ -149,6 +158,17 @@ impl<'a> Collector<'a> {
         Ok((TableId::new(&database, &name), catalog_id, bytes))
     }
 
+    /// That of every database of the inputs, but for its catalog id.
+    fn origin(&self) -> Origin {
+        let own_name = self.own_database.clone().filter(|own| Some(own) != self.options.database);
+        Origin { catalog_id: None, source: self.options.source.cloned(), own_name }
+    }
+
+    fn export(&self, databases: Sightings) -> Export {
+        let by_source = [(self.options.source.cloned(), databases)].into();
+        Export { by_source, is_complete: self.options.complete, ..Export::default() }
+    }
+
     fn require_one_database(&mut self, own: Option<Name>) -> Result<()> {
         let Some(own) = own else { return Ok(()) };
         let first = self.own_database.get_or_insert_with(|| own.clone());
@@ -162,30 +182,41 @@ impl<'a> Collector<'a> {
     /// The snapshots to make, oldest first, and warnings about them.
     pub fn finish(mut self) -> Result<(Vec<Export>, Vec<String>)> {
         let mut warnings = pattern_warnings(self.options.volatile_parameters);
-        let has_tables = !self.pages.is_empty() || !self.current.databases.is_empty();
+        let has_tables = !self.pages.is_empty() || !self.current.is_empty();
         if !self.versions.is_empty() && has_tables {
-            return Err(Error::new(
-                "the inputs mix `get-table-versions` output, which has its own times, with other exports",
-            )
-            .next("import the two kinds one after the other"));
+            return Err(mixed_with_versions());
         }
         if !self.versions.is_empty() {
             self.versions.sort_by_key(|(export, number)| (export.at, *number));
             return Ok((self.versions.into_iter().map(|(export, _)| export).collect(), warnings));
         }
-        let found = whole_databases(&self.pages, &self.options)?;
-        for (name, database) in &mut self.current.databases {
+        if let Some(account) = self.other_owner.as_ref().filter(|_| self.current.is_empty()) {
+            warnings.push(format!(
+                "{}: its tables belong to the account {account}, and are recorded from that source's own export",
+                self.file
+            ));
+            return Ok((Vec::new(), warnings));
+        }
+        let (found, origin) = (whole_databases(&self.pages, &self.options)?, self.origin());
+        for (name, database) in &mut self.current {
+            database.origin = database.origin.or(&origin);
             database.whole = found.whole.contains(name);
         }
-        self.current.databases.retain(|_, database| database.whole || !database.tables.is_empty());
-        if self.current.databases.is_empty() && (!self.options.complete || self.pages.is_empty()) {
+        self.current.retain(|_, database| database.whole || !database.tables.is_empty());
+        if self.current.is_empty() && (!self.options.complete || self.pages.is_empty()) {
             return Err(
                 Error::new(format!("{}: there is no table to record", self.file)).next(USE_GET_TABLES)
             );
         }
         warnings.extend(found.notices);
-        Ok((vec![self.current], warnings))
+        let databases = std::mem::take(&mut self.current);
+        Ok((vec![self.export(databases)], warnings))
     }
+}
+
+pub fn mixed_with_versions() -> Error {
+    Error::new("the inputs mix `get-table-versions` output, which has its own times, with other exports")
+        .next("import the two kinds one after the other")
 }
 
 fn update_of(table: &Json<'_>) -> Option<TableUpdate> {

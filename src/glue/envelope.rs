@@ -47,7 +47,7 @@ impl<'de> Visitor<'de> for Document<'_, '_> {
         {
             items += 1;
         }
-        if items == 0 || !page.databases.is_empty() {
+        if items == 0 || page.length > 0 {
             self.collector.add_page(page);
         }
         Ok(())

@@ -21,7 +21,7 @@ mod unchecked;
 mod view;
 mod wrong_input;
 
-pub use self::collector::Export;
+pub use self::collector::mixed_with_versions;
 pub use self::options::Options;
 pub use self::reader::ExportReader;
 pub use self::table::read_table;

@@ -1,12 +1,15 @@
 //! What the user says about the inputs of one import.
 
 use crate::core::base::error::Result;
-use crate::core::base::name::ObjectId;
-use crate::core::base::name::{Name, Text};
+use crate::core::base::name::{Name, ObjectId, Text};
+use crate::core::model::source::Label;
 
 pub struct Options<'a> {
     /// Records every table under this name.
     pub database: Option<&'a Name>,
+    pub source: Option<&'a Label>,
+    /// Whether a `CatalogId` is that of another listed source, whose tables these inputs show only through a link.
+    pub is_of_another_source: &'a dyn Fn(&str) -> bool,
     /// The inputs may lack tables that exist, so none counts as removed.
     pub partial: bool,
     /// The inputs are the whole catalog.

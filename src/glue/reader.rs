@@ -4,11 +4,12 @@ use std::io::BufRead;
 
 use serde::de::DeserializeSeed;
 
-use super::collector::{Collector, Export};
+use super::collector::Collector;
 use super::envelope::Document;
 use super::options::Options;
 use super::wrong_input::USE_GET_TABLES;
 use crate::core::base::error::{Error, Result};
+use crate::core::catalog::observe::Export;
 
 pub struct ExportReader<'a> {
     collector: Collector<'a>,

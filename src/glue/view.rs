@@ -107,7 +107,9 @@ fn query_in(
         sql: expanded.or(Some(written.clone())),
         dialect,
         default_catalog: name(parameters.get("view.catalogAndNamespace.part.0")),
-        default_database: spark_default.or_else(|| Some(id.database.clone())),
+        default_database: spark_default
+            .or_else(|| name(table.get("DatabaseName")))
+            .or_else(|| Some(id.database.clone())),
         ..ViewQuery::default()
     };
     Some((query, written))

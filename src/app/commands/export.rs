@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::app::load::audit_data::Selection;
@@ -17,14 +18,14 @@ use crate::core::base::selector::Selector;
 use crate::core::base::words::did_you_mean;
 use crate::core::catalog::Catalog;
 use crate::core::model::{Model, ModelSource};
-use crate::core::schema::dataset::Dataset;
-use crate::core::schema::dataset::Kind;
-use crate::core::view::export::ExportOptions;
+use crate::core::schema::dataset::{Dataset, Kind};
 use crate::core::view::export::{
-    ExportContents, ExportFile, ExportFormat, ExportSummary, ExportedTable, LARGEST_CODEOWNERS, ListedTable,
+    ExportContents, ExportFile, ExportFormat, ExportOptions, ExportSummary, ExportedTable,
+    LARGEST_CODEOWNERS, ListedTable,
 };
+use crate::dbt;
 use crate::files::export_folder::{File, Folder, Plan};
-use crate::{dbt, yaml};
+use crate::yaml;
 
 /// So many tables' files are in memory at once.
 const BATCH: usize = 512;
@@ -60,18 +61,19 @@ pub fn export(
     let (tables, scope, no_catalog) = (&tables, &Scope::default(), Catalog::default());
     let inputs = Inputs::new(&model, at.as_ref().map_or(&no_catalog, |at| &at.catalog), tables, scope, now);
     let is_view = |dataset: &Dataset| dataset.kind == Some(Kind::View);
-    let origins = if (format.names_catalogs || model.loaded().datasets().any(is_view)) && snapshots.exist()? {
-        snapshots.branch()?.catalog()?
-    } else {
-        Catalog::default()
-    };
+    let needs_origins =
+        format.names_catalogs || !model.policy().sources.is_empty() || model.loaded().datasets().any(is_view);
+    let origins =
+        if needs_origins && snapshots.exist()? { snapshots.branch()?.catalog()? } else { Catalog::default() };
     let newest = Inputs::new(&model, &origins, tables, scope, now);
     let declared = except.map(|path| read_manifest(&context.folder, path)).transpose()?;
     let declared = declared.as_ref().map(dbt::declared_sources).unwrap_or_default();
     let options = ExportOptions {
         declared,
         catalog_branch: snapshots.branch_name.to_owned(),
-        environment: snapshots.environment.cloned(),
+        environment: snapshots.naming.environment.cloned(),
+        has_several_catalogs: !model.policy().sources.is_empty()
+            || !origins.databases.values().filter_map(|it| it.origin.place()).all_equal(),
         today: now.date_naive(),
         ..options
     };
@@ -93,7 +95,7 @@ pub fn export(
         let mut omissions = table.faults();
         let files = Vec::from_iter((format.table)(&table, &mut omissions).into_iter().map(file_of));
         console.step();
-        Ok::<_, Error>((files, omissions, table.marks()))
+        Ok::<_, Error>((files, omissions, table.marks(), table.place()))
     };
 
     // Nothing is written until everything was rendered, and nothing was found in the way.
@@ -108,7 +110,10 @@ pub fn export(
     for batch in datasets.chunks(BATCH) {
         let rendered: Vec<_> = batch.par_iter().map(|dataset| render(dataset)).collect();
         for (dataset, rendered) in batch.iter().zip(rendered) {
-            let (mut files, omissions, marks) = rendered?;
+            let (mut files, omissions, marks, place) = rendered?;
+            if let Some(place) = place.filter(|_| format.names_catalogs && !files.is_empty()) {
+                *exported.places.entry(place).or_default() += 1;
+            }
             files.retain(|file| plan.add(&folder, file));
             exported.written += files.len();
             bytes += files.iter().map(|file| file.text.capacity()).sum::<usize>();

@@ -31,7 +31,8 @@ pub fn history(workspace: &Workspace<'_>, query: &HistoryQuery) -> Result<Histor
     let line = if fixed.is_some() { Vec::new() } else { models.governed_commits()? };
     warn_if_cut(console, &timeline, &line);
     let model = fixed.map_or_else(|| models.empty(), |files| models.load(files, &query.scope))?;
-    let filter = Filter { skips_unused_waivers: snapshots.environment.is_some(), ..query.filter.clone() };
+    let filter =
+        Filter { skips_unused_waivers: snapshots.naming.environment.is_some(), ..query.filter.clone() };
     let (past, commit) = (Past { models, timeline: &timeline, tables: &tables }, model.files.commit());
     let mut replay = Replay::new(past, (model, commit), &line, &query.scope, filter);
     replay.run(&Scope::default(), Stretch::default())?;

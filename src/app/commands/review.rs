@@ -61,8 +61,9 @@ pub fn review(workspace: &Workspace<'_>, revision: Option<&str>, base: Option<&s
 
 /// Those on the branches that the base names, since a proposal must not pick its own evidence.
 fn snapshots_named_by<'w>(base: &'w Policy, mut snapshots: Snapshots<'w>) -> Result<Snapshots<'w>> {
-    snapshots.environment = snapshots.environment.map(|it| base.environment(&it.name)).transpose()?;
-    snapshots.branch_name = snapshots.context.branch_of(base, snapshots.environment);
+    snapshots.naming.environment =
+        snapshots.naming.environment.map(|it| base.environment(&it.name)).transpose()?;
+    snapshots.branch_name = snapshots.context.branch_of(base, snapshots.naming.environment);
     Ok(snapshots)
 }
 

@@ -6,6 +6,7 @@ use crate::app::load::snapshots::Snapshots;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::ObjectId;
 use crate::core::base::words::{count, joined, some_of};
+use crate::core::estate::naming::Naming;
 use crate::core::outcome::Synced;
 use crate::store::{CatalogBranch, EvidenceBranch, Push};
 
@@ -77,7 +78,7 @@ fn sync_branch(
         let Some(tip) = synced.tip.filter(|tip| push && Some(*tip) != theirs) else { return Ok(synced) };
         // Reading it proves that the branch is ours to push.
         match shared {
-            SharedBranch::Catalog => drop(snapshots.branch()?.of_environment(None).catalog()?),
+            SharedBranch::Catalog => drop(snapshots.branch()?.with_naming(Naming::default()).catalog()?),
             SharedBranch::Evidence(evidence) => evidence.require_readable(tip)?,
         }
         match repo.push(remote, branch, tip)? {

@@ -1,12 +1,14 @@
 //! Loads both sides of an audit.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::exports::{Exports, read_exports};
 use super::model_files::ModelFiles;
 use super::point::Point;
 use super::snapshots::{CatalogAt, Snapshots};
 use super::stored_model::StoredModel;
-use super::tables::{Exports, Tables, read_exports};
+use super::tables::Tables;
 use super::workspace::Workspace;
 use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::Result;
@@ -15,7 +17,7 @@ use crate::core::base::time::Time;
 use crate::core::catalog::observe::Observer;
 use crate::core::catalog::version::CatalogVersion;
 use crate::core::catalog::{Catalog, Stamp};
-use crate::core::environment::{catalog_in_model, require_not_of_production};
+use crate::core::estate::environment::require_right_environment;
 use crate::core::history::Caveat;
 use crate::core::lineage::views::ViewCache;
 use crate::core::model::{ModelSource, ModelVersion};
@@ -119,16 +121,26 @@ fn catalog_of_exports(
     exports: &Exports,
     tables: &Tables<'_>,
 ) -> Result<CatalogAt> {
-    let Snapshots { context, policy, .. } = *snapshots;
+    let Snapshots { context, policy, naming, .. } = *snapshots;
     let (mut catalog, none) = (Catalog::default(), Catalog::default());
+    let has_maps = naming.environment.is_some() || !naming.sources.is_empty();
+    let production = if has_maps { snapshots.production()? } else { Catalog::default() };
     for (export, order) in read_exports(context, policy, exports, &tables.blobs)?.into_iter().zip(0..) {
         let stamp = Stamp { at: context.now(), order, commit: None };
-        if let Some(environment) = snapshots.environment {
-            require_not_of_production(environment, &export.databases, None, &snapshots.production()?)?;
+        let export =
+            naming.with_sources(export, if naming.environment.is_some() { &none } else { &production })?;
+        if naming.environment.is_some() {
+            require_right_environment(&export, naming.environment, policy, &production)?;
         }
-        let observer = Observer { policy, tables, source: None, complete: false, allow_removals: &[] };
-        catalog.absorb(observer.observe(&export.databases, stamp, &none, &catalog)?);
+        let observer = Observer {
+            policy,
+            tables,
+            in_model: &|_, _| None,
+            complete: BTreeSet::new(),
+            allow_removals: &[],
+        };
+        catalog.absorb(observer.observe(&naming.to_store(export, &none).0, stamp, &none, &catalog)?);
     }
-    snapshots.environment.map_or(Ok(()), |it| catalog_in_model(it, &mut catalog))?;
+    let catalog = naming.catalog_in_model(catalog)?;
     Ok(CatalogAt { version: CatalogVersion::of(None, &catalog), catalog, ..CatalogAt::default() })
 }

@@ -4,6 +4,7 @@ pub mod audit_data;
 pub mod change_log;
 pub mod dating;
 pub mod dbt_manifest;
+pub mod exports;
 mod merges;
 pub mod model_files;
 pub mod model_pair;

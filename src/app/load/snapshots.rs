@@ -8,8 +8,8 @@ use crate::core::base::name::ObjectId;
 use crate::core::base::time::{Time, rfc3339};
 use crate::core::catalog::Catalog;
 use crate::core::catalog::version::CatalogVersion;
+use crate::core::estate::naming::Naming;
 use crate::core::history::Caveat;
-use crate::core::model::environment::Environment;
 use crate::core::model::policy::Policy;
 use crate::store::{
     Blobs, CatalogBranch, DEEPEN, EvidenceBranch, Recorder, Repo, Timeline, mend_last_import,
@@ -33,7 +33,7 @@ pub struct Snapshots<'w> {
     pub(super) is_outside_git: bool,
     pub branch_name: &'w str,
     pub policy: &'w Policy,
-    pub environment: Option<&'w Environment>,
+    pub naming: Naming<'w>,
 }
 
 impl<'w> Snapshots<'w> {
@@ -42,7 +42,7 @@ impl<'w> Snapshots<'w> {
     }
 
     pub fn branch(&self) -> Result<CatalogBranch<'w>> {
-        let branch = CatalogBranch::open(self.repo()?, self.branch_name)?.of_environment(self.environment);
+        let branch = CatalogBranch::open(self.repo()?, self.branch_name)?.with_naming(self.naming);
         for (commit, next) in branch.ignored_edits()? {
             self.context.console.warn(&format!(
                 "commit {} changes the snapshots on {} by hand, and is ignored; {next}",
@@ -53,7 +53,7 @@ impl<'w> Snapshots<'w> {
         Ok(branch)
     }
 
-    /// Production's catalog, whatever the environment. It is empty outside a repository.
+    /// Production's catalog under the names of its snapshots, whatever the environment. It is empty outside a repository.
     pub fn production(&self) -> Result<Catalog> {
         let Ok(repo) = self.repo else { return Ok(Catalog::default()) };
         CatalogBranch::open(repo, &self.policy.catalog_branch)?.catalog()
@@ -65,10 +65,10 @@ impl<'w> Snapshots<'w> {
     }
 
     pub fn tables(&self) -> Tables<'w> {
-        Tables::new(self.repo.as_ref().ok(), self.branch_name, self.environment, &self.policy.catalog_names)
+        Tables::new(self.repo.as_ref().ok(), self.branch_name, self.naming, &self.policy.catalog_names)
     }
 
-    /// Those of the environment whose branch has `point`, if this one's does not.
+    /// If `point` is a commit on another environment's catalog branch, switch to that environment.
     pub fn holding(self, point: Option<&Point>) -> Result<Self> {
         let Some(Point::Revision(revision)) = self.settled(point)? else { return Ok(self) };
         let commit = resolve(self.repo()?, &revision)?;
@@ -76,7 +76,7 @@ impl<'w> Snapshots<'w> {
         let others = others.chain([(self.policy.catalog_branch.as_str(), None)]);
         for candidate in [self].into_iter().chain(others.map(|(branch_name, environment)| Self {
             branch_name,
-            environment,
+            naming: Naming { environment, ..self.naming },
             ..self
         })) {
             if CatalogBranch::open(self.repo()?, candidate.branch_name)?.has(commit)? {

@@ -1,29 +1,22 @@
-//! Joins the store's bytes to the Glue reader, for snapshots and for exports on disk.
+//! Joins the store's bytes to the Glue reader.
 
-use std::cell::Cell;
 use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
-use crate::app::context::Context;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::memo;
 use crate::core::base::memo::Memo;
 use crate::core::base::name::{Name, ObjectId, TableId};
 use crate::core::base::time::Time;
 use crate::core::catalog::diff::SnapshotSource;
-use crate::core::environment::table_in_model;
+use crate::core::estate::environment::table_in_model;
+use crate::core::estate::naming::Naming;
 use crate::core::model::environment::Environment;
-use crate::core::model::policy::Policy;
 use crate::core::proof::record::{EvidenceSource, TableEvidence, TableVersion};
 use crate::core::schema::diff::Change;
 use crate::core::schema::table::{ParameterLists, Table, TableSource};
-use crate::files;
-use crate::files::Input;
 use crate::glue;
 use crate::store::{Blobs, CatalogBranch, EvidenceBranch, EvidenceIndex, Repo, Section, Timeline};
-use crate::yaml;
-use std::sync::RwLock;
 
 /// Ends the message of each snapshot whose import marked the Iceberg tables that lack a `metadata_location`.
 pub const MARKS_TRAILER: &str = "Purport-Marks: missing-metadata-location";
@@ -36,7 +29,7 @@ pub struct Tables<'r> {
     pub evidence_until: Option<Time>,
     repo: Option<&'r Repo>,
     branch: &'r str,
-    environment: Option<&'r Environment>,
+    naming: Naming<'r>,
     catalog_names: &'r [Name],
     /// A view is asked for as a table, as a reader of others and as their input.
     views: RwLock<foldhash::HashMap<ObjectId, Arc<Table>>>,
@@ -73,7 +66,7 @@ impl TableSource for Tables<'_> {
             Error::new(format!("the snapshot's file for {id} is not a JSON object"))
                 .next("the catalog branch was edited by hand; import the database again")
         });
-        let table = Arc::new(match self.environment {
+        let table = Arc::new(match self.naming.environment {
             Some(environment) => table_in_model(environment, self.catalog_names, table?)?,
             None => table?,
         });
@@ -126,16 +119,16 @@ impl EvidenceSource for Tables<'_> {
     }
 
     fn environment(&self) -> Option<&Environment> {
-        self.environment
+        self.naming.environment
     }
 
     fn versions(&self, id: &TableId) -> Result<Vec<TableVersion>> {
         let Some(repo) = self.repo else { return Ok(Vec::new()) };
         let mut databases = self.versions.lock().unwrap_or_else(PoisonError::into_inner);
         if !databases.contains_key(&id.database) {
-            let timeline = self.timeline.get_or_init(|| {
-                CatalogBranch::open(repo, self.branch)?.of_environment(self.environment).timeline()
-            });
+            let timeline = self
+                .timeline
+                .get_or_init(|| CatalogBranch::open(repo, self.branch)?.with_naming(self.naming).timeline());
             databases.insert(
                 id.database.clone(),
                 timeline.as_ref().map_err(Clone::clone)?.versions_in(&id.database)?,
@@ -154,14 +147,14 @@ impl<'r> Tables<'r> {
     pub fn new(
         repo: Option<&'r Repo>,
         branch: &'r str,
-        environment: Option<&'r Environment>,
+        naming: Naming<'r>,
         catalog_names: &'r [Name],
     ) -> Self {
         Self {
             blobs: Blobs::new(repo),
             repo,
             branch,
-            environment,
+            naming,
             catalog_names,
             views: RwLock::default(),
             timeline: OnceLock::new(),
@@ -201,55 +194,4 @@ impl<'r> Tables<'r> {
         };
         self.repo.map(read).transpose().map_err(Clone::clone)
     }
-}
-
-/// Export files, and how much of the catalog they show.
-#[derive(Debug, Clone, Default)]
-pub struct Exports {
-    pub paths: Vec<PathBuf>,
-    pub database: Option<Name>,
-    pub partial: bool,
-    pub complete: bool,
-}
-
-const EXPORTS: files::InputKind = files::InputKind {
-    extensions: &["json", "yaml", "jsonl", "ndjson", "yml"],
-    if_empty: "run `aws glue get-tables` again and read what it says",
-};
-
-/// One export per snapshot to make, oldest first. Their tables can then be read from `blobs`.
-pub fn read_exports(
-    context: &Context<'_>,
-    policy: &Policy,
-    exports: &Exports,
-    blobs: &Blobs<'_>,
-) -> Result<Vec<glue::Export>> {
-    let keep = |bytes: &[u8]| blobs.stage(bytes);
-    let (console, folder, since_last_table) = (context.console, &context.folder, Cell::new(0));
-    console.stage("Reading tables", None);
-    let on_table = || {
-        since_last_table.set(0);
-        console.step();
-    };
-    let mut exported = glue::ExportReader::new(glue::Options {
-        database: exports.database.as_ref(),
-        partial: exports.partial,
-        complete: exports.complete,
-        volatile_parameters: &policy.parameters.volatile,
-        on_table: &on_table,
-        keep: &keep,
-    });
-    let read = |path: &PathBuf| match files::open_input(folder, path, &EXPORTS, &since_last_table)? {
-        (name, Input::Json(text)) => exported.read_json(&name, &text),
-        (name, Input::JsonStream(reader)) => exported.stream_json(&name, reader),
-        (name, Input::Text(text)) => {
-            yaml::require_bounded(&name, &text).and_then(|()| exported.read_yaml(&name, &text))
-        }
-    };
-    Error::all(
-        files::expand_inputs(folder, &exports.paths, &EXPORTS)?.iter().map(read).filter_map(Result::err),
-    )?;
-    let (found, notices) = exported.finish()?;
-    notices.iter().for_each(|notice| console.warn(notice));
-    Ok(found)
 }

@@ -9,6 +9,7 @@ use super::type_reader::TypeReader;
 use crate::app::context::Context;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::words::{joined, shell_word};
+use crate::core::estate::naming::Naming;
 use crate::core::model::environment::Environment;
 use crate::core::model::files::POLICY_FILE;
 use crate::core::model::policy::Policy;
@@ -184,7 +185,7 @@ impl<'c> Workspace<'c> {
             is_outside_git: self.is_outside_git,
             branch_name: self.catalog_branch_name(),
             policy: &self.policy,
-            environment: self.environment.as_ref(),
+            naming: Naming { sources: &self.policy.sources, environment: self.environment.as_ref() },
         }
     }
 }

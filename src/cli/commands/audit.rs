@@ -7,8 +7,8 @@ use clap::Args;
 
 use crate::app::commands::audit::{AuditQuery, audit, check};
 use crate::app::load::audit_data::{AuditData, Selection};
+use crate::app::load::exports::Exports;
 use crate::app::load::point::Point;
-use crate::app::load::tables::Exports;
 use crate::cli::args::{FailOn, Points, Selectors, not_blank};
 use crate::cli::findings_output::{FindingsOutput, Renderer};
 use crate::cli::session::{Session, Status};
@@ -17,6 +17,7 @@ use crate::core::audit::totals::Filter;
 use crate::core::base::error::Result;
 use crate::core::base::name::Name;
 use crate::core::base::owner::Owner;
+use crate::core::model::source::Label;
 use crate::core::outcome::Audited;
 use crate::core::rules::Rule;
 use crate::render::text::audit::Detail;
@@ -96,6 +97,9 @@ pub struct Audit {
     /// With --export: as for import
     #[arg(long, requires = "export")]
     complete: bool,
+    /// With --export: as for import
+    #[arg(long, value_name = "LABEL", value_parser = not_blank, requires = "export")]
+    source: Option<String>,
     #[command(flatten)]
     result: ResultOptions,
 }
@@ -103,8 +107,13 @@ pub struct Audit {
 impl Audit {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
         let (workspace, database) = (session.workspace()?, self.database.as_deref().map(Name::lower));
-        let exports =
-            Exports { paths: self.export, database, partial: self.partial, complete: self.complete };
+        let exports = Exports {
+            paths: self.export,
+            database,
+            source: self.source.map(|label| Label(label.into())),
+            partial: self.partial,
+            complete: self.complete,
+        };
         let exports = Some(exports).filter(|exports| !exports.paths.is_empty());
         let data = AuditData::load(
             &workspace,

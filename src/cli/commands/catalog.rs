@@ -6,13 +6,14 @@ use clap::Args;
 
 use crate::app;
 use crate::app::commands::import::{import, retract};
-use crate::app::load::tables::Exports;
+use crate::app::load::exports::Exports;
 use crate::cli::args::{Output, TextOrJson, not_blank};
 use crate::cli::session::{Session, Status};
 use crate::core::base::error::Result;
 use crate::core::base::name::Name;
 use crate::core::base::selector::Selector;
 use crate::core::base::time::{Time, parse_start, to_minute};
+use crate::core::model::source::Label;
 use crate::render::text::line::line;
 use crate::render::{json, text};
 
@@ -23,7 +24,7 @@ use crate::render::{json, text};
 #[derive(Args)]
 #[command(after_help = "Example:\n  aws glue get-tables --database-name sales | purport import -")]
 pub struct Import {
-    /// Files, folders of them, or - for standard input
+    /// Files, folders of them, or - for standard input. A folder whose path ends in a label of `sources` is that source
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// When the export was made; a date stands for its start, UTC [default: now]
@@ -32,13 +33,13 @@ pub struct Import {
     /// Record the tables under this database, whatever their DatabaseName says
     #[arg(long, value_name = "NAME", value_parser = not_blank)]
     database: Option<String>,
-    /// Label the account and region, so that an export from another one is refused
+    /// The account and region that the inputs are from, as ACCOUNT/REGION or another label of `sources`
     #[arg(long, value_name = "LABEL", value_parser = not_blank)]
     source: Option<String>,
     /// Add and update tables, and remove none
     #[arg(long, conflicts_with = "complete")]
     partial: bool,
-    /// The inputs are the whole catalog of their --source; absent databases are empty
+    /// The inputs are the whole catalog of each of their sources; absent databases are empty
     #[arg(long)]
     complete: bool,
     /// Record the loss even if most of a database's tables are gone (all databases, or those matching GLOB)
@@ -64,11 +65,11 @@ impl Import {
                 exports: Exports {
                     paths: self.paths,
                     database,
+                    source: self.source.map(|label| Label(label.into())),
                     partial: self.partial,
                     complete: self.complete,
                 },
                 at: self.at,
-                source: self.source.map(Into::into),
                 allow_removals: self.allow_removals,
                 allow_older: self.allow_older,
             },

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::app::commands::prove;
-use crate::cli::args::{Output, Points, Selectors, Tabular};
+use crate::cli::args::{Output, Points, Selectors, Tabular, not_blank};
 use crate::cli::session::{Session, Status};
 use crate::core::base::error::Result;
 use crate::core::base::time::{Time, parse_start};
+use crate::core::model::source::Label;
 use crate::core::proof::state::ProofState;
 use crate::render::{csv, json, text};
 
@@ -31,12 +32,16 @@ pub struct Prove {
     /// The lists of partitions are unfiltered, so they can prove claims and not only refute them
     #[arg(long)]
     complete: bool,
+    /// Where dbt ran or the partitions were listed, if several sources have a database of their name
+    #[arg(long, value_name = "LABEL", value_parser = not_blank)]
+    source: Option<String>,
 }
 
 impl Prove {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
-        let Self { paths, at, complete } = self;
-        let proved = prove::prove(&session.workspace()?, &prove::Prove { paths, at, complete })?;
+        let Self { paths, at, complete, source } = self;
+        let source = source.map(|label| Label(label.into()));
+        let proved = prove::prove(&session.workspace()?, &prove::Prove { paths, at, complete, source })?;
         session.confirm(|out| text::proofs::proved(out, &proved))
     }
 }

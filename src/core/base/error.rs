@@ -23,6 +23,8 @@ pub struct Problem {
     pub place: Vec<String>,
     pub cause: String,
     pub next_step: Option<String>,
+    /// What the next step says to paste into a file.
+    pub lines: Vec<String>,
 }
 
 /// One or more problems, so that a single run can name every broken file.
@@ -40,6 +42,7 @@ impl Error {
                 place: Vec::new(),
                 cause: cause.into(),
                 next_step: None,
+                lines: Vec::new(),
             }],
         }
     }
@@ -49,6 +52,13 @@ impl Error {
         let step = step.into();
         for problem in &mut self.problems {
             problem.next_step.get_or_insert_with(|| step.clone());
+        }
+        self
+    }
+
+    pub fn with_lines(mut self, lines: Vec<String>) -> Self {
+        if let Some(last) = self.problems.last_mut() {
+            last.lines = lines;
         }
         self
     }

@@ -6,7 +6,9 @@
 pub mod coverage;
 pub mod diff;
 pub mod freshness;
+pub mod lookup;
 pub mod observe;
+pub mod origin;
 pub mod updates;
 pub mod version;
 
@@ -15,11 +17,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use self::origin::{Origin, OtherNames};
 use crate::core::base::error::Result;
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
 use crate::core::base::time::Time;
-use crate::core::model::environment::Environment;
-use crate::core::schema::link_target::LinkTarget;
+use crate::core::model::source::Label;
 use crate::core::schema::table::{ParameterLists, Table, TableSource};
 
 /// When something was observed, and by which snapshot. Later stamps win.
@@ -35,35 +37,6 @@ pub struct Stamp {
 /// The id of each table's stored content, by table name.
 pub type Listing = BTreeMap<Name, ObjectId>;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Origin {
-    pub catalog_id: Option<Text>,
-    pub source: Option<Text>,
-}
-
-impl Origin {
-    /// The catalog that a query must name, such as `s3tablescatalog/BUCKET`. `None` for the default one.
-    pub fn catalog_name(&self) -> Option<&str> {
-        self.catalog_id.as_ref()?.split_once(':').map(|(_account, name)| name)
-    }
-
-    /// The first setting that both origins state differently: its name, this value and the other's.
-    pub fn conflict_with<'a>(&'a self, other: &'a Origin) -> Option<(&'static str, &'a Text, &'a Text)> {
-        let pairs =
-            [("CatalogId", &self.catalog_id, &other.catalog_id), ("--source", &self.source, &other.source)];
-        let stated =
-            pairs.into_iter().filter_map(|(what, own, other)| Some((what, own.as_ref()?, other.as_ref()?)));
-        stated.into_iter().find(|(_, own, other)| own != other)
-    }
-
-    pub fn or(&self, older: &Origin) -> Origin {
-        Origin {
-            catalog_id: self.catalog_id.clone().or_else(|| older.catalog_id.clone()),
-            source: self.source.clone().or_else(|| older.source.clone()),
-        }
-    }
-}
-
 /// Tables that an export lacked, or showed without columns. So many were lost at once that the export
 /// is doubted, and their earlier state is kept.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -76,8 +49,8 @@ pub struct DoubtedLoss {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Database {
-    /// Its name in the snapshots, if it is read under the model's name for it.
-    pub stored_as: Option<Name>,
+    /// `None` if it is read under the name that snapshots have for it.
+    pub other_names: Option<Arc<OtherNames>>,
     pub origin: Origin,
     pub whole: Option<Stamp>,
     /// Tables seen after the newest whole observation.
@@ -91,6 +64,20 @@ pub struct Database {
 impl Database {
     fn empty() -> Self {
         Self { has_no_views: true, ..Self::default() }
+    }
+
+    /// `name` is the one that it is read under.
+    pub fn name_in_snapshots<'a>(&'a self, name: &'a Name) -> &'a Name {
+        self.other_names.as_ref().map_or(name, |names| &names.in_snapshots)
+    }
+
+    /// The name that queries must use for it.
+    pub fn name_in_glue(&self, name: &Name) -> Name {
+        self.origin.name_in_glue(self.name_in_snapshots(name))
+    }
+
+    pub fn name_in_source<'a>(&'a self, name: &'a Name) -> &'a Name {
+        self.other_names.as_ref().map_or(name, |names| &names.in_source)
     }
 
     /// When `table` was last seen, present or absent.
@@ -113,17 +100,17 @@ impl Database {
         self.held.iter().flat_map(|held| &held.tables).filter(|table| self.is_held(table))
     }
 
-    fn absorb(&mut self, mut other: Database) {
-        self.origin = if other.newest() > self.newest() {
-            other.origin.or(&self.origin)
+    pub fn absorb(&mut self, mut other: Database) {
+        if other.newest() > self.newest() || self.newest().is_none() {
+            self.origin = other.origin.or(&self.origin);
+            self.other_names = other.other_names.take().or(self.other_names.take());
         } else {
-            self.origin.or(&other.origin)
-        };
-        self.stored_as = self.stored_as.take().or(other.stored_as.clone());
-        other.stored_as.clone_from(&self.stored_as);
+            self.origin = self.origin.or(&other.origin);
+        }
         // The newer whole observation says which tables exist; single tables seen since then go on top.
         if other.whole > self.whole {
             other.origin = self.origin.clone();
+            other.other_names = self.other_names.take();
             std::mem::swap(self, &mut other);
         }
         self.has_no_views &= other.has_no_views || other.seen.values().all(|seen| Some(*seen) < self.whole);
@@ -142,7 +129,7 @@ impl Database {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CompleteImport {
     pub stamp: Stamp,
-    pub source: Option<Text>,
+    pub source: Option<Label>,
     pub catalog_ids: BTreeSet<Text>,
     /// Databases that it saw only in part, and therefore does not empty.
     pub except: BTreeSet<Name>,
@@ -205,19 +192,6 @@ impl Catalog {
 
     pub fn content(&self, id: &TableId) -> Option<ObjectId> {
         self.databases.get(&id.database)?.tables.get(&id.table).copied()
-    }
-
-    /// Whether the database of a link's target is the one that has its name here, and not another account's.
-    pub fn may_hold(&self, target: &LinkTarget) -> bool {
-        let account =
-            self.databases.get(&target.table.database).and_then(|it| it.origin.catalog_id.as_deref());
-        account.zip(target.catalog_id.as_ref()).is_none_or(|(own, wanted)| Name::new(own) == *wanted)
-    }
-
-    /// The name that queries must use for a database of the model.
-    pub fn name_there(&self, database: &Name, environment: Option<&Environment>) -> Name {
-        let stored = self.databases.get(database).and_then(|it| it.stored_as.clone());
-        stored.or_else(|| Some(environment?.there(database))).unwrap_or_else(|| database.clone())
     }
 
     pub fn last_seen(&self, id: &TableId) -> Option<Stamp> {
@@ -363,7 +337,7 @@ mod tests {
     #[test]
     fn a_complete_import_leaves_another_sources_databases_alone() {
         let mut other = whole_export(1, "a b");
-        other.databases.values_mut().for_each(|it| it.origin.source = Some("other".into()));
+        other.databases.values_mut().for_each(|it| it.origin.source = Some(Label("other".into())));
         assert_eq!(presences([other, complete(2, Catalog::default())]), [Present(content(1)); 2]);
     }
 

@@ -8,11 +8,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::updates::{TableUpdate, Updates};
-use super::{Catalog, CompleteImport, Database, DoubtedLoss, Listing, Origin, Stamp};
+use super::{Catalog, CompleteImport, Database, DoubtedLoss, Listing, Origin, Stamp, Time};
 use crate::core::base::error::{Error, Result};
-use crate::core::base::name::{Name, ObjectId, TableId, Text};
+use crate::core::base::name::{Name, ObjectId, TableId};
 use crate::core::base::selector::Selector;
 use crate::core::model::policy::Policy;
+use crate::core::model::source::Label;
 use crate::core::schema::table::TableSource;
 
 /// A database may lose this many tables, or half of them, without being doubted.
@@ -22,25 +23,35 @@ const TOLERATED_LOSSES: usize = 5;
 #[derive(Debug, Clone, Default)]
 pub struct SeenDatabase {
     pub whole: bool,
-    pub catalog_id: Option<Text>,
+    pub origin: Origin,
     pub tables: Listing,
     /// Of the tables whose export says when they were written.
     pub updates: BTreeMap<Name, TableUpdate>,
     pub may_have_views: bool,
 }
 
-impl SeenDatabase {
-    pub fn origin(&self, source: Option<&Text>) -> Origin {
-        Origin { catalog_id: self.catalog_id.clone(), source: source.cloned() }
-    }
+pub type Sightings = BTreeMap<Name, SeenDatabase>;
+
+/// What one snapshot will observe.
+#[derive(Debug, Default)]
+pub struct Export {
+    /// Set only for a table's past version, which carries its own time.
+    pub at: Option<Time>,
+    /// Under Glue's names.
+    pub by_source: BTreeMap<Option<Label>, Sightings>,
+    /// It is all of each of its sources.
+    pub is_complete: bool,
+    /// The labels that come from a folder's path, and that `sources` does not have.
+    pub unlisted: BTreeSet<Label>,
 }
 
 pub struct Observer<'a> {
     pub policy: &'a Policy,
     pub tables: &'a dyn TableSource,
-    pub source: Option<Text>,
-    /// The export is all of its source.
-    pub complete: bool,
+    /// The model's name for a database, by which `exclude` and `allow_removals` select it.
+    pub in_model: &'a (dyn Fn(&Name, &Origin) -> Option<Name> + Sync),
+    /// The sources that the export shows all of.
+    pub complete: BTreeSet<Option<Label>>,
     /// Databases whose losses are real, however many.
     pub allow_removals: &'a [Selector],
 }
@@ -49,7 +60,7 @@ impl Observer<'_> {
     /// `then` is the catalog at the time of the export, and `now` the newest one.
     pub fn observe(
         &self,
-        sightings: &BTreeMap<Name, SeenDatabase>,
+        sightings: &Sightings,
         stamp: Stamp,
         then: &Catalog,
         now: &Catalog,
@@ -57,33 +68,36 @@ impl Observer<'_> {
         let mut databases = BTreeMap::new();
         let mut strangers = Vec::new();
         for (name, sighting) in sightings {
-            let origin = sighting.origin(self.source.as_ref());
+            let origin = &sighting.origin;
             let known = now.databases.get(name).map(|database| database.origin.clone()).unwrap_or_default();
-            strangers.extend(stranger(name, &known, &origin));
+            strangers.extend(stranger(&origin.name_in_glue(name), &known, origin));
             databases.insert(name.clone(), self.database(name, sighting, origin.or(&known), stamp, then)?);
         }
         Error::all(strangers)?;
-        if !self.complete {
-            return Ok(Catalog { databases, complete_imports: Vec::new() });
-        }
-        let catalog_ids = sightings.values().filter_map(|sighting| sighting.catalog_id.clone());
-        // A label says by itself which databases are the source's.
-        let catalog_ids = catalog_ids.filter(|_| self.source.is_none()).collect();
-        let mut import =
-            CompleteImport { stamp, source: self.source.clone(), catalog_ids, except: BTreeSet::new() };
-        for (name, known) in &then.databases {
-            if !databases.contains_key(name) && import.speaks_for(&known.origin) {
-                let empty = SeenDatabase { whole: true, ..SeenDatabase::default() };
-                databases
-                    .insert(name.clone(), self.database(name, &empty, known.origin.clone(), stamp, then)?);
+        let mut complete_imports = Vec::new();
+        for source in &self.complete {
+            // A label says by itself which databases are the source's.
+            let unlabelled =
+                sightings.values().map(|it| &it.origin).filter(|it| source.is_none() && it.source.is_none());
+            let catalog_ids = unlabelled.filter_map(|origin| origin.catalog_id.clone()).collect();
+            let mut import =
+                CompleteImport { stamp, source: source.clone(), catalog_ids, except: BTreeSet::new() };
+            for (name, known) in &then.databases {
+                if import.speaks_for(&known.origin) && !databases.contains_key(name) {
+                    let empty = SeenDatabase { whole: true, ..SeenDatabase::default() };
+                    databases.insert(
+                        name.clone(),
+                        self.database(name, &empty, known.origin.clone(), stamp, then)?,
+                    );
+                }
             }
+            let partial = databases
+                .iter()
+                .filter(|(_, it)| it.whole.is_none() && (source.is_none() || it.origin.source == *source));
+            import.except = partial.map(|(name, _)| name.clone()).collect();
+            complete_imports.push(import);
         }
-        import.except = databases
-            .iter()
-            .filter(|(_, found)| found.whole.is_none())
-            .map(|(name, _)| name.clone())
-            .collect();
-        Ok(Catalog { databases, complete_imports: vec![import] })
+        Ok(Catalog { databases, complete_imports })
     }
 
     fn database(
@@ -94,9 +108,10 @@ impl Observer<'_> {
         stamp: Stamp,
         then: &Catalog,
     ) -> Result<Database> {
-        let allowed = self.allow_removals.iter().any(|selector| selector.governs_database(name));
-        let held = match then.databases.get(name).filter(|_| !allowed) {
-            Some(before) => self.mass_loss(name, &before.tables, sighting, stamp)?,
+        let is_guarded =
+            |name: &Name| !self.allow_removals.iter().any(|selector| selector.governs_database(name));
+        let held = match then.databases.get(name).zip((self.in_model)(name, &origin).filter(is_guarded)) {
+            Some((before, in_model)) => self.mass_loss(&in_model, &before.tables, sighting, stamp)?,
             None => None,
         };
         let mut tables = sighting.tables.clone();
@@ -106,7 +121,7 @@ impl Observer<'_> {
         let whole = (sighting.whole && held.is_none()).then_some(stamp);
         let seen = tables.keys().filter(|_| whole.is_none()).map(|table| (table.clone(), stamp)).collect();
         Ok(Database {
-            stored_as: None,
+            other_names: None,
             origin,
             whole,
             seen,
@@ -156,7 +171,7 @@ impl Observer<'_> {
 fn stranger(database: &Name, known: &Origin, new: &Origin) -> Option<Error> {
     let (what, known, new) = known.conflict_with(new)?;
     let cause = format!("database {database} is recorded with {what} {known}, and this has {what} {new}");
-    Some(Error::new(cause).next("record it under another name with --database NAME, or keep another environment apart with --catalog-branch NAME"))
+    Some(Error::new(cause).next("give each account and region its own --source and list them under `sources`, record it under another name with --database NAME, or keep another environment apart with --catalog-branch NAME"))
 }
 
 /// A snapshot keeps the updates of this many of the tables that it changed.
@@ -167,7 +182,7 @@ const MOST_OTHERS: usize = 3;
 
 /// Those that are most likely to give an old export away. Crawlers update every table every night, so keeping
 /// them all would make each snapshot as large as the lake.
-pub fn updates_to_keep(sightings: &BTreeMap<Name, SeenDatabase>, before: &Catalog) -> Updates {
+pub fn updates_to_keep(sightings: &Sightings, before: &Catalog) -> Updates {
     let (mut changed, mut kept) = (Vec::new(), Vec::new());
     for (name, seen) in sightings {
         let mut others = Vec::new();

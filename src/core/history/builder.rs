@@ -87,6 +87,12 @@ impl HistoryBuilder {
             due.extend(if is_for_dates { inputs.table_ids() } else { inputs.ids_to_judge()? });
             due.extend(self.tables.keys().cloned());
         }
+        // A name in a view may mean another source's table once a database has appeared.
+        let has_new_database =
+            before.as_ref().is_some_and(|it| it.databases.len() != inputs.catalog.databases.len());
+        if has_new_database && !model.policy().sources.is_empty() {
+            due.extend(self.readers.values().flatten().cloned());
+        }
         if last_day != Some(today) {
             due.extend(
                 model.index().planned().filter(|(_, date)| has_passed(*date)).map(|(id, _)| id.clone()),

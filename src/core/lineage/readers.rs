@@ -131,7 +131,10 @@ impl<'a> ViewIndex<'a> {
             let query = table.facts.view.as_deref();
             let dialects =
                 query.into_iter().flat_map(|it| it.each_dialect.iter().map(|(_, query)| query).chain([it]));
-            let listed = query.into_iter().flat_map(|it| &it.listed_tables).chain(views.target_of(table));
+            let listed = query
+                .into_iter()
+                .flat_map(|it| &it.listed_tables)
+                .chain(table.dataset.target.as_ref().map(|it| &it.table));
             let written = dialects.flat_map(|query| words(query.sql.as_deref().unwrap_or_default()));
             for word in written.chain(listed.map(|id| first_word(&id.table))).chain([Text::default()]) {
                 let places = by_word.entry(word).or_default();
@@ -201,7 +204,7 @@ impl<'a> ViewIndex<'a> {
         let (mut links, mut hit) = (Vec::new(), Vec::new());
         let Some(id) = subject.table() else { return Ok([links, hit]) };
         for reader in self.readers(&id)?.iter().filter(|view| view.id != id) {
-            if reader.target().is_none() {
+            if !reader.is_link() {
                 hit.extend(is_hit(reader, subject).then(|| reader.clone()));
             } else if let Some(in_link) = subject.moved(&Subject::of_table(&id), &reader.subject()) {
                 hit.extend(self.readers(&reader.id)?.iter().filter(|view| is_hit(view, &in_link)).cloned());

@@ -116,7 +116,7 @@ impl Views<'_> {
             if let Relation::Present(link) = self.relation(&id)?
                 && let Some(target) = self.target_of(&link)
             {
-                let (from, to) = (Subject::of_table(&id), Subject::of_table(target));
+                let (from, to) = (Subject::of_table(&id), Subject::of_table(&target));
                 subjects.extend(Vec::from_iter(subjects.iter().filter_map(|it| it.moved(&from, &to))));
             }
         }

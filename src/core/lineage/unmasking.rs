@@ -141,7 +141,7 @@ impl Views<'_> {
         while let [(source, Derivation::Copy)] = &column.sources[..]
             && let Some(id) = source.table().filter(|_| source.inner().is_empty())
             && !self.meaning(&id)?.reads_a_cycle
-            && let Some(view) = self.get(&id)?.filter(|view| view.target().is_none())
+            && let Some(view) = self.get(&id)?.filter(|view| !view.is_link())
             && let Some(below) = view.lineage.columns.iter().find(|it| Some(&it.name) == source.column())
         {
             column = below.clone();

@@ -1,7 +1,7 @@
 //! Resolves the views of one catalog as they are asked for, each once.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::meaning::TableMeaning;
 use super::query_lineage::{ColumnLineage, Derivation, Formula, QueryLineage, Relation};
@@ -10,6 +10,7 @@ use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
+use crate::core::catalog::lookup::{DatabasesByName, Lookup};
 use crate::core::catalog::{Catalog, Presence};
 use crate::core::model::ModelSource;
 use crate::core::schema::dataset::Element;
@@ -37,9 +38,8 @@ pub struct Link {
 }
 
 impl View {
-    /// For a link.
-    pub fn target(&self) -> Option<&TableId> {
-        self.table.dataset.target.as_ref().map(|target| &target.table)
+    pub fn is_link(&self) -> bool {
+        self.table.dataset.target.is_some()
     }
 
     pub fn subject(&self) -> Subject {
@@ -74,6 +74,7 @@ impl View {
 /// Holds for one model and one catalog.
 #[derive(Default)]
 pub struct ViewCache {
+    databases: OnceLock<DatabasesByName>,
     tables: Mutex<HashMap<TableId, Arc<Table>>>,
     views: Mutex<HashMap<TableId, Option<Arc<View>>>>,
     pub(super) meanings: Mutex<HashMap<TableId, Arc<TableMeaning>>>,
@@ -152,7 +153,7 @@ impl Views<'_> {
             }
             let relation = self.relation(id)?;
             let Relation::Present(link) = &relation else { return Ok(relation) };
-            let Some(target) = self.target_of(link) else { return Ok(relation) };
+            let Some(target) = &self.target_of(link) else { return Ok(relation) };
             locked(&self.cache.dependencies).push((view.clone(), target.clone()));
             // Glue's copy of the target's columns in the link counts only where it is the newer.
             let seen = |id| self.catalog.last_seen(id).map(|stamp| stamp.at);
@@ -163,21 +164,34 @@ impl Views<'_> {
                 behind => behind,
             })
         };
-        let lineage = resolve(query, stored, &relation, &self.model.policy().catalog_names)?;
+        let lookup = self.lookup_from(view);
+        let in_model = |id: &TableId| {
+            let link =
+                lookup.link_named(&id.database).map(|link| (view.clone(), TableId::new(link, &id.table)));
+            locked(&self.cache.dependencies).extend(link);
+            lookup.read_by_view(id)
+        };
+        let lineage = resolve(query, stored, &relation, &self.model.policy().catalog_names, &in_model)?;
         locked(&self.cache.dependencies)
             .extend(lineage.tables.iter().map(|table| (view.clone(), table.clone())));
         Ok(lineage)
     }
 
-    /// The table of this catalog that a link points at.
-    pub(super) fn target_of<'t>(&self, link: &'t Table) -> Option<&'t TableId> {
+    fn lookup_from(&self, id: &TableId) -> Lookup<'_> {
+        let by_name = self.cache.databases.get_or_init(|| DatabasesByName::new(self.catalog));
+        Lookup::from(&id.database, self.catalog, by_name, &self.model.policy().sources)
+    }
+
+    /// The table of the estate that a link points at.
+    pub fn target_of(&self, link: &Table) -> Option<TableId> {
         let target = link.dataset.target.as_ref()?;
-        (self.catalog.may_hold(target) && target.table != link.dataset.id).then_some(&target.table)
+        self.lookup_from(&link.dataset.id).target_of_link(target).filter(|id| *id != link.dataset.id)
     }
 
     fn resolve_link(&self, link: &Table) -> Result<QueryLineage> {
         let mut lineage = QueryLineage { is_parsed: true, ..QueryLineage::default() };
         let target = self.target_of(link);
+        let target = target.as_ref();
         let mut columns = BTreeSet::new();
         let mut add = |table: &Table, lineage: &mut QueryLineage| {
             for name in table.dataset.elements().iter().map(|element| element.name.to_lower()) {

@@ -1,5 +1,6 @@
 //! Another copy of the lake, such as staging, and how its names map to the model's.
 
+use super::database_map::DatabaseMap;
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::schema::format::normal_location;
 
@@ -7,26 +8,9 @@ use crate::core::schema::format::normal_location;
 pub struct Environment {
     pub name: Text,
     pub catalog_branch: String,
-    /// Each database's name there and in the model, in lower case. One `*` may stand in both.
-    pub databases: Vec<(Text, Text)>,
+    pub databases: DatabaseMap,
     /// The start of a location there and in the model.
     pub locations: Vec<(Text, Text)>,
-}
-
-/// `name` rewritten by the first pair that names it, or else by the first whose pattern matches it.
-fn rewritten<'p>(name: &Name, pairs: impl Iterator<Item = (&'p Text, &'p Text)> + Clone) -> Name {
-    let name = name.to_lower();
-    let exact = pairs.clone().find(|(from, _)| *from == name.as_str()).map(|(_, to)| to.to_string());
-    let by_pattern = || {
-        pairs.clone().find_map(|(from, to)| {
-            let (start, end) = from.split_once('*')?;
-            Some(to.replace(
-                '*',
-                name.as_str().strip_prefix(start)?.strip_suffix(end).filter(|it| !it.is_empty())?,
-            ))
-        })
-    };
-    exact.or_else(by_pattern).map_or(name.clone(), |new| Name::new(&new))
 }
 
 /// The rest of `location`, with a slash at its end, if it begins with `start`.
@@ -36,24 +20,14 @@ fn after_start(location: &str, start: &str) -> Option<String> {
 }
 
 impl Environment {
-    /// A database that no entry matches keeps its name.
-    pub fn in_model(&self, database: &Name) -> Name {
-        rewritten(database, self.databases.iter().map(|(there, model)| (there, model)))
-    }
-
     pub fn table_in_model(&self, id: &TableId) -> TableId {
-        TableId::new(&self.in_model(&id.database), &id.table)
-    }
-
-    /// The name that a database of the model has there, going by the map alone.
-    pub fn there(&self, database: &Name) -> Name {
-        rewritten(database, self.databases.iter().map(|(there, model)| (model, there)))
+        TableId::new(&self.databases.in_model(&id.database), &id.table)
     }
 
     /// Whether the map gives this database of the model another name there, so that under this one it is
     /// production's.
     pub fn is_productions(&self, database: &Name) -> bool {
-        self.in_model(database) == *database && self.there(database) != *database
+        self.databases.in_model(database) == *database && self.databases.there(database) != *database
     }
 
     /// Whether `location` lies under the environment's own side of an entry, or else under production's.
@@ -75,7 +49,8 @@ impl Environment {
         // Only the table's own database is looked for, since a folder such as `stg_orders` may be a table's.
         let segment = |segment: &str| {
             let name = segment.split('.').next().unwrap_or(segment);
-            let is_own = Name::new(name) != *database && self.in_model(&Name::new(name)) == *database;
+            let is_own =
+                Name::new(name) != *database && self.databases.in_model(&Name::new(name)) == *database;
             if is_own {
                 format!("{}{}", database.as_str(), &segment[name.len()..])
             } else {
@@ -94,21 +69,10 @@ mod tests {
         let pairs =
             |pairs: &[(&str, &str)]| pairs.iter().map(|(a, b)| (Text::from(*a), Text::from(*b))).collect();
         Environment {
-            databases: pairs(&[("stg_*", "*"), ("stg_shop", "sales")]),
+            databases: DatabaseMap(pairs(&[("stg_*", "*"), ("stg_shop", "sales")])),
             locations: pairs(&[("s3://stg/", "s3://lake/"), ("s3://stg/raw/", "s3://raw/")]),
             ..Environment::default()
         }
-    }
-
-    #[test]
-    fn an_exact_name_wins_over_a_pattern() {
-        let names = ["STG_web", "stg_shop", "stg_", "shared"]
-            .map(|name| staging().in_model(&Name::new(name)).to_string());
-        assert_eq!(names, ["web", "sales", "stg_", "shared"]);
-        assert_eq!(
-            ["sales", "web"].map(|name| staging().there(&Name::new(name)).to_string()),
-            ["stg_shop", "stg_web"]
-        );
     }
 
     #[test]

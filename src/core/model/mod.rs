@@ -1,5 +1,6 @@
 //! Everything that the governed branch says: types, policy and waivers.
 
+pub mod database_map;
 pub mod diff;
 pub mod edit;
 pub mod environment;
@@ -8,6 +9,7 @@ pub mod index;
 pub mod measure;
 pub mod policy;
 pub mod policy_diff;
+pub mod source;
 pub mod waiver;
 pub mod weakening;
 

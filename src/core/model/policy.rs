@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::measure::Measure;
+use super::source::Sources;
 use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::owner::Owner;
@@ -53,6 +54,7 @@ pub struct Policy {
     /// Each owner's names on the git host.
     pub contacts: Vec<(Owner, Text)>,
     pub environments: Vec<Environment>,
+    pub sources: Sources,
 }
 
 /// What holds for the tables that match, governed or not, unless their type says otherwise.
@@ -83,6 +85,7 @@ impl Default for Policy {
             overrides: SelectorList::default(),
             contacts: Vec::new(),
             environments: Vec::new(),
+            sources: Sources::new(),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::Model;
 use super::files::{POLICY_FILE, WAIVERS_FILE};
 use super::policy::{Policy, Severities, TableDefaults};
+use super::source::Source;
 use super::waiver::{Waiver, Waivers};
 use crate::core::base::selector::Selector;
 use crate::core::base::severity::Severity;
@@ -94,9 +95,22 @@ fn settings(policy: &Policy) -> Vec<(&'static str, String)> {
             .push(("environments", format!("takes snapshots of {name} from the branch {catalog_branch}")));
         settings.extend(
             databases
+                .0
                 .iter()
                 .chain(locations)
                 .map(|(there, model)| ("environments", format!("reads {there} in {name} as {model}"))),
+        );
+    }
+    for (label, Source { databases, profile }) in &policy.sources {
+        settings.push(("sources", format!("governs the source {label}")));
+        settings.extend(
+            profile.iter().map(|name| ("sources", format!("reaches {label} with the profile {name}"))),
+        );
+        settings.extend(
+            databases
+                .0
+                .iter()
+                .map(|(there, model)| ("sources", format!("reads {there} in {label} as {model}"))),
         );
     }
     settings.extend(severities(&policy.rules).map(|setting| ("rules", setting)));

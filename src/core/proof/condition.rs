@@ -138,7 +138,7 @@ impl Condition {
             })
         };
         // Resolving fails only if `relation` does.
-        resolve(&query, None, &relation, &[]).unwrap_or_default()
+        resolve(&query, None, &relation, &[], &TableId::clone).unwrap_or_default()
     }
 
     pub fn names_a_column_missing_from(&self, dataset: &Dataset) -> bool {

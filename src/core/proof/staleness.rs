@@ -91,12 +91,9 @@ impl<'a> TablePast<'a> {
             }
             let Some(content) = self.views.catalog.content(&id) else { continue };
             let (table, mut below) = (self.read(&id, content)?, Vec::new());
-            if let Some(target) = &table.dataset.target {
-                let moved =
-                    |field: &Subject| field.moved(&Subject::of_table(&id), &Subject::of_table(&target.table));
-                if self.views.catalog.may_hold(target) {
-                    below.extend(fields.iter().filter_map(moved));
-                }
+            if let Some(target) = self.views.target_of(&table) {
+                let [from, to] = [&id, &target].map(Subject::of_table);
+                below.extend(fields.iter().filter_map(|field| field.moved(&from, &to)));
             } else if let Some(view) = self.views.of_table(&table)?
                 && entered.insert(id)
             {

@@ -7,8 +7,7 @@ rule!("lineage-unknown", Catalog, Info, checks: [Table(check)]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     // A link into an account that is not imported is the usual case, and no gap in this catalog.
-    let Some(state) = input.view.filter(|state| !state.unknown.is_empty() && state.view.target().is_none())
-    else {
+    let Some(state) = input.view.filter(|state| !state.unknown.is_empty() && !state.view.is_link()) else {
         return Vec::new();
     };
     vec![

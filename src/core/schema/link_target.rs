@@ -34,8 +34,12 @@ impl fmt::Display for LinkTarget {
 }
 
 /// As in `eu-west-1`.
-fn is_region(text: &str) -> bool {
-    text.matches('-').count() >= 2 && text.ends_with(|c: char| c.is_ascii_digit())
+pub fn is_region(text: &str) -> bool {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    is_plain
+        && text.matches('-').count() >= 2
+        && text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.ends_with(|c: char| c.is_ascii_digit())
 }
 
 impl FromStr for LinkTarget {

@@ -15,7 +15,9 @@ use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Date;
 use crate::core::catalog::Catalog;
+use crate::core::catalog::origin::Origin;
 use crate::core::catalog::version::CatalogVersion;
+use crate::core::estate::naming::Naming;
 use crate::core::model::ModelVersion;
 use crate::core::model::environment::Environment;
 use crate::core::model::policy::Policy;
@@ -51,6 +53,7 @@ pub struct ExportOptions {
     /// The catalog branch, by which results tell their environment.
     pub catalog_branch: String,
     pub environment: Option<Environment>,
+    pub has_several_catalogs: bool,
     pub today: Date,
 }
 
@@ -86,6 +89,8 @@ pub struct ExportSummary {
     pub written: usize,
     pub removed: usize,
     pub lacks_snapshot: bool,
+    /// How many of the tables are in each source or account, if the estate has several.
+    pub places: BTreeMap<String, usize>,
     /// The selected tables that `--except` left out.
     pub left_out: BTreeMap<LeftOut, Vec<Subject>>,
     /// By key and reason.
@@ -137,14 +142,30 @@ impl<'a> ExportedTable<'a> {
         Self { dataset, loaded: table, view, drift, failure, options, origins, policy: inputs.model.policy() }
     }
 
-    /// The table as SQL must name it, which in an environment may not be as the model does.
+    /// The table as SQL must name it, which is as Glue does.
     pub fn queried(&self, id: &TableId) -> TableId {
-        TableId::new(&self.origins.name_there(&id.database, self.options.environment.as_ref()), &id.table)
+        let naming = Naming { sources: &self.policy.sources, environment: self.options.environment.as_ref() };
+        TableId::new(&naming.name_in_glue(&id.database, self.origins), &id.table)
+    }
+
+    /// Production's name for the table's database, in Glue.
+    pub fn database_in_source(&self) -> &'a Name {
+        let name = &self.dataset.id.database;
+        self.origins.databases.get(name).map_or(name, |it| it.name_in_source(name))
+    }
+
+    pub fn origin_of(&self, database: &Name) -> Option<&'a Origin> {
+        self.origins.databases.get(database).map(|it| &it.origin)
+    }
+
+    /// The source or the account that the table is in, unless the estate has only one.
+    pub fn place(&self) -> Option<String> {
+        self.origin_of(&self.dataset.id.database).filter(|_| self.options.has_several_catalogs)?.place()
     }
 
     /// The catalog that SQL must name before `database`, as for S3 Tables.
     pub fn catalog_name(&self, database: &Name) -> Option<&'a str> {
-        self.origins.databases.get(database)?.origin.catalog_name()
+        self.origin_of(database)?.catalog_name()
     }
 
     pub fn marks(&self) -> TableMarks {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 use super::athena::text;
-use super::common::{GENERATED, omission};
+use super::common::{heading, omission};
 use super::queries::{Query, Violation, none_is_null, queries};
 use super::sql::SQL;
 use crate::core::base::file_name::stem;
@@ -97,5 +97,5 @@ fn statement(table: &ExportedTable<'_>, query: &Query<'_>, claim_id: &str) -> St
     ];
     let columns =
         values.iter().zip(RESULT_COLUMNS).map(|(value, name)| format!("  {value} AS \"{name}\"")).join(",\n");
-    format!("-- {GENERATED}\n{}SELECT\n{columns}\n{from};\n", query.doubt())
+    format!("{}{}SELECT\n{columns}\n{from};\n", heading(table, "--"), query.doubt())
 }

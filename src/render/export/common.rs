@@ -156,3 +156,9 @@ pub fn typed(shape: &Shape, value: &str) -> Option<Value> {
         _ => Some(json!(value)),
     }
 }
+
+/// The comment that a generated file starts with, each line after `marker`.
+pub fn heading(table: &ExportedTable<'_>, marker: &str) -> String {
+    let place = table.place().map(|place| format!("{marker} The table is in {}.\n", printable(&place)));
+    format!("{marker} {GENERATED}\n{}", place.unwrap_or_default())
+}

@@ -7,7 +7,7 @@ use super::athena::{
     as_text, compares_as_text, literal, quoted, why_join_is_untestable, why_values_are_untestable,
 };
 use super::common::{
-    GENERATED, TARGET_IN_COLLECTION, TARGET_NOT_EXPORTED, field_remarks, file, is_in_collection, not_carried,
+    TARGET_IN_COLLECTION, TARGET_NOT_EXPORTED, field_remarks, file, heading, is_in_collection, not_carried,
     omission, prose, pruned, table_remarks, testable_key, untestable,
 };
 use crate::core::base::name::Name;
@@ -104,12 +104,12 @@ fn table(table: &ExportedTable<'_>, omissions: &mut Vec<Omission>) -> Option<Exp
     let source = pruned(json!({
         "name": source_name.source,
         "database": catalog.map(unjinja),
-        "schema": unjinja(id.database.as_str()),
+        "schema": unjinja(table.database_in_source().as_str()),
         "quoting": pruned(json!({"database": catalog.map(|_| true), "schema": true, "identifier": true})),
         "tables": [source_table],
     }));
     let yaml = Some(json!({"version": 2, "sources": [source]}));
-    Some(ExportFile { path: file(id, "yml"), text: format!("# {GENERATED}\n"), yaml })
+    Some(ExportFile { path: file(id, "yml"), text: heading(table, "#"), yaml })
 }
 
 #[derive(Default)]

@@ -59,6 +59,12 @@ fn page(exported: &ExportedTable<'_>, omissions: &[Omission]) -> ExportFile {
         ("Owner", claims.owner.as_deref().map(prose)),
         ("Primary key", names(&claims.primary_key)),
         ("Partitioned by", dataset.partition_keys.as_deref().and_then(names)),
+        (
+            "In Glue",
+            exported
+                .place()
+                .map(|place| format!("{}, in {}", code(exported.queried(&dataset.id)), prose(&place))),
+        ),
         ("Kind", dataset.kind.map(|kind| kind.to_string())),
         ("Table format", dataset.table_format.map(|format| format.word().to_owned())),
         ("File format", dataset.classification.as_deref().map(prose)),

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::common::{
-    GENERATED, NO_TYPE, TARGET_IN_COLLECTION, TARGET_NOT_EXPORTED, field_remarks, is_in_collection,
+    NO_TYPE, TARGET_IN_COLLECTION, TARGET_NOT_EXPORTED, field_remarks, heading, is_in_collection,
     not_carried, object_of, omission, prose, pruned, table_remarks, typed,
 };
 use crate::core::base::file_name::identifier;
@@ -88,10 +88,22 @@ fn contract(table: &ExportedTable<'_>, omissions: &mut Vec<Omission>) -> Option<
         ("status", json!(status)),
         ("domain", json!(id.database)),
         ("team", json!(table.view.owner().map(|owner| json!({"name": owner})))),
+        ("servers", json!(server(table).map(|it| [it]))),
         ("schema", vec![object].into()),
         ("customProperties", custom(not_carried(omissions).into_iter().collect()).into()),
     ]);
-    Some(ExportFile { path: file(id), text: format!("# {GENERATED}\n"), yaml: Some(contract) })
+    Some(ExportFile { path: file(id), text: heading(table, "#"), yaml: Some(contract) })
+}
+
+/// Where the table is, for an estate of several catalogs.
+fn server(table: &ExportedTable<'_>) -> Option<Value> {
+    let origin = table.origin_of(&table.dataset.id.database).filter(|it| it.source.is_some())?;
+    Some(json!({
+        "server": table.place().and(origin.source.as_ref())?,
+        "type": "glue",
+        "account": origin.account()?,
+        "database": table.database_in_source(),
+    }))
 }
 
 fn logical_type(primitive: Primitive) -> Option<&'static str> {

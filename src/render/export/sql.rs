@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::athena::text;
-use super::common::{GENERATED, declared, file};
+use super::common::{declared, file, heading};
 use super::queries::{Query, Violation, none_is_null, queries};
 use crate::core::view::export::{ExportFile, ExportFormat, ExportedTable, Omission};
 
@@ -24,7 +24,8 @@ fn table(table: &ExportedTable<'_>, omissions: &mut Vec<Omission>) -> Vec<Export
     let left_out: String =
         declared(omissions).iter().map(|line| format!("-- Not carried: {line}\n")).collect();
     let head = format!(
-        "-- {GENERATED}\n-- Each query returns one row; a claim holds where `violations` is 0.\n{left_out}"
+        "{}-- Each query returns one row; a claim holds where `violations` is 0.\n{left_out}",
+        heading(table, "--")
     );
     let text = [head].into_iter().chain(queries.iter().map(statement)).join("\n");
     vec![ExportFile { path: file(&table.dataset.id, "sql"), text, yaml: None }]

@@ -31,6 +31,15 @@ pub fn summary(
     if exported.lacks_snapshot {
         styled(YELLOW, "There is no snapshot, so drift is not marked; the pages say so.").write(out)?;
     }
+    for (place, tables) in &exported.places {
+        indented(2).then(format!("{} in {place}", count(*tables, "table"))).write(out)?;
+    }
+    if !exported.places.is_empty() {
+        line(
+            "The files use Glue's names, so run each in its own account and region and in no other catalog.",
+        )
+        .write(out)?;
+    }
     if !exported.left_out.is_empty() {
         blank(out)?;
         styled(BOLD, "Left out").write(out)?;

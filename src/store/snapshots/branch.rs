@@ -11,8 +11,7 @@ use crate::core::base::name::ObjectId;
 use crate::core::base::scope::Scope;
 use crate::core::base::words::shell_word;
 use crate::core::catalog::Catalog;
-use crate::core::environment::catalog_in_model;
-use crate::core::model::environment::Environment;
+use crate::core::estate::naming::Naming;
 use crate::store::git::{Commit, Repo};
 
 pub struct CatalogBranch<'r> {
@@ -24,7 +23,7 @@ pub struct CatalogBranch<'r> {
     /// Opened for `retract`, which must work where other commands ask for a retraction.
     is_for_retraction: bool,
     /// Catalogs and timelines are given under the model's names for its databases.
-    environment: Option<&'r Environment>,
+    naming: Naming<'r>,
 }
 
 /// What the branch holds at one commit, or at its heads together.
@@ -44,15 +43,18 @@ impl<'r> CatalogBranch<'r> {
     pub fn beside(repo: &'r Repo, name: &str, remote: Option<ObjectId>) -> Result<Self> {
         let local = repo.local_branch(name)?;
         let heads = repo.heads(local, remote)?;
-        Ok(Self { repo, name: name.to_owned(), local, heads, is_for_retraction: false, environment: None })
+        Ok(Self {
+            repo,
+            name: name.to_owned(),
+            local,
+            heads,
+            is_for_retraction: false,
+            naming: Naming::default(),
+        })
     }
 
-    pub fn of_environment(self, environment: Option<&'r Environment>) -> Self {
-        Self { environment, ..self }
-    }
-
-    fn in_model(&self, mut catalog: Catalog) -> Result<Catalog> {
-        self.environment.map_or(Ok(()), |it| catalog_in_model(it, &mut catalog)).map(|()| catalog)
+    pub fn with_naming(self, naming: Naming<'r>) -> Self {
+        Self { naming, ..self }
     }
 
     /// Whether `commit` is on this branch.
@@ -197,7 +199,7 @@ impl<'r> CatalogBranch<'r> {
 
     /// The catalog now; empty before the first import.
     pub fn catalog(&self) -> Result<Catalog> {
-        self.in_model(self.state()?.catalog)
+        self.naming.catalog_in_model(self.state()?.catalog)
     }
 
     pub fn timeline(&self) -> Result<Timeline<'r>> {
@@ -207,7 +209,7 @@ impl<'r> CatalogBranch<'r> {
         } else {
             Timeline::of_tips(&self.manifests(), &self.heads)?
         };
-        timeline.in_model(self.environment)
+        timeline.in_model(self.naming)
     }
 
     /// The catalog at the commit `id`, without the snapshots that were retracted since.
@@ -231,10 +233,11 @@ impl<'r> CatalogBranch<'r> {
             needs_replay = needs_replay || self.repo.is_ancestor(retraction.snapshot, id)?;
         }
         if !needs_replay {
-            return self.in_model(catalog);
+            return self.naming.catalog_in_model(catalog);
         }
         // A late snapshot holds the catalog of its own time, though newer ones come before it on the branch.
         let time = catalog.newest().map(|stamp| stamp.at).filter(|_| is_by_purport(&commit));
-        self.in_model(self.timeline_of(&[id], &retracted)?.require_replayable()?.catalog_at(time)?)
+        self.naming
+            .catalog_in_model(self.timeline_of(&[id], &retracted)?.require_replayable()?.catalog_at(time)?)
     }
 }

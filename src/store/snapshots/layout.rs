@@ -66,8 +66,7 @@ impl<'a> TableLister<'a> {
                     .retain(|table, _| self.scope.reaches_table(&TableId::new(name, table)));
                 continue;
             }
-            let Some((_, folder)) =
-                folders.get(file_name::stem(database.stored_as.as_ref().unwrap_or(name)).as_bytes())
+            let Some((_, folder)) = folders.get(file_name::stem(database.name_in_snapshots(name)).as_bytes())
             else {
                 continue;
             };

@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, ObjectId, Text};
 use crate::core::base::time::Time;
+use crate::core::catalog::origin::Origin;
 use crate::core::catalog::updates::Updates;
-use crate::core::catalog::{Catalog, CompleteImport, Database, DoubtedLoss, Origin, Stamp};
+use crate::core::catalog::{Catalog, CompleteImport, Database, DoubtedLoss, Stamp};
+use crate::core::model::source::Label;
 
 pub const FILE: &str = "manifest.json";
 pub const FORMAT: u64 = 1;
@@ -70,7 +72,9 @@ enum Extent {
 #[derive(Serialize, Deserialize)]
 struct StoredDatabase {
     catalog_id: Option<Text>,
-    source: Option<Text>,
+    source: Option<Label>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    own_name: Option<Name>,
     whole: Option<StoredStamp>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     partial: Vec<StoredPartialImport>,
@@ -106,7 +110,7 @@ struct StoredLoss {
 #[derive(Serialize, Deserialize)]
 struct StoredCompleteImport {
     seen: StoredStamp,
-    source: Option<Text>,
+    source: Option<Label>,
     catalog_ids: BTreeSet<Text>,
     except: BTreeSet<Name>,
 }
@@ -137,6 +141,7 @@ impl StoredDatabase {
         Self {
             catalog_id: database.origin.catalog_id.clone(),
             source: database.origin.source.clone(),
+            own_name: database.origin.own_name.clone(),
             whole: database.whole.map(StoredStamp::from),
             no_views_or_links: database.has_no_views,
             partial: partial
@@ -157,7 +162,11 @@ impl StoredDatabase {
             .iter()
             .flat_map(|it| it.tables.iter().map(|table| (table.clone(), it.seen.stamp(commit))));
         Database {
-            origin: Origin { catalog_id: self.catalog_id.clone(), source: self.source.clone() },
+            origin: Origin {
+                catalog_id: self.catalog_id.clone(),
+                source: self.source.clone(),
+                own_name: self.own_name.clone(),
+            },
             whole: self.whole.map(|when| when.stamp(commit)),
             seen: seen.collect(),
             held: self.held.as_ref().map(|held| DoubtedLoss {
@@ -167,7 +176,7 @@ impl StoredDatabase {
             }),
             tables: Default::default(),
             has_no_views: self.no_views_or_links,
-            stored_as: None,
+            other_names: None,
         }
     }
 }

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::layout::TableLister;
-use super::manifest::{self, Manifest, Observed, Retraction};
+use super::manifest;
+use super::manifest::{Manifest, Observed, Retraction};
 use super::manifest_reader::ManifestReader;
 use super::partial_import::PartialImport;
 use super::retractions::Retractions;
@@ -17,9 +18,8 @@ use crate::core::base::selector::Selector;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
 use crate::core::catalog::{Catalog, Stamp};
-use crate::core::environment::catalog_in_model;
+use crate::core::estate::naming::Naming;
 use crate::core::history::{Caveat, Window};
-use crate::core::model::environment::Environment;
 use crate::core::proof::record::TableVersion;
 use crate::store::git::{Commit, Repo};
 
@@ -204,13 +204,14 @@ impl<'r> Timeline<'r> {
         Ok(Self { snapshots, ..Self::empty(manifests.repo) })
     }
 
-    pub(super) fn in_model(mut self, environment: Option<&Environment>) -> Result<Self> {
-        let Some(environment) = environment else { return Ok(self) };
-        for snapshot in &mut self.snapshots {
-            catalog_in_model(environment, &mut snapshot.outline)?;
-        }
+    pub(super) fn in_model(mut self, naming: Naming<'_>) -> Result<Self> {
+        let rename = |snapshot: &mut Snapshot| {
+            snapshot.outline = naming.catalog_in_model(std::mem::take(&mut snapshot.outline))?;
+            Ok(())
+        };
+        self.snapshots.iter_mut().try_for_each(rename)?;
         // Retracting a snapshot is the way out if its names clash, so here that is no error.
-        self.retracted.retain_mut(|snapshot| catalog_in_model(environment, &mut snapshot.outline).is_ok());
+        self.retracted.retain_mut(|snapshot| rename(snapshot).is_ok());
         Ok(self)
     }
 

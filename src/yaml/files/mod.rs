@@ -1,7 +1,7 @@
 //! The keys of each kind of file, and where in a file a finding points.
 
+mod catalogs;
 pub mod claim_text;
-mod environments;
 pub mod locate;
 pub mod policy_file;
 pub mod type_file;

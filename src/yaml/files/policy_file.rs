@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::environments::{EnvironmentEntry, fault_in};
+use super::catalogs::{EnvironmentEntry, SourceEntry, require_valid_catalogs};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, Text};
 use crate::core::base::owner::Owner;
@@ -12,6 +12,7 @@ use crate::core::base::time::Age;
 use crate::core::base::words::{did_you_mean, some_of};
 use crate::core::model::measure::{Level, Measure, Quality};
 use crate::core::model::policy::{NEWEST_FORMAT, Override, Policy, Severities, TableDefaults};
+use crate::core::model::source::Label;
 use crate::core::rules::Rule;
 use crate::core::schema::table::ParameterLists;
 use crate::yaml::read::load;
@@ -42,6 +43,7 @@ struct PolicyFile {
     overrides: Option<Vec<OverrideEntry>>,
     contacts: Option<OrderedMap<Text, Scalar<Contact>>>,
     environments: Option<OrderedMap<Text, Option<EnvironmentEntry>>>,
+    sources: Option<OrderedMap<Text, Option<SourceEntry>>>,
 }
 
 struct Contact(Text);
@@ -224,6 +226,12 @@ pub fn read_policy(file: &str, text: &str) -> Result<Policy> {
         environments: environments
             .map(|(name, entry)| entry.unwrap_or_default().named(name, &catalog_branch))
             .collect(),
+        sources: read
+            .sources
+            .into_iter()
+            .flat_map(|it| it.0)
+            .map(|(label, entry)| (Label(label), entry.unwrap_or_default().into()))
+            .collect(),
         contacts: read
             .contacts
             .into_iter()
@@ -252,17 +260,7 @@ pub fn read_policy(file: &str, text: &str) -> Result<Policy> {
         rules: severities(read.rules),
         overrides: read.overrides.into_iter().flatten().map(entry).collect(),
     };
-    for environment in &policy.environments {
-        if let Some((cause, next_step)) = fault_in(environment, &policy) {
-            let line = parse_root(text)
-                .ok()
-                .flatten()
-                .and_then(|root| Some(root.entry("environments")?.value.entry(&environment.name)?.key.line));
-            return Err(Error::new(cause)
-                .at(format!("{file}:{}: the environment {}", line.unwrap_or(1), environment.name))
-                .next(next_step));
-        }
-    }
+    require_valid_catalogs(file, text, &policy)?;
     require_valid_defaults(file, text, &policy).map(|()| policy)
 }
 

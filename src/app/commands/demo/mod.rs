@@ -15,7 +15,7 @@ use crate::app::commands::propose::{Propose, propose};
 use crate::app::commands::waive::waive;
 use crate::app::context::{Console, Context};
 use crate::app::edits::EditLock;
-use crate::app::load::tables::Exports;
+use crate::app::load::exports::Exports;
 use crate::app::load::workspace::Workspace;
 use crate::core::adopt::AdoptOptions;
 use crate::core::base::error::{Error, Result};

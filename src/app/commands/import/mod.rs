@@ -3,21 +3,23 @@
 mod old_export;
 
 use self::old_export::require_not_older;
+use crate::app::load::exports::{Exports, read_exports};
 use crate::app::load::point::resolve;
 use crate::app::load::snapshots::Snapshots;
-use crate::app::load::tables::{Exports, MARKS_TRAILER, SETTINGS_TRAILER, Tables, read_exports};
+use crate::app::load::tables::{MARKS_TRAILER, SETTINGS_TRAILER, Tables};
 use crate::core::base::error::{Error, Result};
-use crate::core::base::name::{Name, ObjectId, Text};
+use crate::core::base::name::{Name, ObjectId};
 use crate::core::base::selector::Selector;
 use crate::core::base::time::{Time, rfc3339};
 use crate::core::base::words::{commit_line, count, grouped, printable};
 use crate::core::catalog::diff::{SnapshotSource, diff_tables, split_unchecked};
 use crate::core::catalog::observe::{Observer, updates_to_keep};
+use crate::core::catalog::origin::Origin;
 use crate::core::catalog::{Catalog, Stamp};
-use crate::core::environment::{require_distinct, require_not_of_environment, require_not_of_production};
+use crate::core::estate::environment::require_right_environment;
+use crate::core::estate::naming::Naming;
 use crate::core::model::policy::Policy;
 use crate::core::outcome::{DatabaseSummary, Imported, SnapshotSummary};
-use crate::glue::Export;
 
 const CHANGES_IN_MESSAGE: usize = 200;
 
@@ -25,7 +27,6 @@ const CHANGES_IN_MESSAGE: usize = 200;
 pub struct Import {
     pub exports: Exports,
     pub at: Option<Time>,
-    pub source: Option<Text>,
     pub allow_removals: Vec<Selector>,
     pub allow_older: bool,
 }
@@ -45,10 +46,14 @@ pub fn require_past(at: Time, now: Time, what: &str) -> Result<()> {
 
 pub fn import(snapshots: &Snapshots<'_>, import: &Import) -> Result<Vec<Imported>> {
     import.at.map_or(Ok(()), |at| require_past(at, snapshots.context.now(), "--at"))?;
-    // Snapshots keep the names that the environment itself has.
-    let (console, repo) = (snapshots.context.console, snapshots.repo()?);
-    let tables = Tables::new(Some(repo), snapshots.branch_name, None, &[]);
-    let exports = read_exports(snapshots.context, snapshots.policy, &import.exports, &tables.blobs)?;
+    let (console, repo, policy) = (snapshots.context.console, snapshots.repo()?, snapshots.policy);
+    let environment = snapshots.naming.environment.or(policy.environment_on(snapshots.branch_name));
+    let naming = Naming { environment, ..snapshots.naming };
+    // An import tells of an environment under its own names, and of a source under the model's.
+    let shown = Naming { environment: None, ..naming };
+    let in_model = |name: &Name, origin: &Origin| Some(shown.name(name, origin)?.in_model);
+    let tables = Tables::new(Some(repo), snapshots.branch_name, Naming::default(), &[]);
+    let exports = read_exports(snapshots.context, policy, &import.exports, &tables.blobs)?;
     let has_own_times = exports.iter().any(|export| export.at.is_some());
     if has_own_times && (import.at.is_some() || import.exports.complete) {
         return Err(Error::new("`get-table-versions` output has its own times, and shows one table")
@@ -64,57 +69,32 @@ pub fn import(snapshots: &Snapshots<'_>, import: &Import) -> Result<Vec<Imported
         )
     }));
     console.stage("Recording the snapshot", None);
-    for Export { at: own_time, databases: sightings } in exports {
+    for export in exports {
+        let own_time = export.at;
         own_time.map_or(Ok(()), |at| require_past(at, recorder.now(), "the UpdateTime"))?;
         let stamp = recorder.stamp(own_time.or(import.at).unwrap_or(recorder.now()));
-        if let Some(environment) =
-            snapshots.environment.or(snapshots.policy.environment_on(snapshots.branch_name))
-        {
-            require_distinct(environment, sightings.keys().chain(recorder.catalog().databases.keys()))?;
-            require_not_of_production(
-                environment,
-                &sightings,
-                import.source.as_ref(),
-                &snapshots.production()?,
-            )?;
-        } else {
-            for environment in snapshots.policy.environments.iter().filter(|_| import.exports.complete) {
-                require_not_of_environment(
-                    environment,
-                    &sightings,
-                    import.source.as_ref(),
-                    recorder.catalog(),
-                )?;
-            }
-            let is_new = |name: &&Name| !recorder.catalog().databases.contains_key(*name);
-            warnings.extend(sightings.keys().filter(is_new).find_map(|name| {
-                let environment = snapshots.policy.environments.iter().find(|it| it.in_model(name) != *name)?;
-                Some(format!("{name} is a database of the environment {0}; if this export is from there, retract this snapshot and import it with `--env {0}`", environment.name))
-            }));
-        }
+        let export = naming.with_sources(export, recorder.catalog())?;
+        let production = if environment.is_some() { &snapshots.production()? } else { recorder.catalog() };
+        warnings.extend(require_right_environment(&export, environment, policy, production)?);
+        let (sightings, complete) = naming.to_store(export, recorder.catalog());
         let before = recorder.catalog_before(stamp)?;
         let observer = Observer {
-            policy: snapshots.policy,
+            policy,
             tables: &tables,
-            source: import.source.clone(),
-            complete: import.exports.complete,
+            in_model: &in_model,
+            complete,
             allow_removals: &import.allow_removals,
         };
         let observation = observer.observe(&sightings, stamp, &before, recorder.catalog())?;
         if own_time.is_none() && !import.allow_older {
             require_not_older(&recorder, &sightings, stamp, &before)?;
         }
-        warnings.extend(shrink_warnings(&observation));
         let mut after = before.clone();
         after.absorb(observation.clone());
-        let observed = summarise(
-            stamp,
-            recorder.is_late(stamp),
-            &observation,
-            [&before, &after],
-            &tables,
-            snapshots.policy,
-        )?;
+        let [seen, old, new] = [&observation, &before, &after].map(|it| shown.catalog_in_model(it.clone()));
+        let seen = seen?;
+        warnings.extend(shrink_warnings(&seen));
+        let observed = summarise(stamp, recorder.is_late(stamp), &seen, [&old?, &new?], &tables, policy)?;
         let commit = recorder.record(
             stamp,
             observation,

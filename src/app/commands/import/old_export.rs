@@ -1,20 +1,20 @@
 //! Refuses an export that is older than what the branch has already seen.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
 use crate::core::base::error::{Error, Result};
-use crate::core::base::name::{Name, TableId};
+use crate::core::base::name::TableId;
 use crate::core::base::time::rfc3339;
-use crate::core::catalog::observe::SeenDatabase;
+use crate::core::catalog::observe::Sightings;
 use crate::core::catalog::{Catalog, Stamp};
 use crate::store::Recorder;
 
 /// `before` is the catalog just before `stamp`, the time under which the export would be recorded.
 pub fn require_not_older(
     recorder: &Recorder<'_>,
-    sightings: &BTreeMap<Name, SeenDatabase>,
+    sightings: &Sightings,
     stamp: Stamp,
     before: &Catalog,
 ) -> Result<()> {

@@ -9,8 +9,11 @@ use serde_json::Value;
 use super::partitions::PartitionLists;
 use crate::app::context::Context;
 use crate::core::base::error::{Error, Result};
-use crate::files::{self, Input, InputKind};
-use crate::results::{self, CheckResult, Document};
+use crate::core::model::source::Label;
+use crate::files;
+use crate::files::{Input, InputKind};
+use crate::results;
+use crate::results::{CheckResult, Document};
 
 const EVIDENCE: InputKind = InputKind {
     extensions: &["json", "csv", "jsonl", "ndjson", "tsv"],
@@ -34,13 +37,19 @@ pub struct Given {
 
 impl Given {
     /// Partitions go to `lists` as they are read.
-    pub fn read(context: &Context<'_>, paths: &[PathBuf], lists: &mut PartitionLists<'_>) -> Result<Self> {
+    pub fn read(
+        context: &Context<'_>,
+        paths: &[PathBuf],
+        source_of: &dyn Fn(&Path) -> Option<Label>,
+        lists: &mut PartitionLists<'_>,
+    ) -> Result<Self> {
         // dbt's `target` folder holds much other JSON.
         let dbt_run_in =
             |path: &PathBuf| Some(path.join(DBT_RUN)).filter(|file| context.folder.join(file).is_file());
         let paths = Vec::from_iter(paths.iter().map(|path| dbt_run_in(path).unwrap_or_else(|| path.clone())));
         let (mut inputs, since_last_item) = (Self::default(), Cell::new(0));
         let read = |path: &PathBuf| {
+            lists.source = source_of(path);
             lists.saved_at = files::saved_at(&context.folder, path);
             match files::open_input(&context.folder, path, &EVIDENCE, &since_last_item)? {
                 (name, Input::Text(text)) => {

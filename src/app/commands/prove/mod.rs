@@ -1,18 +1,21 @@
 //! `prove` and `proofs`.
 
 mod inputs;
+mod names;
 mod partitions;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 use rayon::prelude::*;
 
-use self::partitions::{InModel, PartitionLists};
+use self::names::EvidenceNames;
+use self::partitions::PartitionLists;
 use super::import::require_past;
 use crate::app::load::audit_data::{AuditData, Selection};
 use crate::app::load::dbt_manifest::read_manifest;
+use crate::app::load::exports::label_of_folder;
 use crate::app::load::tables::Tables;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::inputs::Inputs;
@@ -20,7 +23,9 @@ use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::time::Time;
 use crate::core::base::words::{count, some_of};
+use crate::core::catalog::origin::Origin;
 use crate::core::model::policy::means_glue;
+use crate::core::model::source::Label;
 use crate::core::outcome::Proved;
 use crate::core::proof::claim::{Claim, Test};
 use crate::core::proof::record::{Contents, Run, Source, TableRecord};
@@ -36,6 +41,8 @@ pub struct Prove {
     /// These two are about lists of partitions, which say neither.
     pub at: Option<Time>,
     pub complete: bool,
+    /// Where dbt ran, or where the partitions were listed.
+    pub source: Option<Label>,
 }
 
 pub fn prove(workspace: &Workspace<'_>, options: &Prove) -> Result<Proved> {
@@ -44,13 +51,19 @@ pub fn prove(workspace: &Workspace<'_>, options: &Prove) -> Result<Proved> {
     let data = AuditData::load(workspace, &Selection::default())?;
     let (inputs, console) = (data.inputs(), context.console);
     console.stage("Reading evidence", None);
-    // In an environment, the name of production's database is not its own.
-    let in_model = |there: &TableId| {
-        let id = snapshots.environment.map_or_else(|| there.clone(), |it| it.table_in_model(there));
-        (data.catalog.name_there(&id.database, snapshots.environment) == there.database).then_some(id)
+    let names = EvidenceNames::new(snapshots.naming, &data.catalog);
+    let mut lists = PartitionLists::new(&inputs, &names, console);
+    let source_of = |path: &Path| {
+        let listed = label_of_folder(&context.folder, path, names.naming.sources);
+        options.source.clone().or(listed.filter(|label| names.naming.sources.contains_key(label)))
     };
-    let mut lists = PartitionLists::new(&inputs, &in_model, console);
-    let read = inputs::Given::read(context, &options.paths, &mut lists)?;
+    if let Some(label) = &options.source
+        && !data.catalog.databases.values().any(|it| it.origin.source.as_ref() == Some(label))
+    {
+        return Err(Error::new(format!("no snapshot is of the source {label}"))
+            .next("give the label as `import` had it"));
+    }
+    let read = inputs::Given::read(context, &options.paths, &source_of, &mut lists)?;
     if !lists.has_pages && (options.at.is_some() || options.complete) {
         console
             .warn("--at and --complete are for lists of partitions; results have their own time and extent");
@@ -68,15 +81,20 @@ pub fn prove(workspace: &Workspace<'_>, options: &Prove) -> Result<Proved> {
         Ok(())
     };
     let mut add_result = |result: CheckResult| {
-        add(&result.place, table_of(&result, snapshots.branch_name, &in_model)?, result.run)
+        add(&result.place, table_of(&result, snapshots.branch_name, &names)?, result.run)
     };
     Error::all(read.results.into_iter().filter_map(|result| add_result(result).err()))?;
     for run in read.dbt_runs {
         let mut manifest = read_manifest(&context.folder, &run.manifest)
             .map_err(|error| error.at(format!("the manifest of {}", run.file)))?;
+        let origin = Origin { source: source_of(&run.manifest), ..Origin::default() };
+        let in_model = |there: &Name| names.in_model(there, &origin);
         let is_glue = |catalog: &Name, there: &Name| {
-            let id = in_model(&TableId::new(there, &Name::default()));
-            let origin = id.and_then(|id| data.catalog.databases.get(&id.database)).map(|it| &it.origin);
+            let origin = in_model(there)
+                .ok()
+                .flatten()
+                .and_then(|name| data.catalog.databases.get(&name))
+                .map(|it| &it.origin);
             match origin.and_then(|origin| origin.catalog_name()) {
                 Some(own) => Name::new(own) == *catalog,
                 None => means_glue(catalog, &inputs.model.policy().catalog_names),
@@ -85,8 +103,7 @@ pub fn prove(workspace: &Workspace<'_>, options: &Prove) -> Result<Proved> {
         if let Some(notice) = manifest.keep_only_glue(is_glue) {
             console.warn(&format!("{}: {notice}", run.file));
         }
-        manifest
-            .map_databases(|there| in_model(&TableId::new(there, &Name::default())).map(|id| id.database));
+        manifest.map_databases(in_model).map_err(|error| error.at(&run.file))?;
         let found = dbt::test_runs(&run.file, &run.results, &manifest, &data.model)?;
         found.notices.iter().for_each(|notice| console.warn(notice));
         found.runs.into_iter().try_for_each(|(id, test)| add(&run.file, id, test))?;
@@ -175,7 +192,7 @@ fn keep_only_new(
 }
 
 /// Fails unless the result is about this environment's own table.
-fn table_of(result: &CheckResult, environment: &str, in_model: InModel<'_>) -> Result<TableId> {
+fn table_of(result: &CheckResult, environment: &str, names: &EvidenceNames<'_>) -> Result<TableId> {
     let refuse = |cause: String, next_step: &str| Error::new(cause).at(&result.place).next(next_step);
     let queried = result.table.parse::<TableId>().ok();
     if result.environment != environment && queried.is_some() {
@@ -188,16 +205,15 @@ fn table_of(result: &CheckResult, environment: &str, in_model: InModel<'_>) -> R
             "record it with the --env or --catalog-branch that the checks were exported with",
         ));
     }
-    queried
-        .and_then(|there| in_model(&there))
-        .filter(|id| result.subject.table().as_ref() == Some(id))
-        .ok_or_else(|| {
-            let cause = format!(
-                "it is about {}, and names `{}` as the table that was queried",
-                result.subject, result.table
-            );
-            refuse(cause, "the row is cut off or edited; run the query again as it was exported")
-        })
+    let in_glue =
+        |id: &TableId| TableId::new(&names.naming.name_in_glue(&id.database, names.catalog), &id.table);
+    result.subject.table().filter(|id| queried == Some(in_glue(id))).ok_or_else(|| {
+        let cause = format!(
+            "it is about {}, and names `{}` as the table that was queried",
+            result.subject, result.table
+        );
+        refuse(cause, "the row is cut off or edited; run the query again as it was exported")
+    })
 }
 
 /// Such runs are recorded all the same: a proposal may come to make just that claim.

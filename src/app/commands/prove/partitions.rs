@@ -2,20 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use super::names::EvidenceNames;
 use crate::app::context::Console;
 use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{TableId, Text};
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
+use crate::core::catalog::origin::Origin;
 use crate::core::lineage::meaning::TableMeaning;
+use crate::core::model::source::Label;
 use crate::core::proof::record::TableRecord;
 use crate::core::proof::tally::PartitionTally;
 use crate::core::schema::field_guess::{FieldKind, guess};
 use crate::results::ListedPartition;
-
-/// Gives the model's name for a table, or `None` if it is another environment's.
-pub type InModel<'a> = &'a dyn Fn(&TableId) -> Option<TableId>;
 
 struct TableList {
     /// Or why its partitions are passed over.
@@ -27,21 +27,24 @@ struct TableList {
 
 pub struct PartitionLists<'a> {
     inputs: &'a Inputs<'a>,
-    in_model: InModel<'a>,
+    names: &'a EvidenceNames<'a>,
     console: &'a dyn Console,
     tables: BTreeMap<TableId, TableList>,
     /// The table whose list is being read. An empty page names none, and may be the last of this one's.
     open: Option<TableId>,
     pub has_pages: bool,
+    /// That of the file that is being read.
+    pub source: Option<Label>,
     /// When the file that is being read was saved. `None` for a pipe.
     pub saved_at: Option<Time>,
 }
 
 impl<'a> PartitionLists<'a> {
-    pub fn new(inputs: &'a Inputs<'a>, in_model: InModel<'a>, console: &'a dyn Console) -> Self {
+    pub fn new(inputs: &'a Inputs<'a>, names: &'a EvidenceNames<'a>, console: &'a dyn Console) -> Self {
         Self {
             inputs,
-            in_model,
+            names,
+            source: None,
             console,
             tables: BTreeMap::new(),
             open: None,
@@ -82,10 +85,15 @@ impl<'a> PartitionLists<'a> {
 
     pub fn add(&mut self, ListedPartition { table, catalog_id, partition }: ListedPartition) -> Result<()> {
         self.console.step();
-        let table = (self.in_model)(&table).ok_or_else(|| {
-            Error::new(format!("{table} is no table of this environment"))
-                .next("record its partitions without --env")
+        let origin = Origin { catalog_id: catalog_id.clone(), source: self.source.clone(), own_name: None };
+        let database = self.names.in_model(&table.database, &origin)?.ok_or_else(|| match &self.source {
+            Some(label) => {
+                Error::new(format!("{table} is no table of the source {label}")).next("correct --source")
+            }
+            None => Error::new(format!("{table} is no table of this environment"))
+                .next("record its partitions without --env"),
         })?;
+        let table = TableId::new(&database, &table.table);
         if !self.tables.contains_key(&table) {
             self.tables.insert(table.clone(), self.start(&table, catalog_id.as_ref())?);
         }

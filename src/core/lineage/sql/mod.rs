@@ -24,7 +24,7 @@ mod typing;
 mod unnest;
 mod value;
 
-use self::resolver::{Resolver, described_table, table_id};
+use self::resolver::{InModel, Resolver, described_table, table_id};
 use self::scope::Scope;
 use super::query_lineage::{ColumnLineage, Fault, QueryLineage, Relations};
 use crate::core::base::error::Result;
@@ -37,15 +37,17 @@ use crate::core::sql::Parsed;
 use crate::core::sql::limits::TOO_COMPLEX;
 
 /// `stored` are the columns that the view stores, if they are known. `catalog_names` are the team's own names for Glue.
-/// It fails only if `relations` does.
+/// `in_model` gives the model's name for a table that the query names. It fails only if `relations` does.
 pub fn resolve(
     query: &ViewQuery,
     stored: Option<&[Element]>,
     relations: Relations<'_>,
     catalog_names: &[Name],
+    in_model: InModel<'_>,
 ) -> Result<QueryLineage> {
     let stored = stored.filter(|stored| !stored.is_empty());
-    let resolve = |parsed| resolve_parsed(&parsed, Resolver::new(query, relations, catalog_names), stored);
+    let resolve =
+        |parsed| resolve_parsed(&parsed, Resolver::new(query, relations, catalog_names, in_model), stored);
     let reason = match query.sql.as_deref().map(|sql| sql::parse(sql, query.dialect, resolve)) {
         Some(Ok(resolved)) => match resolved? {
             Some(lineage) => return Ok(lineage),
@@ -54,10 +56,10 @@ pub fn resolve(
         Some(Err(reason)) => reason,
         None => "the catalog does not hold its SQL".to_owned(),
     };
-    let mut lineage = unresolved(query, stored, reason, catalog_names);
-    for id in &query.listed_tables {
-        if matches!(relations(id)?, Relation::Absent) {
-            lineage.faults.push(Fault::MissingTable(id.clone()));
+    let mut lineage = unresolved(query, stored, reason, catalog_names, in_model);
+    for id in query.listed_tables.iter().map(in_model) {
+        if matches!(relations(&id)?, Relation::Absent) {
+            lineage.faults.push(Fault::MissingTable(id));
         }
     }
     Ok(lineage)
@@ -111,6 +113,7 @@ fn unresolved(
     stored: Option<&[Element]>,
     reason: String,
     catalog_names: &[Name],
+    in_model: InModel<'_>,
 ) -> QueryLineage {
     let names = query.sql.as_deref().map(|sql| sql::table_names(sql, query.dialect)).unwrap_or_default();
     let named = names.iter().filter_map(|name| table_id(query, name, catalog_names).ok());
@@ -123,7 +126,7 @@ fn unresolved(
         formula: Formula::default(),
     };
     QueryLineage {
-        tables: named.chain(query.listed_tables.iter().cloned()).collect(),
+        tables: named.chain(query.listed_tables.iter().cloned()).map(|id| in_model(&id)).collect(),
         columns: stored.unwrap_or_default().iter().map(column).collect(),
         unknown: vec![reason],
         ..QueryLineage::default()

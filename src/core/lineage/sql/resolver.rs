@@ -22,10 +22,13 @@ use crate::core::sql::limits::MOST_WORK;
 /// Past this many faults or reasons, more would tell a reader nothing.
 const MOST_REPORTED: usize = 1_000;
 
+pub type InModel<'a> = &'a dyn Fn(&TableId) -> TableId;
+
 pub struct Resolver<'a> {
     pub view: &'a ViewQuery,
     relations: Relations<'a>,
     catalog_names: &'a [Name],
+    in_model: InModel<'a>,
     pub fields: Fields,
     loaded: HashMap<TableId, Rc<Columns>>,
     /// The CTEs in scope, of each name the innermost last.
@@ -45,11 +48,17 @@ pub struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(view: &'a ViewQuery, relations: Relations<'a>, catalog_names: &'a [Name]) -> Self {
+    pub fn new(
+        view: &'a ViewQuery,
+        relations: Relations<'a>,
+        catalog_names: &'a [Name],
+        in_model: InModel<'a>,
+    ) -> Self {
         Self {
             view,
             relations,
             catalog_names,
+            in_model,
             conditions: BTreeSet::new(),
             named: HashSet::default(),
             names_a_relation_twice: false,
@@ -138,9 +147,9 @@ impl<'a> Resolver<'a> {
         let catalog = catalog.cloned().unwrap_or_else(|| Name::new("awsdatacatalog"));
         let full_name = vec![catalog, id.database.clone(), id.table.clone()];
         match described_table(&id) {
-            None => Source::new(full_name, self.table(&id)),
+            None => Source::new(full_name, self.table(&(self.in_model)(&id))),
             Some(described) => {
-                self.tables.insert(described);
+                self.tables.insert((self.in_model)(&described));
                 Source::new(full_name, self.unknown_columns(format!("it reads the metadata table {id}")))
             }
         }

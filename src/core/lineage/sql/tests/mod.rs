@@ -48,7 +48,7 @@ fn view(dialect: Dialect, sql: &str) -> ViewQuery {
 
 /// `stored` reads like `"id int, name string"`, and is empty if the stored columns are unknown.
 fn resolved(dialect: Dialect, sql: &str, stored: &str) -> QueryLineage {
-    resolve(&view(dialect, sql), Some(dataset(stored).elements()), &catalog, &[]).unwrap()
+    resolve(&view(dialect, sql), Some(dataset(stored).elements()), &catalog, &[], &TableId::clone).unwrap()
 }
 
 fn trino(sql: &str) -> QueryLineage {

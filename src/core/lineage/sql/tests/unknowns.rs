@@ -1,6 +1,6 @@
 //! What cannot be resolved has a reason, and leaves the rest as it is.
 
-use super::{catalog, check, columns, resolved, short, trino, view};
+use super::{TableId, catalog, check, columns, resolved, short, trino, view};
 use crate::core::base::error::Error;
 use crate::core::base::name::Name;
 use crate::core::lineage::sql::resolve;
@@ -55,14 +55,14 @@ fn sql_that_does_not_parse_keeps_its_plain_tables() {
 #[test]
 fn a_view_without_sql_keeps_the_tables_that_glue_lists() {
     let query = ViewQuery { listed_tables: vec![table_id("db.t")], ..ViewQuery::default() };
-    let lineage = resolve(&query, None, &catalog, &[]).unwrap();
+    let lineage = resolve(&query, None, &catalog, &[], &TableId::clone).unwrap();
     assert_eq!([short(lineage.tables), short(lineage.unknown)], ["t", "the catalog does not hold its SQL"]);
 }
 
 #[test]
 fn bare_names_need_the_default_database_and_this_catalog() {
     let query = view(Dialect::Trino, "SELECT 1 FROM t, db.u, awsdatacatalog.db.v");
-    let tables = |query| short(resolve(&query, None, &catalog, &[]).unwrap().tables);
+    let tables = |query| short(resolve(&query, None, &catalog, &[], &TableId::clone).unwrap().tables);
     assert_eq!(tables(ViewQuery { default_database: None, ..query.clone() }), "u, v");
     assert_eq!(tables(ViewQuery { default_catalog: Some(Name::new("far")), ..query }), "v");
 }
@@ -70,5 +70,5 @@ fn bare_names_need_the_default_database_and_this_catalog() {
 #[test]
 fn a_table_that_cannot_be_read_is_an_error() {
     let query = view(Dialect::Trino, "SELECT a FROM t");
-    assert!(resolve(&query, None, &|_| Err(Error::new("damaged")), &[]).is_err());
+    assert!(resolve(&query, None, &|_| Err(Error::new("damaged")), &[], &TableId::clone).is_err());
 }

@@ -1,57 +1,83 @@
-//! Reads an environment's catalog and tables under the model's names. Snapshots keep the names as they are there.
+//! Reads an environment's tables under the model's names, and keeps its exports apart from production's.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::base::error::{Error, Result};
-use super::base::name::{Name, TableId, Text};
-use super::catalog::observe::SeenDatabase;
-use super::catalog::{Catalog, Database};
-use super::lineage::query_lineage::Relation;
-use super::lineage::sql::resolve;
-use super::model::environment::Environment;
-use super::schema::link_target::LinkTarget;
-use super::schema::sql_text::with_databases;
-use super::schema::table::{ProductionUses, Table};
-use super::schema::view_query::ViewQuery;
+use crate::core::base::error::{Error, Result};
+use crate::core::base::name::{Name, TableId, Text};
+use crate::core::catalog::observe::{Export, SeenDatabase, Sightings};
+use crate::core::catalog::{Catalog, Database};
+use crate::core::lineage::query_lineage::Relation;
+use crate::core::lineage::sql::resolve;
+use crate::core::model::environment::Environment;
+use crate::core::model::policy::Policy;
+use crate::core::model::source::Label;
+use crate::core::schema::link_target::LinkTarget;
+use crate::core::schema::sql_text::with_databases;
+use crate::core::schema::table::{ProductionUses, Table};
+use crate::core::schema::view_query::ViewQuery;
 
-/// Fails if two of `databases` would have one name in the model.
-pub fn require_distinct<'n>(
-    environment: &Environment,
-    databases: impl Iterator<Item = &'n Name>,
-) -> Result<()> {
-    let mut taken = BTreeMap::new();
-    for name in databases {
-        let mapped = environment.in_model(name);
-        if let Some(other) = taken.insert(mapped.clone(), name).filter(|other| *other != name) {
-            let cause = format!(
-                "in the environment {}, both {other} and {name} would be the model's {mapped}",
-                environment.name
-            );
-            return Err(Error::new(cause).next("correct `databases` in purport.yaml, or leave one out of the export and retract any snapshot that has it"));
+/// Fails if an export was given as another environment's than its own. `environment` is the one that it was given
+/// as. Returns a warning if that is only likely.
+pub fn require_right_environment(
+    export: &Export,
+    environment: Option<&Environment>,
+    policy: &Policy,
+    production: &Catalog,
+) -> Result<Option<String>> {
+    let mut warning = None;
+    for (source, sightings) in export.by_source.iter().filter(|_| !policy.environments.is_empty()) {
+        let production = &by_names_in_glue(production, source.as_ref());
+        if let Some(environment) = environment {
+            require_not_of_production(environment, sightings, production)?;
+            continue;
+        }
+        for environment in &policy.environments {
+            if export.is_complete {
+                require_not_of_environment(environment, sightings, production)?;
+            }
+            let is_mapped = |name: &&Name| environment.databases.in_model(name) != **name;
+            if let Some(name) =
+                sightings.keys().filter(is_mapped).find(|it| !production.databases.contains_key(*it))
+            {
+                warning.get_or_insert(format!(
+                    "{name} is a database of the environment {0}; if this export is from there, retract this snapshot and import it with `--env {0}`",
+                    environment.name
+                ));
+            }
         }
     }
-    Ok(())
+    Ok(warning)
+}
+
+/// Where several sources have a name, that of `source` is kept.
+fn by_names_in_glue(catalog: &Catalog, source: Option<&Label>) -> Catalog {
+    let mut named = Catalog::default();
+    for (name, database) in &catalog.databases {
+        let name = database.name_in_glue(name);
+        if database.origin.source.as_ref() == source || !named.databases.contains_key(&name) {
+            named.databases.insert(name, database.clone());
+        }
+    }
+    named
 }
 
 /// For an import under `--env`. Fails if the export has nothing of the environment's own, and a database that
 /// is production's.
-pub fn require_not_of_production(
+fn require_not_of_production(
     environment: &Environment,
-    sightings: &BTreeMap<Name, SeenDatabase>,
-    source: Option<&Text>,
+    sightings: &Sightings,
     production: &Catalog,
 ) -> Result<()> {
-    if sightings.keys().any(|name| environment.in_model(name) != *name) {
+    if sightings.keys().any(|name| environment.databases.in_model(name) != *name) {
         return Ok(());
     }
     for (name, seen) in sightings {
-        let origin = seen.origin(source);
         let known = production.databases.get(name);
-        let twin = known.filter(|known| known.origin.conflict_with(&origin).is_none());
-        let is_named = environment.databases.iter().any(|(_, model)| Name::new(model) == *name);
+        let twin = known.filter(|known| known.origin.conflict_with(&seen.origin).is_none());
+        let is_named = environment.databases.0.iter().any(|(_, model)| Name::new(model) == *name);
         let why = if environment.is_productions(name) && (twin.is_some() || (is_named && known.is_none())) {
-            format!("there it is called {}", environment.there(name))
+            format!("there it is called {}", environment.databases.there(name))
         } else if !is_named && twin.is_some_and(|twin| is_copy(seen, twin)) {
             "its account and its tables are those of production's snapshot".to_owned()
         } else {
@@ -71,24 +97,22 @@ pub fn require_not_of_production(
 /// A table's content includes its account and its location, so two environments never have equal ones by chance.
 fn is_copy(seen: &SeenDatabase, known: &Database) -> bool {
     let equal = seen.tables.iter().filter(|(table, content)| known.tables.get(*table) == Some(content));
-    seen.catalog_id.is_some() && equal.count() * 2 > seen.tables.len()
+    seen.origin.catalog_id.is_some() && equal.count() * 2 > seen.tables.len()
 }
 
 /// For an import with `--complete` and no `--env`. Fails if it would empty a database whose counterpart in
 /// the environment is in the export.
-pub fn require_not_of_environment(
+fn require_not_of_environment(
     environment: &Environment,
-    sightings: &BTreeMap<Name, SeenDatabase>,
-    source: Option<&Text>,
+    sightings: &Sightings,
     production: &Catalog,
 ) -> Result<()> {
     for (name, seen) in sightings {
-        let own = environment.in_model(name);
-        let origin = seen.origin(source);
+        let own = environment.databases.in_model(name);
         let would_empty = production.databases.get(&own).is_some_and(|known| {
             !known.tables.is_empty()
-                && known.origin.source == origin.source
-                && known.origin.conflict_with(&origin).is_none()
+                && known.origin.source == seen.origin.source
+                && known.origin.conflict_with(&seen.origin).is_none()
         });
         if would_empty && !sightings.contains_key(&own) {
             let environment = &environment.name;
@@ -97,18 +121,6 @@ pub fn require_not_of_environment(
             ))
             .next(format!("import it with `--env {environment}`; if {own} is really gone, import an empty list with `--database {own}` first")));
         }
-    }
-    Ok(())
-}
-
-pub fn catalog_in_model(environment: &Environment, catalog: &mut Catalog) -> Result<()> {
-    require_distinct(environment, catalog.databases.keys())?;
-    let renamed = |(name, database): (Name, Database)| {
-        (environment.in_model(&name), Database { stored_as: Some(name), ..database })
-    };
-    catalog.databases = std::mem::take(&mut catalog.databases).into_iter().map(renamed).collect();
-    for import in &mut catalog.complete_imports {
-        import.except = import.except.iter().map(|name| environment.in_model(name)).collect();
     }
     Ok(())
 }
@@ -135,12 +147,12 @@ pub fn table_in_model(environment: &Environment, catalog_names: &[Name], table: 
         dataset.read_settings.map(|it| it.iter().map(|(key, value)| (key.into(), location(value))).collect());
     if let Some(view) = &mut facts.view {
         // Only the resolver can tell the database in `stg_sales.orders` from the table in `stg_orders.id`.
-        let tables = resolve(view, None, &|_| Ok(Relation::Unseen), catalog_names)?.tables;
+        let tables = resolve(view, None, &|_| Ok(Relation::Unseen), catalog_names, &TableId::clone)?.tables;
         databases.extend(tables.iter().map(|id| id.database.clone()));
         let rename = |id: TableId| {
             // Athena reads a table's own metadata as `"orders$partitions"`.
             let is_metadata = id.table.as_str().find('$').is_some_and(|at| at > 0);
-            (is_metadata || tables.contains(&id)).then(|| environment.in_model(&id.database))
+            (is_metadata || tables.contains(&id)).then(|| environment.databases.in_model(&id.database))
         };
         let literal = |text: &str| {
             let is_location = text.starts_with("s3") && text.contains("://") && !text.contains(' ');
@@ -148,7 +160,7 @@ pub fn table_in_model(environment: &Environment, catalog_names: &[Name], table: 
             let read =
                 tables.iter().map(|id| &id.database).find(|name| folders().any(|folder| folder == **name));
             let database =
-                read.map_or_else(|| dataset.id.database.clone(), |name| environment.in_model(name));
+                read.map_or_else(|| dataset.id.database.clone(), |name| environment.databases.in_model(name));
             if is_location { environment.location_in_model(text, &database) } else { text.into() }
         };
         let mapped = |sql: &Option<Text>| {
@@ -158,7 +170,8 @@ pub fn table_in_model(environment: &Environment, catalog_names: &[Name], table: 
         dataset.view_sql = mapped(&dataset.view_sql);
         let rename_in = |query: &mut ViewQuery| {
             query.sql = mapped(&query.sql);
-            query.default_database = query.default_database.as_ref().map(|name| environment.in_model(name));
+            query.default_database =
+                query.default_database.as_ref().map(|name| environment.databases.in_model(name));
         };
         rename_in(view);
         view.each_dialect.iter_mut().for_each(|(_, query)| rename_in(query));
