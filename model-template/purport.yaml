@@ -5,7 +5,7 @@ format: 2
 # governed_branch: main
 # catalog_branch: catalog
 
-# More names by which dbt means Glue, beside awsdatacatalog, spark_catalog, glue_catalog and hive.
+# More names by which SQL and dbt mean Glue, beside awsdatacatalog, spark_catalog, glue_catalog and hive.
 # catalog_names: [lake]
 
 # Tables that are still snapshotted, but appear in no finding, guard or coverage figure.
@@ -20,11 +20,13 @@ format: 2
 # The lowest of those levels that counts as personal data.
 # personal_from: personal
 
-# An owner and a sensitivity for the tables whose type states none, or that have no type. Later entries win.
+# An owner, sensitivity, definition or tags for the tables or fields whose type states none. Later entries win.
 # defaults:
 #   - match: [sales.*]
 #     owner: platform
 #     sensitivity: internal
+#   - match: ["*.*.email"]
+#     sensitivity: personal
 
 # Fail the audit when a governed table has not been seen for this long (s, min, h, d, w, mo, y).
 # This is what tells you that the scheduled job has stopped, so with nightly imports make it shorter.
@@ -53,6 +55,12 @@ format: 2
 
 # Each owner's name on the git host, for `purport export --format codeowners`.
 # contacts: {platform: "@example/platform"}
+
+# The catalogs that make up the lake, if there are several: each one's names, then the model's.
+# sources:
+#   111111111111/us-east-1: {}
+#   111111111111/eu-west-1:
+#     databases: {"*": "eu_*"}
 
 # Other copies of the lake, for `--env`: each one's names, then the model's. One `*` may stand in both.
 # environments:

@@ -142,6 +142,35 @@ pub fn views() {
     beside("audit", ours, "the audit of 12,000 plain tables", theirs, (1.5, GIGABYTE));
 }
 
+pub fn sources() {
+    heading("10,000 tables in 50 sources");
+    let lake = Lake { databases: 50, ..Lake::new(10_000) };
+    let [many, one] = [50, 1].map(|sources| {
+        let site = Site::new(lake);
+        let label = |database: usize| format!("111122223333/xx-west-{}", database % sources + 1);
+        let lines: String = (0..sources).map(|source| format!("  {}: {{}}\n", label(source))).collect();
+        site.bench.edit("purport.yaml", "format: 2\n", &format!("format: 2\nsources:\n{lines}"));
+        for day in [0, 1] {
+            let folder = site.bench.beside(&format!("day-{day}"));
+            lake.write_by_source(&|database| folder.join(label(database)), day).expect("an export");
+        }
+        site.bench.purport("import ../day-0 --complete --at 2025-01-01T06:00:00Z", 0);
+        site.adopt();
+        site.bench.shell("git branch first catalog");
+        site
+    });
+    let import = |site: &Site| {
+        site.bench.shell("git branch -f catalog first");
+        let arguments = "import ../day-1 --complete --verbose --at 2025-01-02T06:00:00Z";
+        site.bench.checked(arguments, 0, ("retyped", lake.tables / lake.period))
+    };
+    let [ours, theirs] = in_turns(ROUNDS, [&mut || import(&many), &mut || import(&one)]);
+    beside("import", ours, "the same tables in one source", theirs, (1.5, GIGABYTE));
+    let [ours, theirs] =
+        in_turns(ROUNDS, [&mut || many.audit_without_index(1), &mut || one.audit_without_index(1)]);
+    beside("audit, no index", ours, "the same tables in one source", theirs, (1.5, GIGABYTE));
+}
+
 /// Each job starts from a model without claims, and changes every type.
 pub fn claims() {
     heading("Claims for 10,000 tables");

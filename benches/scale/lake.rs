@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Result, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -173,6 +173,22 @@ impl Lake {
             "ViewOriginalText": format!("/* Presto View: {} */", STANDARD.encode(definition.to_string())),
             "StorageDescriptor": {"Columns": Vec::from_iter(columns.iter().map(|(name, it)| json!({"Name": name, "Type": it})))},
         })
+    }
+
+    /// One file for each database, in the folder that `source` gives for the database's number.
+    pub fn write_by_source(&self, source: &dyn Fn(usize) -> PathBuf, day: usize) -> Result<()> {
+        let size = self.tables / self.databases;
+        for database in 0..self.databases {
+            std::fs::create_dir_all(source(database))?;
+            let file = File::create(source(database).join(format!("{database}.json")))?;
+            let mut out = BufWriter::with_capacity(1 << 20, file);
+            for table in database * size..(database + 1) * size {
+                write!(out, "{}", if table % size == 0 { "{\"TableList\": [" } else { "," })?;
+                self.write_table(&mut out, table, day)?;
+            }
+            writeln!(out, "]}}").and_then(|()| out.flush())?;
+        }
+        Ok(())
     }
 
     /// One file for the whole catalog, indented as the AWS CLI indents.

@@ -8,11 +8,12 @@ mod partitions;
 mod site;
 
 /// Each with whether it runs when none is named.
-const SECTIONS: [(&str, fn(), bool); 11] = [
+const SECTIONS: [(&str, fn(), bool); 12] = [
     ("daily", jobs::daily, true),
     ("outputs", jobs::outputs, true),
     ("dimensions", dimensions::all, true),
     ("views", jobs::views, true),
+    ("sources", jobs::sources, true),
     ("claims", jobs::claims, true),
     ("peers", jobs::peers, true),
     ("history", jobs::history, true),

@@ -9,13 +9,14 @@ use super::base::name::TableId;
 use super::base::progress::Progress;
 use super::base::subject::Subject;
 use super::lineage::sensitive_changes::{mark_addition, mark_sensitive, written_meanings};
-use super::model::Model;
 use super::model::edit::HasComment;
+use super::model::{Model, ModelSource};
 use super::outcome::Adopted;
 use super::proposal::can_be_queried;
 use super::rules::finding::Finding;
 use super::rules::schema_approximated::approximations;
 use super::schema::dataset::Dataset;
+use super::schema::series::find_series;
 use super::schema::table::Table;
 use crate::core::base::error::Result;
 use crate::core::model::edit::{AcceptOptions, ModelEditor, adopted, list_inner_fields, pin};
@@ -69,7 +70,9 @@ impl Adoption<'_> {
         write: &mut dyn FnMut(Vec<Dataset>, &mut Adopted) -> Result<()>,
     ) -> Result<(Adopted, ModelEditor)> {
         let mut ids = self.inputs.table_ids();
-        ids.retain(|id| !self.model.policy.excludes(id));
+        // Naming one of dbt's temporary tables gives it a type, which ends its exclusion.
+        let named = self.named_tables();
+        ids.retain(|id| !self.model.excludes(id) || (named.contains(id) && !self.model.policy.excludes(id)));
         self.progress.stage("Adopting tables", Some(ids.len()));
         let (governed, ungoverned): (Vec<_>, Vec<_>) =
             ids.into_iter().partition(|id| self.model.get(id).is_some());
@@ -93,6 +96,10 @@ impl Adoption<'_> {
         Ok((result, editor))
     }
 
+    fn named_tables(&self) -> HashSet<TableId> {
+        self.inputs.scope.selectors().iter().filter_map(|it| it.exact()?.table()).collect()
+    }
+
     fn add_types(
         &self,
         mut ids: Vec<TableId>,
@@ -103,13 +110,16 @@ impl Adoption<'_> {
         let Self { ref inputs, options, takes_unqueryable, progress, .. } = *self;
         ids.retain(self.takes_table);
         let successors = self.model.index.successors();
-        let named: HashSet<_> =
-            inputs.scope.selectors().iter().filter_map(|it| it.exact()?.table()).collect();
+        let named = self.named_tables();
         ids.retain(|id| {
             let successor = successors.get(id).filter(|_| !named.contains(id));
             result.renamed_away.extend(successor.map(|new| (id.clone(), (*new).clone())));
             successor.is_none()
         });
+        let all = inputs.catalog.tables().map(|(id, _)| id).filter(|id| !self.model.excludes(id));
+        if !ids.is_empty() {
+            result.series = find_series(&Vec::from_iter(all), &ids);
+        }
         for batch in ids.chunks(TYPES_AT_ONCE) {
             let new_types = batch.par_iter().inspect(|_| progress.step());
             let new_types = new_types

@@ -5,6 +5,7 @@ pub mod annotate;
 pub mod audit;
 pub mod base;
 pub mod catalog;
+pub mod coverage;
 pub mod estate;
 pub mod history;
 pub mod lineage;

@@ -18,6 +18,7 @@ use super::model::policy_diff::PolicyChange;
 use super::model::waiver::Waiver;
 use super::rules::finding::Finding;
 use super::schema::diff::Change;
+use crate::core::schema::series::Series;
 
 use crate::core::audit::digest::Digests;
 use crate::core::proof::record::Source;
@@ -91,6 +92,8 @@ pub struct Adopted {
     pub pinned: usize,
     /// `--pin` set this `format` in purport.yaml.
     pub new_format: Option<u32>,
+    /// The series that some of the new types belong to.
+    pub series: Vec<Series>,
     /// Tables that got no type because Athena cannot query them.
     pub not_queryable: Vec<TableId>,
     /// Tables that got no type because the model has renamed them, each with its new id.

@@ -17,6 +17,7 @@ use crate::core::base::subject::Subject;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::diff::{Change, Difference, UncheckedValue};
+use crate::core::schema::format::above_run_folder;
 use crate::core::schema::sql_text::is_same_sql;
 use crate::core::schema::table::{ParameterLists, TableFacts};
 use crate::core::sql::Dialect;
@@ -144,6 +145,12 @@ impl FlatTable {
                 });
             }
             _ => value.text().unwrap_or_default(),
+        };
+        let text = match above_run_folder(&text) {
+            Some(parent) if matches!(path.last(), Some(&("Location" | "path"))) => {
+                format!("{parent}/UUID").into()
+            }
+            _ => text,
         };
         if !text.is_empty() || path.last().is_some_and(|key| is_meaningful_when_empty(key)) {
             let address =

@@ -1,9 +1,11 @@
 //! One owner's digest, as plain text that is short enough for a chat message.
 
 use crate::core::audit::digest::{Digest, Digests};
+use crate::core::base::severity::Severity;
 use crate::core::base::time::to_minute;
 use crate::core::base::words::{grouped, printable, shell_word, shortened};
 use crate::core::rules::finding::Finding;
+use crate::render::wording;
 
 const MOST_OF_A_KIND: usize = 10;
 const LONGEST_LINE: usize = 300;
@@ -18,13 +20,8 @@ pub fn digest_text(digest: &Digest, all: &Digests) -> String {
         let is_own = finding.owner == digest.owner;
         let owner = finding.owner.as_ref().map_or_else(|| "no owner".to_owned(), ToString::to_string);
         let other = if is_own { String::new() } else { format!(" ({owner}; it affects yours)") };
-        format!(
-            "New {}: {} {}{other}: {}",
-            finding.severity.word(),
-            finding.rule.id,
-            finding.subject,
-            finding.message
-        )
+        let severity = if finding.severity == Severity::Info { "note" } else { finding.severity.word() };
+        format!("New {severity}: {} {}{other}: {}", finding.rule.id, finding.subject, with_values(finding))
     };
     let as_resolved = |finding: &Finding| format!("Resolved: {} {}", finding.rule.id, finding.subject);
     for (findings, line) in
@@ -42,4 +39,16 @@ pub fn digest_text(digest: &Digest, all: &Digests) -> String {
         all.environment.as_ref().map(|name| format!(" --env {}", shell_word(name))).unwrap_or_default();
     lines.push(format!("Details: purport{environment} audit{filter}"));
     lines.iter().map(|line| printable(&shortened(line, LONGEST_LINE)) + "\n").collect()
+}
+
+/// The message, and the old and new value where it does not have both.
+fn with_values(finding: &Finding) -> String {
+    let details = wording::details(finding);
+    let value = |side: &str| details.iter().find(|(label, _)| *label == side).map(|(_, value)| value);
+    match value("governed").zip(value("observed")) {
+        Some((old, new)) if !finding.message.contains(old) || !finding.message.contains(new) => {
+            format!("{} (was {old}, now {new})", finding.message)
+        }
+        _ => finding.message.to_string(),
+    }
 }

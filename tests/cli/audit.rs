@@ -99,10 +99,10 @@ fn catalog_rules_run_on_governed_and_ungoverned_tables() {
         lake.findings(""),
         [
             "field-duplicate sales.bare.s warning",
-            "dataset-undocumented sales.bare warning",
-            "classification-missing sales.bare warning",
-            "nested-schema-ungoverned sales.bare.s warning",
             "owner-missing sales.orders info",
+            "dataset-undocumented sales.bare info",
+            "classification-missing sales.bare info",
+            "nested-schema-ungoverned sales.bare.s info",
             "dataset-ungoverned sales.bare info",
             "description-drift sales.orders info",
             "schema-approximated sales.bare.s info",

@@ -69,7 +69,7 @@ fn nothing_shapes_the_model_after_staging() {
 fn two_databases_may_not_get_one_name() {
     let lake = lake();
     let production = lake.input("production.json", export(&tables("", "lake", "bigint")[..1]));
-    lake.refuses(&format!("import --env staging {production}"), &["both sales and stg_sales"]);
+    lake.refuses(&format!("import --env staging {production}"), &["both stg_sales and sales"]);
     for (map, cause) in [("a: x, b: X", "two databases to the name x"), ("'a_*': x", "one `*` in both")] {
         lake.write("purport.yaml", format!("format: 2\nenvironments:\n  s: {{databases: {{{map}}}}}\n"));
         lake.refuses("check", &["purport.yaml:3", cause]);

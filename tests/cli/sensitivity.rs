@@ -121,7 +121,10 @@ fn a_mistake_in_defaults_is_refused_and_other_levels_are_explained() {
             "defaults:\n  - match: [crm]\n    sensitivity: persnal",
             ["purport.yaml:4", "did you mean `personal`?"],
         ),
-        ("defaults: [{match: ['*.*.email'], sensitivity: personal}]", ["purport.yaml:2", "purport set"]),
+        (
+            "defaults: [{match: ['*.*.email'], description: Mail}]",
+            ["purport.yaml:2", "did you mean `definition`?"],
+        ),
     ] {
         lake.write("purport.yaml", format!("format: 2\n{setting}\n"));
         lake.refuses("check", &words);

@@ -45,7 +45,11 @@ pub fn adopt(
         progress: models.context.console,
     };
     let (mut paths, has_schema) = (FreePaths::new(&data.model.files)?, has_schema(&models)?);
-    let text = StoredText { data: &data, branch: workspace.snapshots().branch()? };
+    let text = StoredText {
+        files: &data.model.files,
+        tables: &data.tables,
+        branch: workspace.snapshots().branch()?,
+    };
     let (mut adopted, editor) = adoption.run(&text, &mut |datasets, adopted| {
         // A large lake's new files are too many to hold, so each batch is written when the next arrives.
         if upgrade.is_empty() {

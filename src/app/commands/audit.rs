@@ -1,10 +1,9 @@
-//! `audit` and `check`.
+//! `audit`.
 
 use std::collections::HashSet;
 
 use crate::app::load::audit_data::AuditData;
 use crate::app::load::dating::date_findings;
-use crate::app::load::models::Models;
 use crate::app::load::point::Point;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::digest::digests;
@@ -12,9 +11,8 @@ use crate::core::audit::inputs::Inputs;
 use crate::core::audit::renamed_tables::hint_at_renamed_tables;
 use crate::core::audit::result::FindingLimits;
 use crate::core::audit::totals::Filter;
-use crate::core::audit::{audit_each, audit_lake, check_model};
+use crate::core::audit::{audit_each, audit_lake};
 use crate::core::base::error::{Error, Result};
-use crate::core::base::scope::Scope;
 use crate::core::model::ModelSource;
 use crate::core::outcome::Audited;
 use crate::core::rules::finding::Finding;
@@ -104,23 +102,4 @@ fn with_earlier<T>(
     // Against no model at all nothing drifts, and every finding of today would count as new.
     let model = earlier.as_ref().filter(|it| it.index().ids().len() > 0).unwrap_or(&data.model);
     work(&data.inputs_of(model, &then.catalog, then.time.unwrap_or(data.now)))
-}
-
-pub fn check(models: &Models<'_>, limits: FindingLimits) -> Result<Audited> {
-    let (everything, console) = (Scope::default(), models.context.console);
-    let model = models.load(models.current()?, &everything)?;
-    let version = models.version_of(&model.files)?;
-    model.policy().why_nothing_is_personal().iter().for_each(|why| console.warn(why));
-    let mut result = check_model(&model, models.context.now(), limits, console)?;
-    model.locate(&mut result.findings)?;
-    Ok(Audited {
-        result,
-        digests: None,
-        governed_branch: models.policy.governed_branch.clone(),
-        model: version,
-        catalog: None,
-        caveats: Vec::new(),
-        types: model.index().ids().len(),
-        folder: models.folder.to_owned(),
-    })
 }

@@ -7,10 +7,13 @@ use crate::app::load::change_log::{ChangeLog, read_change_log, warn_if_cut};
 use crate::app::load::models::fast_forwards;
 use crate::app::load::workspace::Workspace;
 use crate::core::base::error::Result;
+use crate::core::base::name::TableId;
 use crate::core::base::scope::Scope;
 use crate::core::base::selector::Selector;
+use crate::core::history::EventSource;
 use crate::core::history::ReusedNames;
 use crate::core::history::{Caveat, Event, Window, follow_renames};
+use crate::core::schema::series::is_dbt_leftover;
 
 pub fn log(workspace: &Workspace<'_>, scope: &Scope, window: Window) -> Result<(Vec<Event>, Vec<Caveat>)> {
     let (snapshots, console) = (workspace.snapshots(), workspace.context.console);
@@ -55,6 +58,18 @@ pub fn log(workspace: &Workspace<'_>, scope: &Scope, window: Window) -> Result<(
     renames.extend(inherited);
     let followed = follow_renames(scope, &renames);
     events.iter_mut().for_each(|event| event.narrow(&followed));
+    if scope.is_everything() {
+        // Any table that ever had a type has a change of the model.
+        let of_model = events.iter().filter(|event| event.source == EventSource::Model);
+        let typed: HashSet<_> =
+            of_model.flat_map(|it| &it.changes).filter_map(|it| it.subject.table()).collect();
+        let is_excluded = |id: TableId| {
+            workspace.policy.excludes(&id) || (is_dbt_leftover(&id.table) && !typed.contains(&id))
+        };
+        for event in events.iter_mut().filter(|event| event.source == EventSource::Catalog) {
+            event.changes.retain(|change| !change.subject.table().is_some_and(is_excluded));
+        }
+    }
     events.retain(|event| event.changes.len() + event.policy_changes.len() > 0 && window.holds(event.at));
     events.sort_by_key(|event| event.at);
     events.reverse();

@@ -4,6 +4,7 @@ pub mod adopt;
 pub mod annotate;
 pub mod audit;
 pub mod blame;
+pub mod check;
 pub mod demo;
 pub mod diff;
 pub mod export;

@@ -62,7 +62,7 @@ pub fn rename(
     let edits = lock.apply(&editor, &source)?;
     let policy = &editor.model.policy;
     let selectors = policy.exclude.iter().chain(policy.overrides.iter().flat_map(|entry| &entry.selectors));
-    let selectors = selectors.chain(policy.defaults.iter().flat_map(|entry| &entry.selectors));
+    let selectors = selectors.chain(policy.defaults.selectors());
     let is_left_behind =
         |it: &&Selector| it.spelling().is_within(old) || (it.governs(old) && !it.governs(&new));
     for selector in selectors.filter(is_left_behind) {

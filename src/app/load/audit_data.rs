@@ -85,8 +85,13 @@ impl<'w> AuditData<'w> {
         };
         data.inputs().require_matches()?;
         let named = data.scope.selectors().iter().filter_map(|selector| selector.exact()?.table());
-        for id in named.filter(|id| data.model.policy().excludes(id)) {
-            context.console.warn(&format!("{id} gets no findings: `exclude` in purport.yaml covers it"));
+        for id in named.filter(|id| data.model.excludes(id)) {
+            let why = if data.model.policy().excludes(&id) {
+                "`exclude` in purport.yaml covers it"
+            } else {
+                "it is named like a temporary table of dbt's, and has no type"
+            };
+            context.console.warn(&format!("{id} gets no findings: {why}"));
         }
         Ok(data)
     }
@@ -139,7 +144,12 @@ fn catalog_of_exports(
             complete: BTreeSet::new(),
             allow_removals: &[],
         };
-        catalog.absorb(observer.observe(&naming.to_store(export, &none).0, stamp, &none, &catalog)?);
+        catalog.absorb(observer.observe(
+            &naming.under_stored_names(export, &none).0,
+            stamp,
+            &none,
+            &catalog,
+        )?);
     }
     let catalog = naming.catalog_in_model(catalog)?;
     Ok(CatalogAt { version: CatalogVersion::of(None, &catalog), catalog, ..CatalogAt::default() })

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use super::audit_data::AuditData;
+use super::model_files::ModelFiles;
 use crate::core::adopt::{Descriptions, PeoplesText};
 use crate::core::base::error::Result;
 use crate::core::base::name::{ObjectId, TableId};
@@ -18,13 +18,14 @@ use crate::store::CatalogBranch;
 use crate::yaml;
 
 pub struct StoredText<'a, 'w> {
-    pub data: &'a AuditData<'w>,
+    pub files: &'a ModelFiles<'w>,
+    pub tables: &'a dyn TableSource,
     pub branch: CatalogBranch<'a>,
 }
 
 impl PeoplesText for StoredText<'_, '_> {
     fn never_in_catalog(&self, descriptions: Vec<(&TableId, Descriptions<'_>)>) -> Result<BTreeSet<Subject>> {
-        let tables = &self.data.tables;
+        let tables = self.tables;
         let described = descriptions.into_iter().filter(|(_, texts)| !texts.is_empty());
         let mut open: BTreeMap<_, (_, Option<ObjectId>)> =
             described.map(|(id, texts)| (id, (texts, None))).collect();
@@ -57,7 +58,7 @@ impl PeoplesText for StoredText<'_, '_> {
     }
 
     fn with_comments(&self, file: &str, work: &mut dyn FnMut(HasComment<'_>, HasComment<'_>)) -> Result<()> {
-        let (text, _) = self.data.model.files.read_listed(file)?;
+        let (text, _) = self.files.read_listed(file)?;
         let locator = LazyCell::new(|| yaml::Locator::new(&text));
         work(&|subject| locator.has_comment(subject), &|column| locator.fields_have_comment(column));
         Ok(())

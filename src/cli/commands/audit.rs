@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::app::commands::audit::{AuditQuery, audit, check};
+use crate::app::commands::audit::{AuditQuery, audit};
+use crate::app::commands::check::check;
 use crate::app::load::audit_data::{AuditData, Selection};
 use crate::app::load::exports::Exports;
 use crate::app::load::point::Point;
@@ -141,6 +142,6 @@ pub struct Check {
 impl Check {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
         let workspace = session.workspace()?;
-        self.result.deliver(session, false, |limits| check(&workspace.models(), limits))
+        self.result.deliver(session, false, |limits| check(&workspace, limits))
     }
 }

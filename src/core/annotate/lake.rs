@@ -31,7 +31,7 @@ impl<'a> Lake<'a> {
     }
 
     pub(super) fn excludes(&self, id: &TableId) -> bool {
-        self.inputs.model.policy().excludes(id)
+        self.inputs.model.excludes(id)
     }
 
     /// The table's type, or else the one that `adopt` would give it.

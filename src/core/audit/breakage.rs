@@ -106,7 +106,7 @@ pub fn affected_views(
     let affected = |ReachedView { view, through, .. }| {
         Ok(AffectedView { id: view.id.clone(), owner: index.views.owner_of(&view.subject())?, through })
     };
-    reached.filter(|it| !index.views.model.policy().excludes(&it.view.id)).map(affected).collect()
+    reached.filter(|it| !index.views.model.excludes(&it.view.id)).map(affected).collect()
 }
 
 fn upheaval(finding: &Finding) -> Option<Upheaval> {

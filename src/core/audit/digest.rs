@@ -1,4 +1,5 @@
-//! What each owner should hear: the errors and warnings that are new or resolved since an earlier audit.
+//! What each owner should hear: the errors and warnings that are new or resolved since an earlier audit, and
+//! the new fields that look personal and have no label.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -6,6 +7,7 @@ use crate::core::base::name::Text;
 use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::time::Time;
+use crate::core::rules::Property;
 use crate::core::rules::finding::Finding;
 
 pub struct Digests {
@@ -32,6 +34,9 @@ fn audience(finding: &Finding) -> impl Iterator<Item = Option<&Owner>> {
 /// Both lists hold every finding of their audit, in the order of a report.
 pub fn digests(earlier: &[Finding], present: &[Finding], since: Time, environment: Option<Text>) -> Digests {
     let matters = |finding: &&Finding| finding.severity >= Severity::Warning && finding.waived.is_none();
+    let is_news = |finding: &&Finding| {
+        matters(finding) || (finding.rule.is(Property::InDigests) && finding.waived.is_none())
+    };
     // An open finding is news to whoever has taken over its table.
     let known: HashSet<_> =
         earlier.iter().flat_map(|it| audience(it).map(move |owner| (it.identity(), owner))).collect();
@@ -40,7 +45,7 @@ pub fn digests(earlier: &[Finding], present: &[Finding], since: Time, environmen
     let resolved = earlier.iter().filter(matters).filter(|it| !standing.contains(&it.topic()));
     let mut by_owner = BTreeMap::new();
     for (finding, is_open) in
-        present.iter().filter(matters).map(|it| (it, true)).chain(resolved.map(|it| (it, false)))
+        present.iter().filter(is_news).map(|it| (it, true)).chain(resolved.map(|it| (it, false)))
     {
         for owner in audience(finding) {
             if is_open && known.contains(&(finding.identity(), owner)) {

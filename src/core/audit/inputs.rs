@@ -206,13 +206,14 @@ impl<'a> Inputs<'a> {
         let mut targets = BTreeMap::new();
         for id in ids {
             let mut target = self.pair(&id)?;
-            if self.model.policy().excludes(&id) {
+            if self.model.excludes(&id) {
                 (target.observed, target.presence) = (None, Presence::Unseen);
             }
             targets.insert(id, target);
         }
         let view = self.view_state(&own)?;
-        let written = || Arc::new(TableMeaning::written(id, own.dataset(), self.model.policy()));
+        let observed = own.observed.as_ref().map(|table| &table.dataset);
+        let written = || Arc::new(TableMeaning::written(id, own.dataset(), observed, self.model.policy()));
         let proofs = judge_proofs(&ProofInput {
             id,
             governed: own.dataset(),

@@ -29,7 +29,7 @@ use crate::core::base::progress::Progress;
 use crate::core::base::scope::Scope;
 use crate::core::base::time::Time;
 use crate::core::catalog::Catalog;
-use crate::core::catalog::coverage::Coverage;
+use crate::core::coverage::Coverage;
 use crate::core::model::ModelSource;
 use crate::core::rules::finding::Finding;
 use crate::core::schema::table::NoTables;

@@ -12,6 +12,7 @@ use crate::core::rules::finding::Finding;
 use crate::core::schema::dataset::{Dataset, Element};
 use crate::core::schema::diff::similar_name;
 use crate::core::schema::format::normal_location;
+use crate::core::schema::series::is_shard;
 
 /// A missing table's name is compared with at most this many names of tables that have its columns.
 const MOST_CANDIDATES: usize = 32;
@@ -40,8 +41,11 @@ pub fn likely_table_renames<'i>(
     ids: impl Iterator<Item = &'i TableId>,
 ) -> Result<BTreeMap<TableId, TableId>> {
     let (model, policy) = (inputs.model, inputs.model.policy());
-    let gone: Vec<_> =
-        ids.filter(|id| inputs.catalog.presence(id) == Presence::Absent && !policy.excludes(id)).collect();
+    let gone: Vec<_> = ids
+        .filter(|id| {
+            inputs.catalog.presence(id) == Presence::Absent && !model.excludes(id) && !is_shard(&id.table)
+        })
+        .collect();
     if gone.is_empty() {
         return Ok(BTreeMap::new());
     }
@@ -50,7 +54,7 @@ pub fn likely_table_renames<'i>(
     let mut candidates: BTreeMap<Trait, Vec<TableId>> = BTreeMap::new();
     for (id, content) in inputs.catalog.tables() {
         let is_near = databases.contains(&id.database) || names.contains(&id.table);
-        if is_near && !model.index().has(&id) && !policy.excludes(&id) {
+        if is_near && !model.index().has(&id) && !model.excludes(&id) && !is_shard(&id.table) {
             for shared in traits(&inputs.tables.read(&id, content, &policy.parameters)?.dataset) {
                 candidates.entry(shared).or_default().push(id.clone());
             }

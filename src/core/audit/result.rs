@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::summary::Summary;
 use crate::core::base::severity::Severity;
-use crate::core::catalog::coverage::Coverage;
+use crate::core::coverage::Coverage;
+use crate::core::rules::Rule;
 use crate::core::rules::finding::{Finding, FindingGroup};
 
 /// How many findings to keep of each group. Errors are always kept, and the rest are still counted.
@@ -38,6 +39,15 @@ pub struct AuditResult {
     pub left_out: BTreeMap<FindingGroup, usize>,
     pub summary: Summary,
     pub coverage: Coverage,
+}
+
+impl AuditResult {
+    /// How many notes of `rule` are not waived, whether they were kept or only counted.
+    pub fn notes_of(&self, rule: &'static Rule) -> usize {
+        let group = FindingGroup::notes_of(rule);
+        let kept = self.findings.iter().filter(|finding| finding.rule == rule && finding.group() == group);
+        kept.count() + self.left_out.get(&group).copied().unwrap_or(0)
+    }
 }
 
 pub(super) struct FindingCollector {

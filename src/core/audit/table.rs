@@ -12,7 +12,7 @@ use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time};
 use crate::core::catalog::Presence;
-use crate::core::catalog::coverage::Coverage;
+use crate::core::coverage::Coverage;
 use crate::core::lineage::state::ViewState;
 use crate::core::model::policy::Policy;
 use crate::core::proof::state::ProofCounts;
@@ -161,7 +161,7 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
         }
     }
     // Drift is followed in an excluded table too, so that lifting the exclusion does not move its date.
-    if policy.excludes(&own.id) {
+    if inputs.model.excludes(&own.id) {
         return TableResult {
             drift,
             is_unseen,
@@ -184,14 +184,12 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
     let mut findings: Vec<_> =
         found.into_iter().filter_map(|finding| apply_policy(finding, policy)).map(complete).collect();
     findings.shrink_to_fit();
-    let is_labelled: &dyn Fn(&Subject) -> bool = &|subject| table.meaning.is_labelled(subject);
-    let is_labelled = table.meaning.may_have_labels().then_some(is_labelled);
     let selected_proofs = || table.proofs.claims.iter().filter(|proof| scope.covers(&proof.claim.subject));
     TableResult {
         findings,
         coverage: input
             .observed
-            .map(|table| Coverage::of_table(table, governed, scope, is_labelled))
+            .map(|observed| Coverage::of_table(observed, governed, scope, &table.meaning))
             .unwrap_or_default(),
         unchecked: selected_proofs().filter(|proof| proof.is_open()).count(),
         proofs: ProofCounts::of(selected_proofs()),
@@ -214,17 +212,14 @@ fn is_selected(finding: &Finding, governed: Option<&Dataset>, scope: &Scope) -> 
     scope.covers(&finding.subject) || (finding.affects_inside && governed.is_some_and(holds_a_selected_field))
 }
 
-/// Whether this one change would be an error by the team's policy, waived or not.
-pub fn is_error(
+/// What the team's policy makes of each finding about this one change, waived or not. `None` is a rule that is off.
+pub fn severities_of(
     pair: &TablePair,
     view: Option<&ViewState>,
     change: &Change,
     policy: &Policy,
     today: Date,
-) -> bool {
+) -> Vec<Option<Severity>> {
     let found = drift_findings(&TableInput { view, ..pair.rule_input(std::slice::from_ref(change), today) });
-    found
-        .into_iter()
-        .filter_map(|finding| apply_policy(finding, policy))
-        .any(|it| it.severity == Severity::Error)
+    found.into_iter().map(|finding| apply_policy(finding, policy).map(|it| it.severity)).collect()
 }

@@ -97,7 +97,7 @@ impl<'a> Grounds<'a> {
 }
 
 pub fn judge(inputs: &Inputs<'_>, id: &TableId, rules: RuleSet) -> Result<TableResult> {
-    if inputs.model.policy().excludes(id) && !inputs.model.index().has(id) {
+    if inputs.model.excludes(id) && !inputs.model.index().has(id) {
         return Ok(TableResult::default());
     }
     // Judging a few tables takes less time than reading the verdicts of a whole lake.
@@ -153,6 +153,11 @@ impl ModelSource for SealedModel<'_> {
 
     fn index(&self) -> &TypeIndex {
         &self.index
+    }
+
+    /// This rests on the policy and on whether the table has a type, and the grounds hold both.
+    fn excludes(&self, id: &TableId) -> bool {
+        self.inputs.model.excludes(id)
     }
 
     fn read(&self, id: &TableId) -> Result<Option<Arc<Type>>> {

@@ -66,6 +66,16 @@ impl Selector {
         matches!(self.pattern[..], [Unit::Star] | [Unit::Star, Unit::Dot, Unit::Star])
     }
 
+    /// Whether it has three names or more.
+    pub fn is_for_fields(&self) -> bool {
+        self.spelling.steps().len() > 2
+    }
+
+    /// Whether it spells out the name of a table or a field, whatever stars come before that name.
+    pub fn ends_in_exact_name(&self) -> bool {
+        self.pattern.iter().rev().find(|unit| matches!(unit, Unit::Dot | Unit::Star)) == Some(&Unit::Dot)
+    }
+
     pub fn spelling(&self) -> &Subject {
         &self.spelling
     }
@@ -81,7 +91,7 @@ impl Selector {
 
     /// Like `covers`, but a glob of one or two names is about tables: `*.tmp_*` spares a column `tmp_x`.
     pub fn governs(&self, subject: &Subject) -> bool {
-        let depth = if self.spelling.steps().len() <= 2 { 2 } else { usize::MAX };
+        let depth = if self.is_for_fields() { usize::MAX } else { 2 };
         self.covers_steps(&subject.steps()[..depth.min(subject.steps().len())])
     }
 

@@ -66,7 +66,7 @@ impl<'a> UnverifiedTables<'a> {
         now: Time,
     ) -> Result<Self> {
         let (policy, database) = (model.policy(), catalog.databases.get(name));
-        let matters = |id: &TableId| scope.reaches_table(id) && !policy.excludes(id);
+        let matters = |id: &TableId| scope.reaches_table(id) && !model.excludes(id);
         let held = database.into_iter().flat_map(Database::held_tables);
         let mut found = Self {
             held: held.filter(|table| matters(&TableId::new(name, table))).collect(),

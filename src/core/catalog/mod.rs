@@ -3,7 +3,6 @@
 //! An observation is itself a small catalog, and `Catalog::absorb` keeps whichever side saw a table
 //! last. The order of absorbing makes no difference, which is what lets snapshots arrive late.
 
-pub mod coverage;
 pub mod diff;
 pub mod freshness;
 pub mod lookup;

@@ -14,6 +14,7 @@ use crate::core::base::name::{Name, ObjectId, TableId};
 use crate::core::base::selector::Selector;
 use crate::core::model::policy::Policy;
 use crate::core::model::source::Label;
+use crate::core::schema::series::is_dbt_leftover;
 use crate::core::schema::table::TableSource;
 
 /// A database may lose this many tables, or half of them, without being doubted.
@@ -140,7 +141,10 @@ impl Observer<'_> {
         stamp: Stamp,
     ) -> Result<Option<DoubtedLoss>> {
         let id = |table: &Name| TableId::new(name, table);
-        let counted: Vec<_> = before.iter().filter(|(table, _)| !self.policy.excludes(&id(table))).collect();
+        let counted: Vec<_> = before
+            .iter()
+            .filter(|(table, _)| !self.policy.excludes(&id(table)) && !is_dbt_leftover(table))
+            .collect();
         let is_too_many = |losses: usize| losses > TOLERATED_LOSSES && losses * 2 > counted.len();
         let differing: Vec<_> =
             counted.iter().filter(|(table, old)| sighting.tables.get(*table) != Some(*old)).collect();

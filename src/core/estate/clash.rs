@@ -4,11 +4,19 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
-use super::naming::{Named, Naming};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::Name;
 use crate::core::base::words::{joined, some_of};
+use crate::core::catalog::origin::{Origin, OtherNames};
+use crate::core::model::environment::Environment;
 use crate::core::model::source::{Label, Source, Sources};
+
+/// A database with all of its names.
+pub struct Named<'o> {
+    pub in_model: Name,
+    pub names: OtherNames,
+    pub origin: &'o Origin,
+}
 
 impl Named<'_> {
     fn in_glue(&self) -> Name {
@@ -36,7 +44,8 @@ impl Named<'_> {
 /// and should have.
 pub(super) fn require_no_clash(
     databases: &[Named<'_>],
-    naming: &Naming<'_>,
+    sources: &Sources,
+    environment: Option<&Environment>,
     unlisted: &[&Label],
 ) -> Result<()> {
     let mut by_name: BTreeMap<&Name, Vec<&Named<'_>>> = BTreeMap::new();
@@ -50,7 +59,7 @@ pub(super) fn require_no_clash(
     }
     let Some((keeper, other)) = clashes.first() else { return Ok(()) };
     if keeper.origin.source == other.origin.source || other.origin.source.is_none() {
-        let place = match (naming.environment, &other.origin.source) {
+        let place = match (environment, &other.origin.source) {
             (Some(environment), _) => format!("in the environment {}, ", environment.name),
             (None, label) => {
                 label.as_ref().map(|label| format!("in the source {label}, ")).unwrap_or_default()
@@ -63,11 +72,11 @@ pub(super) fn require_no_clash(
     let mut taken = HashSet::from_iter(by_name.keys().map(|name| (*name).clone()));
     let mut entries = Sources::from_iter(unlisted.iter().map(|label| ((*label).clone(), Source::default())));
     for (keeper, other) in &clashes {
-        if let Some(label) = keeper.origin.source.as_ref().filter(|it| !naming.sources.contains_key(*it)) {
+        if let Some(label) = keeper.origin.source.as_ref().filter(|it| !sources.contains_key(*it)) {
             entries.entry(label.clone()).or_default();
         }
         let Some(label) = &other.origin.source else { continue };
-        let listed = || naming.sources.get(label).cloned().unwrap_or_default();
+        let listed = || sources.get(label).cloned().unwrap_or_default();
         let map = &mut entries.entry(label.clone()).or_insert_with(listed).databases.0;
         let there = other.names.in_source.as_str();
         map.retain(|(name, _)| name != there);
@@ -85,9 +94,9 @@ pub(super) fn require_no_clash(
     let error = Error::new(format!(
         "different databases would be the model's {}: those of {}{more}",
         names[0],
-        joined(&holders.unique().collect_vec())
+        joined(holders.unique().collect_vec())
     ));
-    Err(with_entries(error, &entries, naming))
+    Err(with_entries(error, &entries, sources))
 }
 
 /// The name followed by what tells its source from the other one.
@@ -104,7 +113,7 @@ fn free_name(database: &Named<'_>, own: &Label, other: Option<&Label>, taken: &m
 }
 
 /// `error` with the next step of putting `entries` under `sources`.
-pub(super) fn with_entries(error: Error, entries: &Sources, naming: &Naming<'_>) -> Error {
+pub(super) fn with_entries(error: Error, entries: &Sources, sources: &Sources) -> Error {
     let scalar = |text: &str| {
         let is_plain = text.contains(['_', '/'])
             && text.contains(|c: char| c.is_ascii_alphabetic())
@@ -116,7 +125,7 @@ pub(super) fn with_entries(error: Error, entries: &Sources, naming: &Naming<'_>)
             serde_json::Value::from(text).to_string()
         }
     };
-    let mut lines = Vec::from_iter(naming.sources.is_empty().then(|| "sources:".to_owned()));
+    let mut lines = Vec::from_iter(sources.is_empty().then(|| "sources:".to_owned()));
     for (label, source) in entries {
         let is_empty = *source == Source::default();
         lines.push(format!("  {}:{}", scalar(&label.0), if is_empty { " {}" } else { "" }));
@@ -130,7 +139,7 @@ pub(super) fn with_entries(error: Error, entries: &Sources, naming: &Naming<'_>)
                 .map(|(there, model)| format!("      {}: {}", scalar(there), scalar(model))),
         );
     }
-    let next_step = match naming.sources.is_empty() {
+    let next_step = match sources.is_empty() {
         true => "add these lines to purport.yaml; the names on the right are yours to choose",
         false => "put these under `sources` in purport.yaml, in place of any entry with the same label",
     };

@@ -3,7 +3,7 @@
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use super::clash::require_no_clash;
+use super::clash::{Named, require_no_clash};
 use crate::core::base::error::Result;
 use crate::core::base::name::Name;
 use crate::core::catalog::origin::{Origin, OtherNames};
@@ -24,13 +24,6 @@ impl Default for Naming<'_> {
         static NONE: Sources = Sources::new();
         Self { sources: &NONE, environment: None }
     }
-}
-
-/// A database with all of its names.
-pub struct Named<'o> {
-    pub in_model: Name,
-    pub names: OtherNames,
-    pub origin: &'o Origin,
 }
 
 impl Naming<'_> {
@@ -71,7 +64,7 @@ impl Naming<'_> {
         }
         let stored = std::mem::take(&mut catalog.databases);
         let named = Vec::from_iter(stored.iter().filter_map(|(name, it)| self.name(name, &it.origin)));
-        require_no_clash(&named, self, &[])?;
+        require_no_clash(&named, self.sources, self.environment, &[])?;
         for import in &mut catalog.complete_imports {
             let origin = Origin { source: import.source.clone(), ..Origin::default() };
             import.except =

@@ -46,7 +46,8 @@ impl Naming<'_> {
             .chain(new.map(|(name, it)| (name, *it)));
         require_no_clash(
             &all.filter_map(|(name, origin)| self.name(name, origin)).collect_vec(),
-            self,
+            self.sources,
+            self.environment,
             &unlisted,
         )?;
         if !unlisted.is_empty() && !self.sources.is_empty() && self.environment.is_none() {
@@ -56,7 +57,7 @@ impl Naming<'_> {
             ));
             let entries =
                 Sources::from_iter(unlisted.iter().map(|label| ((*label).clone(), Source::default())));
-            return Err(with_entries(error, &entries, self));
+            return Err(with_entries(error, &entries, self.sources));
         }
         // A folder's name is no label unless purport.yaml says so.
         for label in std::mem::take(&mut export.unlisted) {
@@ -111,7 +112,11 @@ impl Naming<'_> {
     }
 
     /// The databases of an export that `with_sources` has passed, under their names in snapshots.
-    pub fn to_store(&self, export: Export, known: &Catalog) -> (Sightings, BTreeSet<Option<Label>>) {
+    pub fn under_stored_names(
+        &self,
+        export: Export,
+        known: &Catalog,
+    ) -> (Sightings, BTreeSet<Option<Label>>) {
         let complete = export.by_source.keys().filter(|_| export.is_complete).cloned().collect();
         let databases = export.by_source.into_values().flatten();
         (

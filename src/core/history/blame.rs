@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::EventSource;
 use super::log::Event;
-use crate::core::base::name::{ObjectId, TableId, Text};
+use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Age, Time};
@@ -13,6 +13,7 @@ use crate::core::model::Type;
 use crate::core::model::policy::Policy;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::attribute_value::AttributeValue;
+use crate::core::schema::dataset::Claims;
 use crate::core::schema::dataset::Dataset;
 use crate::core::schema::diff::{Change, ChangeSet, Difference, Side, diff};
 
@@ -125,22 +126,43 @@ impl Blame {
         claims
     }
 
-    fn defaults_of<'a>(&'a self, dataset: &'a Dataset) -> impl Iterator<Item = Attribution<'a>> {
-        let kinds = [
-            (Attribute::Owner, dataset.meaning.owner.is_none()),
-            (Attribute::Sensitivity, dataset.meaning.sensitivity.is_none()),
-        ];
-        kinds.into_iter().filter(|(_, is_inherited)| *is_inherited).filter_map(|(attribute, _)| {
-            let given_by = |policy: &'a Policy| match attribute {
-                Attribute::Owner => policy.default_for(&dataset.id, |entry| &entry.owner).map(|it| &**it),
-                _ => policy.default_for(&dataset.id, |entry| &entry.sensitivity).map(Text::as_str),
-            };
-            let value = given_by(&self.policies.last()?.1)?;
-            let has_it = |(_, policy): &&'a (_, Policy)| given_by(policy) == Some(value);
-            let (by, _) = self.policies.iter().rev().take_while(has_it).last()?;
-            let (subject, value) = (dataset.subject(), AttributeValue::Text(value.into()));
-            Some(Attribution { subject, attribute, value, by, is_default: true, catalog_since: None })
-        })
+    /// What the table and its fields have from `defaults`, since the type does not say it.
+    fn defaults_of<'a>(&'a self, dataset: &'a Dataset) -> Vec<Attribution<'a>> {
+        let Some((_, newest)) = self.policies.last() else { return Vec::new() };
+        let mut subjects = vec![dataset.subject()];
+        if newest.defaults.may_select_fields_of(&dataset.id) {
+            subjects = dataset.subjects();
+            subjects.retain(|subject| subject.column().is_none() || self.scope.covers(subject));
+        }
+        let mut found = Vec::new();
+        for subject in subjects {
+            let written = dataset.meaning_at(&subject).map_or(Claims::none(), |it| it);
+            let kinds = [
+                (Attribute::Definition, written.definition.is_none()),
+                (Attribute::Owner, written.owner.is_none()),
+                (Attribute::Sensitivity, written.sensitivity.is_none()),
+            ];
+            for (attribute, _) in kinds.into_iter().filter(|(_, is_inherited)| *is_inherited) {
+                let given_by = |policy: &'a Policy| match attribute {
+                    Attribute::Owner => policy.defaults.owner(&subject).map(|it| &**it),
+                    Attribute::Definition => policy.defaults.definition(&subject).map(|it| it.text.as_str()),
+                    _ => policy.defaults.sensitivity(&subject).map(|it| it.text.as_str()),
+                };
+                let Some(value) = given_by(newest) else { continue };
+                let has_it = |(_, policy): &&'a (_, Policy)| given_by(policy) == Some(value);
+                let Some((by, _)) = self.policies.iter().rev().take_while(has_it).last() else { continue };
+                let (subject, value) = (subject.clone(), AttributeValue::Text(value.into()));
+                found.push(Attribution {
+                    subject,
+                    attribute,
+                    value,
+                    by,
+                    is_default: true,
+                    catalog_since: None,
+                });
+            }
+        }
+        found
     }
 }
 

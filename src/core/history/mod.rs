@@ -15,7 +15,7 @@ use chrono::{Datelike, TimeDelta};
 use crate::core::audit::summary::Summary;
 use crate::core::base::error::Result;
 use crate::core::base::time::Time;
-use crate::core::catalog::coverage::Coverage;
+use crate::core::coverage::Coverage;
 
 pub use self::blame::{Attribution, Authorship, Blame, TypeVersion, catalog_changes_by_table};
 pub use self::caveat::Caveat;

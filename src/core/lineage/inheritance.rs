@@ -53,9 +53,14 @@ impl Views<'_> {
     }
 
     fn derive_meaning(&self, id: &TableId, view: Option<&View>) -> Result<()> {
-        let governed = self.model.read(id)?;
+        let (governed, policy) = (self.model.read(id)?, self.model.policy());
+        let mut observed = None;
+        if policy.defaults.may_select_fields_of(id) {
+            observed = self.catalog.presence(id).read(id, self.tables, &policy.parameters)?;
+        }
+        let observed = observed.as_ref().map(|table| &table.dataset);
         let mut meaning =
-            TableMeaning::written(id, governed.as_ref().map(|it| &it.dataset), self.model.policy());
+            TableMeaning::written(id, governed.as_ref().map(|it| &it.dataset), observed, policy);
         if let Some(View { lineage, .. }) = view {
             // Nothing is inherited through a cycle, so the answer does not depend on which view was asked first.
             let sound = |input| Some((input, self.known_meaning(input).filter(|it| !it.reads_a_cycle)?));

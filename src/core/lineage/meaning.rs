@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::query_lineage::{ColumnLineage, Derivation};
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::subject::{Step, Subject};
+use crate::core::model::defaults::DefaultValue;
 use crate::core::model::policy::Policy;
 use crate::core::schema::dataset::{Dataset, sensitivity_rank};
 
@@ -16,6 +17,22 @@ pub struct Inherited {
     pub value: Text,
     /// `None` for `defaults` in purport.yaml.
     pub from: Option<Subject>,
+    /// It comes from a default that names no table or field exactly, and so does not count as coverage.
+    pub is_blanket: bool,
+}
+
+impl Inherited {
+    pub fn written_on(value: &str, subject: Subject) -> Self {
+        Self { value: value.into(), from: Some(subject), is_blanket: false }
+    }
+
+    pub fn by_default(value: &str) -> Self {
+        Self { value: value.into(), from: None, is_blanket: true }
+    }
+
+    fn of(default: DefaultValue<'_>) -> Arc<Self> {
+        Arc::new(Self { is_blanket: !default.is_exact, ..Self::by_default(default.text) })
+    }
 }
 
 /// Values for a column, under the empty path, and for fields inside it.
@@ -24,8 +41,12 @@ struct ByPath(Vec<(Vec<Step>, Arc<Inherited>)>);
 
 impl ByPath {
     fn nearest(&self, path: &[Step]) -> Option<&Arc<Inherited>> {
+        self.nearest_with_depth(path).map(|(_, value)| value)
+    }
+
+    fn nearest_with_depth(&self, path: &[Step]) -> Option<(usize, &Arc<Inherited>)> {
         let around = self.0.iter().filter(|(own, _)| path.starts_with(own));
-        around.max_by_key(|(own, _)| own.len()).map(|(_, value)| value)
+        around.map(|(own, value)| (own.len(), value)).max_by_key(|(depth, _)| *depth)
     }
 
     /// The entries at `path` and inside it, by their paths from there.
@@ -43,14 +64,26 @@ impl ByPath {
 struct ColumnMeaning {
     /// What the column's entry in the type says.
     declared: ByPath,
+    /// What the `defaults` that select fields say.
+    by_default: ByPath,
     /// What a view's column has from its sources.
     passed_on: ByPath,
+    /// Of several for one path, the first applies.
     definitions: ByPath,
+}
+
+impl ColumnMeaning {
+    fn labels(&self) -> [&ByPath; 3] {
+        [&self.declared, &self.by_default, &self.passed_on]
+    }
 }
 
 #[derive(Default)]
 pub struct TableMeaning {
     of_table: Option<Arc<Inherited>>,
+    /// `defaults` name the table exactly. That covers the table itself, and says nothing of each field.
+    is_named_by_default: bool,
+    default_definition: Option<Arc<Inherited>>,
     /// Only the columns of which something is known.
     columns: HashMap<Name, ColumnMeaning>,
     levels: Vec<Text>,
@@ -63,19 +96,27 @@ pub struct TableMeaning {
 }
 
 impl TableMeaning {
-    /// What the type and `defaults` say.
-    pub fn written(id: &TableId, dataset: Option<&Dataset>, policy: &Policy) -> Self {
-        let inherited =
-            |value: &Text, from: Option<Subject>| Arc::new(Inherited { value: value.clone(), from });
-        let of_table = policy.default_for(id, |entry| &entry.sensitivity).map(|level| inherited(level, None));
+    /// What the type and `defaults` say of the fields that are in the type or in the `observed` table.
+    pub fn written(
+        id: &TableId,
+        dataset: Option<&Dataset>,
+        observed: Option<&Dataset>,
+        policy: &Policy,
+    ) -> Self {
+        let table = Subject::of_table(id);
+        let default_level = policy.defaults.sensitivity(&table);
         let mut meaning = Self {
-            of_table,
+            of_table: default_level.map(|level| Arc::new(Inherited::by_default(level.text))),
+            is_named_by_default: default_level.is_some_and(|level| level.is_exact),
+            default_definition: policy.defaults.definition(&table).map(Inherited::of),
             levels: policy.sensitivities.clone(),
             personal_rank: policy.sensitivity_rank(&policy.personal_from),
             ..Self::default()
         };
         for (subject, claims) in dataset.into_iter().flat_map(Dataset::meanings) {
-            let entry = |value: &Text| (subject.inner().to_vec(), inherited(value, Some(subject.clone())));
+            let entry = |value: &Text| {
+                (subject.inner().to_vec(), Arc::new(Inherited::written_on(value, subject.clone())))
+            };
             let Some(column) = subject.column() else {
                 meaning.of_table =
                     claims.sensitivity.as_ref().map(|level| entry(level).1).or(meaning.of_table);
@@ -91,7 +132,28 @@ impl TableMeaning {
             }
             column.definitions.0.extend(claims.definition.as_ref().map(entry));
         }
+        if policy.defaults.may_select_fields_of(id) {
+            let subjects = dataset.into_iter().chain(observed).flat_map(Dataset::subjects);
+            BTreeSet::from_iter(subjects)
+                .iter()
+                .for_each(|subject| meaning.add_field_defaults(subject, policy));
+        }
         meaning
+    }
+
+    /// A struct must be added before its members.
+    fn add_field_defaults(&mut self, subject: &Subject, policy: &Policy) {
+        let Some(name) = subject.column() else { return };
+        let path = subject.inner();
+        if let Some(level) = policy.defaults.sensitivity(subject).map(Inherited::of) {
+            let known = &mut self.columns.entry(name.clone()).or_default().by_default;
+            if known.nearest(path) != Some(&level) {
+                known.0.push((path.to_vec(), level));
+            }
+        }
+        if let Some(definition) = policy.defaults.definition(subject).map(Inherited::of) {
+            self.columns.entry(name.clone()).or_default().definitions.0.push((path.to_vec(), definition));
+        }
     }
 
     fn column(&self, subject: &Subject) -> Option<&ColumnMeaning> {
@@ -103,15 +165,28 @@ impl TableMeaning {
         &self,
         labels: impl IntoIterator<Item = &'l Arc<Inherited>>,
     ) -> Option<&'l Arc<Inherited>> {
-        let rank =
-            |label: &&Arc<Inherited>| (sensitivity_rank(&self.levels, &label.value), label.from.is_some());
+        let rank = |label: &&Arc<Inherited>| {
+            (sensitivity_rank(&self.levels, &label.value), !label.is_blanket, label.from.is_some())
+        };
         labels.into_iter().min_by_key(|label| std::cmp::Reverse(rank(label)))
     }
 
+    /// A label in the type wins unless a default selects something inside what it labels. Otherwise the highest
+    /// applies, except that a default for the field takes the place of one for its table.
     fn label(&self, subject: &Subject) -> Option<&Arc<Inherited>> {
-        let passed_on = self.column(subject).and_then(|column| column.passed_on.nearest(subject.inner()));
-        let declared = self.column(subject).and_then(|column| column.declared.nearest(subject.inner()));
-        declared.or_else(|| self.highest(passed_on.into_iter().chain(&self.of_table)))
+        let Some(column) = self.column(subject) else { return self.of_table.as_ref() };
+        let [declared, by_default, passed_on] =
+            column.labels().map(|it| it.nearest_with_depth(subject.inner()));
+        match (declared, by_default) {
+            (Some((depth, declared)), Some((deeper, default))) if deeper > depth => {
+                self.highest([declared, default])
+            }
+            (Some((_, declared)), _) => Some(declared),
+            (None, _) => {
+                let of_table = self.of_table.iter().filter(|it| by_default.is_none() || it.from.is_some());
+                self.highest(passed_on.into_iter().chain(by_default).map(|(_, label)| label).chain(of_table))
+            }
+        }
     }
 
     /// The sensitivity that applies to a table or a field.
@@ -122,6 +197,15 @@ impl TableMeaning {
     /// Whether a sensitivity is written on the field itself, or on a struct around it.
     pub fn declared_sensitivity(&self, subject: &Subject) -> Option<&Inherited> {
         self.column(subject)?.declared.nearest(subject.inner()).map(Arc::as_ref)
+    }
+
+    /// Whether the field does not count as personal, and nobody has decided that: neither in the type, nor with a
+    /// default that ends in its name.
+    pub fn may_be_unlabelled_personal(&self, subject: &Subject) -> bool {
+        let by_default = self.column(subject).and_then(|column| column.by_default.nearest(subject.inner()));
+        self.declared_sensitivity(subject).is_none()
+            && by_default.is_none_or(|it| it.is_blanket)
+            && self.is_personal(subject) == Some(false)
     }
 
     /// Returns `None` if the team's levels have none that counts as personal.
@@ -138,33 +222,45 @@ impl TableMeaning {
     pub fn personal_level_within(&self, subject: &Subject) -> Option<&Text> {
         let columns =
             self.columns.iter().filter(|(name, _)| subject.column().is_none_or(|column| column == *name));
-        let inside = columns.flat_map(|(_, column)| column.declared.0.iter().chain(&column.passed_on.0));
-        let inside = inside.filter(|(path, _)| {
-            path.starts_with(subject.inner())
-                && (subject.column().is_none() || path.len() > subject.inner().len())
-        });
-        let highest = self.highest(self.label(subject).into_iter().chain(inside.map(|(_, label)| label)))?;
+        let mut inside = Vec::new();
+        for (name, column) in columns {
+            for (path, _) in column.labels().into_iter().flat_map(|labels| &labels.0) {
+                if path.starts_with(subject.inner())
+                    && let Some(id) = subject.table()
+                {
+                    inside.extend(self.label(&Subject::of_field(&id, name, path)));
+                }
+            }
+        }
+        let highest = self.highest(self.label(subject).into_iter().chain(inside))?;
         (sensitivity_rank(&self.levels, &highest.value) >= Some(self.personal_rank?))
             .then_some(&highest.value)
     }
 
-    /// False if nothing in the table `is_labelled`.
-    pub fn may_have_labels(&self) -> bool {
-        self.of_table.as_ref().is_some_and(|label| label.from.is_some())
-            || self
-                .columns
-                .values()
-                .any(|column| !column.declared.0.is_empty() || !column.passed_on.0.is_empty())
+    /// False if no field `is_labelled` or `is_defined_by_default`.
+    pub fn may_cover_fields(&self) -> bool {
+        self.of_table.as_ref().is_some_and(|label| !label.is_blanket) || !self.columns.is_empty()
     }
 
-    /// Whether some type gives it a sensitivity, even if `defaults` then raise that.
+    /// Whether a type or an exact default gives it a sensitivity, even if a blanket default then raises that.
     pub fn is_labelled(&self, subject: &Subject) -> bool {
-        let passed_on = self.column(subject).and_then(|column| column.passed_on.nearest(subject.inner()));
-        [self.label(subject), passed_on].into_iter().flatten().any(|label| label.from.is_some())
+        if subject.column().is_none() && self.is_named_by_default {
+            return true;
+        }
+        let of_field = self.column(subject).into_iter().flat_map(ColumnMeaning::labels);
+        let of_field = of_field.filter_map(|labels| labels.nearest(subject.inner()));
+        of_field.chain(&self.of_table).any(|label| !label.is_blanket)
     }
 
-    /// Its own, or that of the field which it copies.
+    pub fn is_defined_by_default(&self, subject: &Subject) -> bool {
+        self.definition(subject).is_some_and(|it| it.from.is_none() && !it.is_blanket)
+    }
+
+    /// For a field: its own, its default, or that of the field which it copies. For the table: its default.
     pub fn definition(&self, subject: &Subject) -> Option<&Inherited> {
+        if subject.column().is_none() {
+            return self.default_definition.as_deref();
+        }
         let mut definitions = self.column(subject)?.definitions.0.iter();
         definitions.find(|(path, _)| path == subject.inner()).map(|(_, definition)| definition.as_ref())
     }
@@ -172,9 +268,7 @@ impl TableMeaning {
     /// The sensitivities that apply to `subject` and to the fields inside it.
     fn labels_within(&self, subject: &Subject) -> ByPath {
         let mut paths = BTreeSet::from([Vec::new()]);
-        for labels in
-            self.column(subject).into_iter().flat_map(|column| [&column.declared, &column.passed_on])
-        {
+        for labels in self.column(subject).into_iter().flat_map(ColumnMeaning::labels) {
             paths.extend(labels.within(subject.inner()).0.into_iter().map(|(path, _)| path));
         }
         let label = |path: Vec<Step>| {

@@ -189,7 +189,7 @@ impl<'a> ViewIndex<'a> {
             self.readers_through_links(subject, |view, subject| view.is_hit_by(subject, upheaval))?;
         let is_last = |view: &Arc<View>| {
             Ok(matches!(upheaval, Upheaval::Broken)
-                && !self.views.model.policy().excludes(&view.id)
+                && !self.views.model.excludes(&view.id)
                 && self.views.state(view.clone(), None)?.is_broken())
         };
         self.climb(hit, links.iter().map(|link| link.id.clone()).chain([id]).collect(), is_last)

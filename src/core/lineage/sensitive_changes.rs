@@ -49,7 +49,7 @@ pub fn unlabelled_personal_fields(
         }
         let Some(why) = why_personal(id.table.as_str(), column.as_str(), path, inner) else { return };
         let subject = Subject::of_field(id, column, path);
-        if meaning.declared_sensitivity(&subject).is_none() && meaning.is_personal(&subject) == Some(false) {
+        if meaning.may_be_unlabelled_personal(&subject) {
             found.push((subject, why.to_string()));
         }
     });
@@ -85,5 +85,5 @@ pub fn written_meanings(
     types: [Option<&Dataset>; 2],
     policy: &Policy,
 ) -> Result<[Arc<TableMeaning>; 2]> {
-    Ok(types.map(|dataset| Arc::new(TableMeaning::written(id, dataset, policy))))
+    Ok(types.map(|dataset| Arc::new(TableMeaning::written(id, dataset, None, policy))))
 }

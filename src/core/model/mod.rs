@@ -1,6 +1,7 @@
 //! Everything that the governed branch says: types, policy and waivers.
 
 pub mod database_map;
+pub mod defaults;
 pub mod diff;
 pub mod edit;
 pub mod environment;
@@ -24,6 +25,7 @@ use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
 use crate::core::schema::dataset::Dataset;
+use crate::core::schema::series::is_dbt_leftover;
 
 /// A type file's contents.
 #[derive(Debug, Clone)]
@@ -50,6 +52,11 @@ pub trait ModelSource: Sync {
     fn index(&self) -> &TypeIndex;
     /// Returns `None` if the table has no type.
     fn read(&self, id: &TableId) -> Result<Option<Arc<Type>>>;
+
+    /// Whether the table gets no findings and no type: `exclude` covers it, or dbt left it behind and it has no type.
+    fn excludes(&self, id: &TableId) -> bool {
+        self.policy().excludes(id) || (is_dbt_leftover(&id.table) && !self.index().has(id))
+    }
 
     /// Git's id for the file that `read` gives, if it gives a file as it is stored.
     fn content_of(&self, _: &TableId) -> Option<ObjectId> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::defaults::Defaults;
 use super::measure::Measure;
 use super::source::Sources;
 use crate::core::base::error::Result;
@@ -43,8 +44,7 @@ pub struct Policy {
     pub sensitivities: Vec<Text>,
     /// The lowest level that counts as personal.
     pub personal_from: Text,
-    /// Later ones win.
-    pub defaults: SelectorList<TableDefaults>,
+    pub defaults: Defaults,
     pub max_snapshot_age: Age,
     pub max_evidence_age: Age,
     pub parameters: ParameterLists,
@@ -55,14 +55,6 @@ pub struct Policy {
     pub contacts: Vec<(Owner, Text)>,
     pub environments: Vec<Environment>,
     pub sources: Sources,
-}
-
-/// What holds for the tables that match, governed or not, unless their type says otherwise.
-#[derive(Debug, Clone, PartialEq)]
-pub struct TableDefaults {
-    pub selectors: Vec<Selector>,
-    pub owner: Option<Owner>,
-    pub sensitivity: Option<Text>,
 }
 
 impl Default for Policy {
@@ -76,7 +68,7 @@ impl Default for Policy {
             owners: None,
             sensitivities: ["public", "internal", "personal", "restricted"].map(Text::from).into(),
             personal_from: "personal".into(),
-            defaults: SelectorList::default(),
+            defaults: Defaults::default(),
             max_snapshot_age: Age::days(14),
             max_evidence_age: Age::days(30),
             parameters: ParameterLists::default(),
@@ -91,12 +83,6 @@ impl Default for Policy {
 }
 
 impl HasSelectors for Override {
-    fn selectors(&self) -> &[Selector] {
-        &self.selectors
-    }
-}
-
-impl HasSelectors for TableDefaults {
     fn selectors(&self) -> &[Selector] {
         &self.selectors
     }
@@ -207,16 +193,6 @@ impl Policy {
             .is_some_and(|least| self.sensitivity_rank(level) >= Some(least))
     }
 
-    /// The `value` of the last entry of `defaults` that has one for the table.
-    pub fn default_for<T>(&self, id: &TableId, value: fn(&TableDefaults) -> &Option<T>) -> Option<&T> {
-        let table = (!self.defaults.is_empty()).then(|| Subject::of_table(id))?;
-        let applies = |entry: &TableDefaults| entry.selectors.iter().any(|selector| selector.governs(&table));
-        self.defaults
-            .candidates(&table)
-            .rev()
-            .find_map(|(_, entry)| value(entry).as_ref().filter(|_| applies(entry)))
-    }
-
     pub fn contact_of(&self, owner: &Owner) -> Option<&Text> {
         self.contacts.iter().find(|(name, _)| name == owner).map(|(_, contact)| contact)
     }
@@ -236,9 +212,16 @@ impl Policy {
 
     /// From the nearest place that states one. `dataset` is the type that holds `subject`, if there is one.
     pub fn owner_of<'a>(&'a self, dataset: Option<&'a Dataset>, subject: &Subject) -> Option<&'a Owner> {
-        dataset
-            .and_then(|it| it.owner_of(subject))
-            .or_else(|| self.default_for(&subject.table()?, |entry| &entry.owner))
+        let of_field = || {
+            let written =
+                dataset.and_then(|it| it.enclosing_fields(subject).find_map(|it| it.owner.as_ref()));
+            written.or_else(|| self.defaults.owner(subject))
+        };
+        let of_table = || {
+            let written = dataset.and_then(|it| it.meaning.owner.as_ref());
+            written.or_else(|| self.defaults.owner(&Subject::of_table(&subject.table()?)))
+        };
+        subject.column().and_then(|_| of_field()).or_else(of_table)
     }
 
     pub fn sensitivity_rank(&self, level: &str) -> Option<usize> {

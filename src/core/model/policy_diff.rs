@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Model;
+use super::defaults::DefaultsEntry;
 use super::files::{POLICY_FILE, WAIVERS_FILE};
-use super::policy::{Policy, Severities, TableDefaults};
+use super::policy::{Policy, Severities};
 use super::source::Source;
 use super::waiver::{Waiver, Waivers};
 use crate::core::base::selector::Selector;
@@ -81,7 +82,12 @@ fn settings(policy: &Policy) -> Vec<(&'static str, String)> {
     settings.push(("max_evidence_age", evidence_age(policy.max_evidence_age)));
     settings.push(("personal_from", format!("counts {} and above as personal", policy.personal_from)));
     for entry in policy.defaults.iter() {
-        for (key, value) in [("owner", entry.owner.as_deref()), ("sensitivity", entry.sensitivity.as_deref())]
+        let values = [
+            ("owner", entry.owner.as_deref()),
+            ("sensitivity", entry.sensitivity.as_deref()),
+            ("definition", entry.definition.as_deref().map(str::trim)),
+        ];
+        for (key, value) in values.into_iter().chain(entry.tags.iter().map(|tag| ("tag", Some(tag.as_str()))))
         {
             let setting = |(selector, value)| ("defaults", format!("gives {selector} the {key} {value}"));
             settings.extend(itertools::iproduct!(&entry.selectors, value).map(setting));
@@ -171,9 +177,9 @@ pub fn diff_policy(before: &Model, after: &Model) -> Vec<PolicyChange> {
 
 /// The `defaults` and the waivers of `model` whose selectors are `wanted`, as a model with nothing else.
 pub fn defaults_and_waivers(model: &Model, wanted: impl Fn(&Selector) -> bool) -> Model {
-    let narrowed = |entry: &TableDefaults| {
+    let narrowed = |entry: &DefaultsEntry| {
         let selectors = Vec::from_iter(entry.selectors.iter().filter(|it| wanted(it)).cloned());
-        (!selectors.is_empty()).then(|| TableDefaults { selectors, ..entry.clone() })
+        (!selectors.is_empty()).then(|| DefaultsEntry { selectors, ..entry.clone() })
     };
     let mut part = Model::default();
     part.policy.defaults = model.policy.defaults.iter().filter_map(narrowed).collect();

@@ -9,14 +9,16 @@ use itertools::Itertools;
 use super::branch_changes::BranchChanges;
 use crate::core::audit::inputs::{Inputs, TablePair};
 use crate::core::audit::renamed_tables::likely_table_renames;
-use crate::core::audit::table::is_error;
+use crate::core::audit::table::severities_of;
 use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId};
+use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::lineage::state::ViewState;
 use crate::core::model::Model;
 use crate::core::model::edit::Decision;
 use crate::core::outcome::WhyLeftOut;
+use crate::core::rules::dataset_ungoverned;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::{Dataset, Element};
 use crate::core::schema::diff::ChangeSet;
@@ -30,7 +32,7 @@ enum Choice {
     Withdraw,
     /// A scheduled job must not make it official.
     LeaveOut(WhyLeftOut),
-    /// Not selected, decided by a person on the branch, or settled on the governed branch.
+    /// Not selected, of a rule that is off, decided by a person on the branch, or settled on the governed branch.
     Pass,
 }
 
@@ -125,7 +127,9 @@ impl<'a> DriftChooser<'a> {
     }
 
     pub fn takes_table(&self, id: &TableId) -> bool {
+        let rule = &dataset_ungoverned::RULE;
         !self.governed.index.has(id)
+            && self.governed.policy.severity(rule.id, &Subject::of_table(id), rule.severity).is_some()
             && !self.renamed_tables.contains(id)
             && !self.earlier.people_edited(id)
             && !self.was_declined(id)
@@ -153,9 +157,14 @@ impl<'a> DriftChooser<'a> {
         let pair = &governed.pair;
         let drift =
             if is_own { governed.changes.overlapping(change) } else { governed.changes.equivalent(change) };
+        let (view, policy) = (governed.view.as_ref(), &self.governed.policy);
+        let severities = Vec::from_iter(
+            drift.iter().flat_map(|other| severities_of(pair, view, other, policy, self.inputs.today())),
+        );
         match drift[..] {
             [] if is_own && (pair.governed.is_some() || pair.observed.is_none()) => return Choice::Withdraw,
             [] => return if is_own { Choice::Take } else { Choice::Pass },
+            _ if !severities.is_empty() && severities.iter().all(Option::is_none) => return Choice::Pass,
             _ if self.breaking => return Choice::Take,
             _ => {}
         }
@@ -166,9 +175,7 @@ impl<'a> DriftChooser<'a> {
             && change.subject.column().is_some_and(|column| governed.rejected.contains(column))
         {
             Choice::LeaveOut(WhyLeftOut::RejectedByAthena)
-        } else if drift.iter().any(|other| {
-            is_error(pair, governed.view.as_ref(), other, &self.governed.policy, self.inputs.today())
-        }) {
+        } else if severities.contains(&Some(Severity::Error)) {
             Choice::LeaveOut(WhyLeftOut::Error)
         } else if governed.view.as_ref().is_some_and(|it| it.may_unmask.is_some()) {
             Choice::LeaveOut(WhyLeftOut::MayUnmask)

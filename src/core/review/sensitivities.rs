@@ -73,14 +73,17 @@ impl ProposalSides<'_> {
         Ok(found)
     }
 
-    /// One weakening for each pattern whose sensitivity falls, and one for each other table where it does.
-    pub(super) fn lowered_defaults(&self) -> Vec<Weakening> {
+    /// One weakening for each pattern whose sensitivity falls, and one for each other table or field where it does.
+    pub(super) fn lowered_defaults(&self) -> Result<Vec<Weakening>> {
         let (old, new) = (&self.base.policy, &self.proposed.policy);
         if old.defaults == new.defaults {
-            return Vec::new();
+            return Ok(Vec::new());
         }
-        let weakening = |id: &TableId, subject: Subject| {
-            let [old, new] = [old, new].map(|policy| policy.default_for(id, |entry| &entry.sensitivity));
+        let weakening = |example: &Subject, subject: Subject| {
+            let [old, new] = [old, new].map(|policy| {
+                let of_table = || policy.defaults.sensitivity(&Subject::of_table(&example.table()?));
+                policy.defaults.sensitivity(example).or_else(of_table).map(|it| it.text)
+            });
             Some(Weakening {
                 subject,
                 loss: Loss::Defaults,
@@ -88,25 +91,38 @@ impl ProposalSides<'_> {
             })
         };
         let (mut found, mut patterns) = (Vec::new(), Vec::new());
-        for selector in old.defaults.iter().chain(new.defaults.iter()).flat_map(|entry| &entry.selectors) {
-            // A pattern matches its own spelling, which so stands for the tables that no narrower one matches.
+        for selector in old.defaults.selectors().chain(new.defaults.selectors()) {
+            // A pattern matches its own spelling, which so stands for all that no narrower one matches.
             let spelling = selector.spelling();
-            let example =
-                spelling.table().or_else(|| Some(TableId::new(spelling.database()?, &Name::new("*"))));
-            if let Some(lowered) = example
-                .and_then(|id| weakening(&id, spelling.clone()))
-                .filter(|_| !patterns.contains(&selector))
+            let example = match (spelling.database(), spelling.table()) {
+                (Some(database), None) => Subject::of_table(&TableId::new(database, &Name::new("*"))),
+                _ => spelling.clone(),
+            };
+            if let Some(lowered) = weakening(&example, spelling.clone())
+                && !patterns.contains(&selector)
             {
                 found.push(lowered);
                 patterns.push(selector);
             }
         }
-        let others = self
-            .catalog
-            .tables()
-            .map(|(id, _)| id)
-            .filter(|id| !patterns.iter().any(|it| it.governs(&Subject::of_table(id))));
-        found.extend(others.filter_map(|id| weakening(&id, Subject::of_table(&id))));
-        found
+        for (id, content) in self.catalog.tables() {
+            let mut subjects = vec![Subject::of_table(&id)];
+            // Two patterns for fields can overlap where neither matches the other's spelling.
+            if old.defaults.may_select_fields_of(&id) || new.defaults.may_select_fields_of(&id) {
+                subjects = self.tables.read(&id, content, &self.policy.parameters)?.dataset.subjects();
+            }
+            let mut told: Option<Subject> = None;
+            for subject in subjects {
+                let is_told = told.as_ref().is_some_and(|outer| subject.is_within(outer));
+                if !is_told
+                    && !patterns.iter().any(|it| it.governs(&subject))
+                    && let Some(lowered) = weakening(&subject, subject.clone())
+                {
+                    found.push(lowered);
+                    told = Some(subject);
+                }
+            }
+        }
+        Ok(found)
     }
 }

@@ -94,7 +94,7 @@ impl ProposalSides<'_> {
             loss: Loss::AllChecks,
             description: "`exclude` now covers this governed table, so it is no longer checked".to_owned(),
         }));
-        found.extend(self.lowered_defaults());
+        found.extend(self.lowered_defaults()?);
         found.sort_by(|a, b| a.subject.cmp(&b.subject));
         Ok(found)
     }

@@ -2,7 +2,7 @@
 
 use super::finding::Finding;
 use super::{DatabaseInput, ProposalInput, ReferenceInput, TableInput, TypeInput, WaiverInput};
-use crate::core::catalog::coverage::Coverage;
+use crate::core::coverage::Coverage;
 use crate::core::model::policy::Policy;
 use crate::core::model::policy_diff::PolicyChange;
 

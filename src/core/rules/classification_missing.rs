@@ -4,7 +4,7 @@ use super::input::TableInput;
 use crate::core::schema::dataset::Kind;
 use crate::core::schema::format::TableFormat;
 
-rule!("classification-missing", Catalog, Warning, checks: [Table(check)]);
+rule!("classification-missing", Catalog, Info, checks: [Table(check)], is: [BlindSpot]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let fires = input.observed.is_some_and(|table| {
@@ -28,7 +28,7 @@ mod tests {
 
     #[test]
     fn a_plain_table_needs_a_classification() {
-        RULE.on_table(None, of_kind(Kind::Table)).assert_one(Warning, "db.t", "no `classification`");
+        RULE.on_table(None, of_kind(Kind::Table)).assert_one(Info, "db.t", "no `classification`");
         RULE.on_table(None, of_kind(Kind::Table).classified("csv")).assert_none();
     }
 

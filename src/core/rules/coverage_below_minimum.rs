@@ -4,7 +4,7 @@ use super::finding::{Anchor, Finding};
 use crate::core::base::name::Name;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::base::words::grouped;
-use crate::core::catalog::coverage::Coverage;
+use crate::core::coverage::Coverage;
 use crate::core::model::policy::Policy;
 
 rule!("coverage-below-minimum", Meaning, Error, checks: [Coverage(check)]);
@@ -28,7 +28,7 @@ fn check(coverage: &Coverage, policy: &Policy) -> Vec<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::core::catalog::coverage::Counts;
+    use crate::core::coverage::Counts;
     use crate::core::model::measure::{Level, Measure, Quality};
     use crate::core::rules::testing::*;
 

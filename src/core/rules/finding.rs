@@ -341,6 +341,13 @@ impl Finding {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FindingGroup(bool, Reverse<Severity>, usize);
 
+impl FindingGroup {
+    /// The rule's notes that are not waived.
+    pub fn notes_of(rule: &Rule) -> Self {
+        Self(false, Reverse(Severity::Info), rule.rank())
+    }
+}
+
 #[derive(PartialEq, Eq, Hash)]
 pub struct FindingIdentity {
     fingerprint: String,

@@ -10,7 +10,7 @@ use crate::core::schema::dataset::Element;
 use crate::core::schema::hive::HiveType;
 use crate::core::schema::table::Table;
 
-rule!("nested-schema-ungoverned", Catalog, Warning, checks: [Table(check)]);
+rule!("nested-schema-ungoverned", Catalog, Info, checks: [Table(check)], is: [BlindSpot]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let unlisted = |(column, hive_type): (&Element, Option<&HiveType>)| {
@@ -47,7 +47,7 @@ mod tests {
     #[test]
     fn only_the_inner_fields_that_the_type_does_not_list_are_named() {
         RULE.on_table(dataset(GEO).listing("geo.lat"), table(GEO)).assert_one(
-            Warning,
+            Info,
             "db.t.geo",
             "does not list 1 inner field: lon",
         );

@@ -33,6 +33,10 @@ pub enum Property {
     StopsQueries,
     /// A subject can have one finding for each of its claims.
     OnePerClaim,
+    /// The text summary gives the count of its notes, although it lists none.
+    BlindSpot,
+    /// A digest tells of a new one, although it is a note.
+    InDigests,
     AboutReference,
     /// Such a finding cannot be waived: the waiver is edited instead.
     AboutWaiver,

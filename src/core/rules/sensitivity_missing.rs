@@ -3,7 +3,7 @@ use super::checks::rule;
 use super::finding::Finding;
 use crate::core::lineage::sensitive_changes::unlabelled_personal_fields;
 
-rule!("sensitivity-missing", Meaning, Info, checks: [Table(check)]);
+rule!("sensitivity-missing", Meaning, Info, checks: [Table(check)], is: [InDigests]);
 
 fn check(input: &TableInput<'_>) -> Vec<Finding> {
     let (Some((table, meaning)), mut findings) = (input.observed.zip(input.meaning), Vec::new()) else {

@@ -7,9 +7,9 @@ use super::rule::Rule;
 use crate::core::base::name::Name;
 use crate::core::base::scope::Scope;
 use crate::core::base::severity::Severity;
-use crate::core::catalog::coverage::Coverage;
 use crate::core::catalog::freshness::UnverifiedTables;
 use crate::core::catalog::{Catalog, Presence};
+use crate::core::coverage::Coverage;
 use crate::core::lineage::meaning::TableMeaning;
 use crate::core::model::policy::Policy;
 use crate::core::model::policy_diff::PolicyChange;
@@ -81,7 +81,7 @@ impl Rule {
             _ => Vec::new(),
         };
         let id = &table_id("db.t");
-        let meaning = &TableMeaning::written(id, governed, &Policy::default());
+        let meaning = &TableMeaning::written(id, governed, None, &Policy::default());
         let input = TableInput {
             id,
             governed,

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use arcstr::{ArcStr, literal};
 use serde_json::Value;
 
-use super::format::{TableFormat, is_placeholder_location};
+use super::format::{TableFormat, above_run_folder, is_placeholder_location};
 use super::hive::HiveType;
 use super::link_target::LinkTarget;
 use super::read_settings::ReadSettings;
@@ -396,6 +396,11 @@ impl Dataset {
     /// Format 1 adopted Spark's placeholder, which says nothing of where the data is.
     pub fn has_placeholder_location(&self) -> bool {
         self.location.as_deref().is_some_and(is_placeholder_location)
+    }
+
+    /// The location, unless the next build of the table will have another.
+    pub fn lasting_location(&self) -> Option<Text> {
+        self.location.clone().filter(|location| above_run_folder(location).is_none())
     }
 
     pub fn planned_dates(&self) -> impl Iterator<Item = Date> {

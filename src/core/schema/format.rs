@@ -48,3 +48,17 @@ pub fn normal_location(location: &str) -> Cow<'_, str> {
 pub fn is_placeholder_location(location: &str) -> bool {
     location.trim_end_matches('/').ends_with("__PLACEHOLDER__")
 }
+
+/// dbt writes each build of a table into a new folder that is named by a UUID. Returns the folder above such a one.
+pub fn above_run_folder(location: &str) -> Option<&str> {
+    let (parent, last) = location.trim_end_matches('/').rsplit_once('/')?;
+    let is_hex = |part: &str| part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    (last.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && last.split('-').all(is_hex)).then_some(parent)
+}
+
+/// Whether the two locations are those of two builds of one table.
+pub fn are_runs_of_one_table(a: &str, b: &str) -> bool {
+    above_run_folder(a)
+        .zip(above_run_folder(b))
+        .is_some_and(|(a, b)| normal_location(a) == normal_location(b))
+}

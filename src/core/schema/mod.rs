@@ -12,6 +12,7 @@ pub mod link_target;
 pub mod personal_names;
 pub mod read_settings;
 pub mod rejected_members;
+pub mod series;
 pub mod sql_secrets;
 pub mod sql_text;
 pub mod table;

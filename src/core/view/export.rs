@@ -158,6 +158,12 @@ impl<'a> ExportedTable<'a> {
         self.origins.databases.get(database).map(|it| &it.origin)
     }
 
+    /// Whether `other` is known to be in another source, so that no one query can read both tables.
+    pub fn is_apart_from(&self, other: &TableId) -> bool {
+        let source = |id: &TableId| self.origin_of(&id.database)?.source.as_ref();
+        source(&self.dataset.id).zip(source(other)).is_some_and(|(own, other)| own != other)
+    }
+
     /// The source or the account that the table is in, unless the estate has only one.
     pub fn place(&self) -> Option<String> {
         self.origin_of(&self.dataset.id.database).filter(|_| self.options.has_several_catalogs)?.place()

@@ -6,7 +6,6 @@ use itertools::Itertools;
 use crate::core::audit::inputs::LoadedTable;
 use crate::core::base::keywords::keywords;
 use crate::core::base::name::{Name, TableId, Text};
-use crate::core::base::owner::Owner;
 use crate::core::base::subject::{Step, Subject};
 use crate::core::base::time::Date;
 use crate::core::lineage::meaning::Inherited;
@@ -60,14 +59,13 @@ pub struct Field<'a> {
     pub description: Option<&'a str>,
     pub observed_description: Option<&'a str>,
     pub claims: &'a Claims,
-    /// Its own, or the nearest around it.
-    pub owner: Option<&'a Owner>,
-    /// The struct around it whose owner it has.
-    owner_from: Option<Subject>,
+    /// The owner that it has from a struct around it, or from a default for fields.
+    inherited_owner: Option<Inherited>,
+    default_tags: Vec<&'a Text>,
     /// The one that applies: its own, or an inherited one.
     pub sensitivity: Option<&'a Inherited>,
-    /// The definition of the field that it copies, if it has none of its own.
-    pub copied_definition: Option<&'a Inherited>,
+    /// Its default definition, or that of the field that it copies, if it has none of its own.
+    pub inherited_definition: Option<&'a Inherited>,
     /// Why it may be absent from the lake: its own announcement, or one around it.
     pub announcement: Option<Announcement<'a>>,
     /// The allowed values, each once and in its type's spelling. `None` unless all of them fit.
@@ -95,17 +93,19 @@ impl Field<'_> {
 
     /// What applies to the field without being written on it. The table's owner goes without saying.
     pub fn inherited(&self) -> Vec<(Attribute, Inherited)> {
-        let owner = self
-            .owner
-            .zip(self.owner_from.clone())
-            .map(|(name, from)| Inherited { value: Text::new(name), from: Some(from) });
         let sensitivity = self.sensitivity.filter(|_| self.claims.sensitivity.is_none());
         let all = [
-            (Attribute::Definition, self.copied_definition.cloned()),
-            (Attribute::Owner, owner),
+            (Attribute::Definition, self.inherited_definition.cloned()),
+            (Attribute::Owner, self.inherited_owner.clone()),
             (Attribute::Sensitivity, sensitivity.cloned()),
         ];
-        all.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+        let tags = self.default_tags.iter().map(|tag| (Attribute::Tags, Inherited::by_default(tag)));
+        all.into_iter().filter_map(|(key, value)| Some((key, value?))).chain(tags).collect()
+    }
+
+    /// Its own, and those from `defaults`.
+    pub fn tags(&self) -> Vec<&Text> {
+        self.claims.tags.iter().chain(self.default_tags.iter().copied()).collect()
     }
 
     /// The description and the claims. The catalog's description stands in where the type has none.
@@ -262,20 +262,15 @@ impl<'a> FieldBuilder<'a, '_> {
             description: None,
             observed_description: None,
             claims,
-            owner: self.policy.owner_of(dataset, &subject),
-            owner_from: (0..at.path.len())
-                .rev()
-                .find(|end| {
-                    column
-                        .governed
-                        .and_then(|it| it.meaning_at(&at.path[..*end]))
-                        .is_some_and(|it| it.owner.is_some())
-                })
-                .filter(|_| claims.owner.is_none())
-                .map(|end| Subject::of_field(&self.table.own.id, column.name, &at.path[..end])),
+            inherited_owner: if claims.owner.is_some() {
+                None
+            } else {
+                self.inherited_owner(column, &subject)
+            },
+            default_tags: self.policy.defaults.tags(&subject, &claims.tags),
             announcement: dataset.and_then(|it| it.announcement_around(&subject, self.today)),
             sensitivity: self.table.meaning.sensitivity(&subject),
-            copied_definition: self
+            inherited_definition: self
                 .table
                 .meaning
                 .definition(&subject)
@@ -289,6 +284,15 @@ impl<'a> FieldBuilder<'a, '_> {
             shape,
             subject,
         }
+    }
+
+    fn inherited_owner(&self, column: Column<'a>, subject: &Subject) -> Option<Inherited> {
+        let of_struct = (0..subject.inner().len()).rev().find_map(|end| {
+            let path = &subject.inner()[..end];
+            let owner = column.governed?.meaning_at(path)?.owner.as_ref()?;
+            Some(Inherited::written_on(owner, Subject::of_field(&self.table.own.id, column.name, path)))
+        });
+        of_struct.or_else(|| self.policy.defaults.owner(subject).map(|owner| Inherited::by_default(owner)))
     }
 
     fn agreement(&self, column: Column<'a>, at: &Position<'_>) -> Agreement {

@@ -135,11 +135,14 @@ fn table_fields(
     let governed = governed.as_ref().map(|governed| &governed.dataset);
     let view = inputs.views().of_table(&table)?.map(|view| inputs.views().state(view, None)).transpose()?;
     let meaning = view.as_ref().map_or_else(
-        || Arc::new(TableMeaning::written(&id, governed, policy)),
+        || Arc::new(TableMeaning::written(&id, governed, Some(&table.dataset), policy)),
         |state| state.meaning.clone(),
     );
     let counterparts = governed.map(|governed| governed.counterparts(&table.dataset)).unwrap_or_default();
-    let excluded = policy.excludes(&id);
+    let excluded = inputs.model.excludes(&id);
+    // A new field has had no time to get its label, so one that looks personal is listed too.
+    let asks_for_new_personal_data =
+        filter.new_since.is_some() && least <= policy.sensitivity_rank(&policy.personal_from);
     let spelling = |meaning: &RowMeaning| meaning.owner.as_ref().map(|it| (Text::new(it), it.is_default));
     let mut rows: Vec<FieldRow> = Vec::new();
     for (place, (column, whole)) in table.columns().enumerate() {
@@ -147,12 +150,23 @@ fn table_fields(
         let own = (!filter.inner_only).then(|| (Vec::new(), whole));
         for (path, hive_type) in own.into_iter().chain(whole.inner_fields()) {
             let subject = Subject::of_field(&id, &column.name, &path);
-            let guesses: Box<[_]> =
+            let mut guesses: Box<[_]> =
                 filter.likes.iter().filter_map(|like| guess(*like, &subject, hive_type)).collect();
             let owner = policy.owner_of(governed, &subject);
+            let mut has_level = least.is_none() || meaning.rank_of(&subject) >= least;
+            if !has_level
+                && asks_for_new_personal_data
+                && meaning.may_be_unlabelled_personal(&subject)
+                && let Some(personal) = guess(FieldKind::Personal, &subject, hive_type)
+            {
+                has_level = true;
+                if filter.likes.is_empty() {
+                    guesses = Box::new([personal]);
+                }
+            }
             let is_wanted = inputs.scope.covers(&subject)
                 && (filter.likes.is_empty() || !guesses.is_empty())
-                && (least.is_none() || meaning.rank_of(&subject) >= least)
+                && has_level
                 && !(filter.unlabelled && meaning.is_labelled(&subject))
                 && filter.owner.is_none_or(|wanted| owner == Some(wanted))
                 && !old.contains(&subject);
@@ -176,7 +190,8 @@ fn table_fields(
                 field: subject.field().to_compact_string(),
                 hive_type: spelled.unwrap_or_else(|| hive_type.to_compact_string()),
                 governed: element.is_some_and(|element| path.is_empty() || element.lists(&path)),
-                defined: claims.is_some_and(|claims| claims.definition.is_some()),
+                defined: claims.is_some_and(|claims| claims.definition.is_some())
+                    || meaning.is_defined_by_default(&subject),
                 excluded,
                 meaning: shared.unwrap_or_else(|| Arc::new(row_meaning)),
                 guesses,

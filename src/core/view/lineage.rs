@@ -52,7 +52,7 @@ impl Lineage {
             } else if columns.is_empty() {
                 continue;
             }
-            if !inputs.model.policy().excludes(&view.id) {
+            if !inputs.model.excludes(&view.id) {
                 listed.push(ListedView {
                     owner: views.owner_of(&view.subject())?,
                     state: views.state(view, None)?,

@@ -83,7 +83,7 @@ impl<'a> TableView<'a> {
         let freshness = Freshness::of(&own.id, inputs.catalog, policy, inputs.now);
         let status = match freshness.last_seen {
             _ if inputs.catalog.databases.is_empty() => CheckStatus::NoSnapshot,
-            _ if policy.excludes(&own.id) => CheckStatus::Excluded,
+            _ if inputs.model.excludes(&own.id) => CheckStatus::Excluded,
             None => CheckStatus::Unseen,
             Some(_) if own.rule_input(&[], today).why_unreadable().is_some() => CheckStatus::Unreadable,
             Some(at) if freshness.is_held => CheckStatus::Held(at),
@@ -135,15 +135,38 @@ impl<'a> TableView<'a> {
         self.policy.owner_of(self.dataset(), &Subject::of_table(self.id))
     }
 
-    /// The owner and the sensitivity that the table has from `defaults`.
+    /// What the table has from `defaults`.
     pub fn inherited(&self) -> Vec<(Attribute, Inherited)> {
-        let owner = self
-            .owner()
-            .filter(|it| it.is_default)
-            .map(|name| (Attribute::Owner, Inherited { value: Text::new(name), from: None }));
-        let level =
-            self.meaning.sensitivity(&Subject::of_table(self.id)).filter(|level| level.from.is_none());
-        owner.into_iter().chain(level.map(|level| (Attribute::Sensitivity, level.clone()))).collect()
+        let (table, claims) =
+            (Subject::of_table(self.id), self.dataset().map_or(Claims::none(), |it| &it.meaning));
+        let values = [
+            (
+                Attribute::Definition,
+                self.meaning.definition(&table).filter(|_| claims.definition.is_none()).cloned(),
+            ),
+            (
+                Attribute::Owner,
+                self.owner().filter(|it| it.is_default).map(|name| Inherited::by_default(name)),
+            ),
+            (
+                Attribute::Sensitivity,
+                self.meaning.sensitivity(&table).filter(|level| level.from.is_none()).cloned(),
+            ),
+        ];
+        let tags =
+            self.default_tags(&table).into_iter().map(|tag| (Attribute::Tags, Inherited::by_default(tag)));
+        values.into_iter().filter_map(|(key, value)| Some((key, value?))).chain(tags).collect()
+    }
+
+    /// Its own, and those from `defaults`.
+    pub fn tags(&self) -> Vec<&'a Text> {
+        let own = self.dataset().map_or(&[][..], |it| &it.meaning.tags);
+        own.iter().chain(self.default_tags(&Subject::of_table(self.id))).collect()
+    }
+
+    pub fn default_tags(&self, subject: &Subject) -> Vec<&'a Text> {
+        let own = self.dataset().and_then(|it| it.meaning_at(subject)).map_or(&[][..], |it| &it.tags);
+        self.policy.defaults.tags(subject, own)
     }
 
     /// How many columns and inner fields in the catalog hold personal data.

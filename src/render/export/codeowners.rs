@@ -72,6 +72,7 @@ fn file(contents: &ExportContents<'_>) -> ExportFile {
             entry
                 .selectors
                 .iter()
+                .filter(|selector| !selector.is_for_fields())
                 .filter_map(pattern)
                 .map(|it| format!("/{root}{MODEL_FOLDER}/{it} {contact}")),
         );

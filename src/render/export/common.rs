@@ -18,6 +18,7 @@ use crate::render::wording;
 pub const GENERATED: &str = "Written by `purport export`. Change the model, not this file.";
 pub const TARGET_NOT_EXPORTED: &str = "its target is outside the selection";
 pub const TARGET_IN_COLLECTION: &str = "its target is inside an array or a map";
+pub const TARGET_IN_OTHER_SOURCE: &str = "not tested, since its target is in another source";
 pub const TARGET_MAY_BE_ABSENT: &str = "not tested, since its target is planned or deprecated";
 pub const NOT_COMPARABLE: &str =
     "not tested, since Athena can neither compare these types nor cast them to text";
@@ -115,8 +116,13 @@ fn add_inherited(
     placed: &[Attribute],
 ) {
     for (key, value) in inherited {
+        let mut carried = json!(value.value);
+        if key == Attribute::Tags {
+            let own = remarks.get(key.key()).and_then(Value::as_array).into_iter().flatten().cloned();
+            carried = own.chain([carried]).collect();
+        }
         if !placed.contains(&key) {
-            remarks.insert(key.key().to_owned(), json!(value.value));
+            remarks.insert(key.key().to_owned(), carried);
         }
         remarks.insert(format!("{key}_from"), json!(wording::origin(&value)));
     }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::athena::{
     as_text, compares_as_text, literal, quoted, why_join_is_untestable, why_values_are_untestable,
 };
+use super::common::TARGET_IN_OTHER_SOURCE;
 use super::common::{
     TARGET_IN_COLLECTION, TARGET_NOT_EXPORTED, field_remarks, file, heading, is_in_collection, not_carried,
     omission, prose, pruned, table_remarks, testable_key, untestable,
@@ -67,7 +68,7 @@ fn table(table: &ExportedTable<'_>, omissions: &mut Vec<Omission>) -> Option<Exp
         // A test under a column takes that column's name, which serves only where dbt can quote it.
         let is_quotable = column.is_some_and(|name| !name.as_str().contains('"'));
         let mut own_tests = Vec::new();
-        for mut test in tests(field, key.len(), &table.options.declared, omissions) {
+        for mut test in tests(table, field, key.len(), omissions) {
             if test.column.is_none() && is_quotable {
                 own_tests.push(test.into_data());
             } else {
@@ -85,7 +86,7 @@ fn table(table: &ExportedTable<'_>, omissions: &mut Vec<Omission>) -> Option<Exp
             "quote": (!own_tests.is_empty() || column.is_some_and(reads_as_path)).then_some(true),
             "data_type": field.hive_type,
             "description": prose(field.claims, field.description),
-            "config": pruned(json!({"tags": field.claims.tags, "meta": meta})),
+            "config": pruned(json!({"tags": field.tags(), "meta": meta})),
         }));
         data["data_tests"] = own_tests.into();
         columns.push(pruned(data));
@@ -96,7 +97,7 @@ fn table(table: &ExportedTable<'_>, omissions: &mut Vec<Omission>) -> Option<Exp
         "name": source_name.table,
         "identifier": unjinja(id.table.as_str()),
         "description": prose(&dataset.meaning, dataset.description.as_deref()).map(unjinja),
-        "config": inert(pruned(json!({"tags": dataset.meaning.tags, "meta": meta}))),
+        "config": inert(pruned(json!({"tags": table.view.tags(), "meta": meta}))),
         "data_tests": table_tests,
         "columns": columns,
     }));
@@ -135,9 +136,9 @@ impl Test {
 }
 
 fn tests(
+    table: &ExportedTable<'_>,
     field: &Field<'_>,
     key_length: usize,
-    declared: &DeclaredSources,
     omissions: &mut Vec<Omission>,
 ) -> Vec<Test> {
     let subject = &field.subject;
@@ -164,16 +165,17 @@ fn tests(
         tests.push(accepted_values(field, values));
     }
     if let Some(target) =
-        field.target.as_ref().filter(|it| can_test(Attribute::References, unreachable(it, declared)))
+        field.target.as_ref().filter(|it| can_test(Attribute::References, unreachable(table, it)))
     {
-        tests.push(relationships(field, target, declared));
+        tests.push(relationships(field, target, &table.options.declared));
     }
     tests
 }
 
-fn unreachable(target: &Target<'_>, declared: &DeclaredSources) -> Option<&'static str> {
+fn unreachable(table: &ExportedTable<'_>, target: &Target<'_>) -> Option<&'static str> {
     let obstacles = [
-        (!target.is_selected && declared.name_of(target.table).is_none(), TARGET_NOT_EXPORTED),
+        (table.is_apart_from(target.table), TARGET_IN_OTHER_SOURCE),
+        (!target.is_selected && table.options.declared.name_of(target.table).is_none(), TARGET_NOT_EXPORTED),
         (is_in_collection(target.subject), TARGET_IN_COLLECTION),
     ];
     obstacles

@@ -53,8 +53,10 @@ fn section(title: &str, items: impl IntoIterator<Item = String>) -> String {
 fn page(exported: &ExportedTable<'_>, omissions: &[Omission]) -> ExportFile {
     let (dataset, claims) = (exported.dataset, &exported.dataset.meaning);
     let names = |names: &[_]| (!names.is_empty()).then(|| names.iter().map(code).join(", "));
+    let by_default =
+        exported.view.meaning.definition(&dataset.subject()).map(|it| prose(&wording::inherited(it)));
     let listed = [
-        ("Definition", claims.definition.as_deref().map(prose)),
+        ("Definition", claims.definition.as_deref().map(prose).or(by_default)),
         ("Catalog description", dataset.description.as_deref().map(prose)),
         ("Owner", claims.owner.as_deref().map(prose)),
         ("Primary key", names(&claims.primary_key)),
@@ -166,9 +168,14 @@ fn labelled<const N: usize>(facts: [(&str, Option<String>); N]) -> impl Iterator
 /// An inherited definition stands with the meaning.
 fn inherited(values: Vec<(Attribute, Inherited)>) -> impl Iterator<Item = String> {
     let of = |wanted| {
-        values.iter().find(|(key, _)| *key == wanted).map(|(_, value)| prose(&wording::inherited(value)))
+        let found = values.iter().filter(|(key, _)| *key == wanted);
+        Some(found.map(|(_, value)| prose(&wording::inherited(value))).join(", ")).filter(|it| !it.is_empty())
     };
-    labelled([("Owner", of(Attribute::Owner)), ("Sensitivity", of(Attribute::Sensitivity))])
+    labelled([
+        ("Owner", of(Attribute::Owner)),
+        ("Sensitivity", of(Attribute::Sensitivity)),
+        ("Tags", of(Attribute::Tags)),
+    ])
 }
 
 /// What tables and fields have in common.
@@ -211,7 +218,7 @@ fn row(exported: &ExportedTable<'_>, field: &Field<'_>) -> [String; 5] {
         .map(|finding| format!("{DRIFTED}: {}", prose(&finding.message)))
         .chain(claims.unconfirmed.iter().map(|why| format!("{UNCONFIRMED}: {}", prose(why))));
     let described = field.description.map(|text| format!("(Description: {})", prose(text)));
-    let copied = field.copied_definition.map(|it| prose(&wording::inherited(it)));
+    let copied = field.inherited_definition.map(|it| prose(&wording::inherited(it)));
     let meaning = claims.definition.as_deref().map(prose).or(copied).into_iter().chain(described).join(" ");
     [
         code(field.subject.field()),

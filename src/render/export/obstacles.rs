@@ -1,6 +1,6 @@
 //! Why a query of a claim would fail, and so is not written.
 
-use super::common::{NOT_COMPARABLE, TARGET_MAY_BE_ABSENT, untestable};
+use super::common::{NOT_COMPARABLE, TARGET_IN_OTHER_SOURCE, TARGET_MAY_BE_ABSENT, untestable};
 use crate::core::audit::inputs::TablePair;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
@@ -44,6 +44,7 @@ pub fn of_target(table: &ExportedTable<'_>, target: &Target<'_>) -> Option<&'sta
     match pair.and_then(|pair| is_in_catalog(pair, target.subject)) {
         None | Some(false) if target.may_be_absent => Some(TARGET_MAY_BE_ABSENT),
         Some(false) => Some("not tested, since the catalog lacks its target"),
+        _ if table.is_apart_from(target.table) => Some(TARGET_IN_OTHER_SOURCE),
         _ if pair.is_some_and(|pair| needs_filter(pair, None)) => {
             Some("not tested, since its target has an injected projection, and cannot be read whole")
         }

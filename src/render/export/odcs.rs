@@ -66,7 +66,7 @@ fn contract(table: &ExportedTable<'_>, omissions: &mut Vec<Omission>) -> Option<
         ("physicalType", json!(dataset.kind.map(|kind| kind.to_string()))),
         ("description", json!(prose(claims, dataset.description.as_deref()))),
         ("deprecated", json!(claims.deprecated.as_ref().map(|_| true))),
-        ("tags", json!(claims.tags)),
+        ("tags", json!(table.view.tags())),
         ("customProperties", custom(table_remarks(table, &placed)).into()),
         ("properties", properties.into()),
     ]);
@@ -154,7 +154,7 @@ fn property(table: &ExportedTable<'_>, field: &Field<'_>, omissions: &mut Vec<Om
         ("partitionKeyPosition", json!(field.partition_position)),
         ("classification", json!(field.sensitivity.map(|level| &level.value))),
         ("deprecated", json!(field.claims.deprecated.as_ref().map(|_| true))),
-        ("tags", json!(field.claims.tags)),
+        ("tags", json!(field.tags())),
         ("enum", values.collect::<Vec<_>>().into()),
         ("relationships", Vec::from_iter(relationship).into()),
         ("customProperties", custom(field_remarks(field, &placed)).into()),

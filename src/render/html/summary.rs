@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::core::audit::summary::Summary;
 use crate::core::base::time::{Time, roughly};
-use crate::core::catalog::coverage::Coverage;
+use crate::core::coverage::Coverage;
 use crate::core::history::{Event, EventSource, HistoryPoint};
 use crate::core::model::measure::{Level, Measure, Quality};
 use crate::core::rules::Rule;

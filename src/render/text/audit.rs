@@ -7,9 +7,11 @@ use super::line::{BOLD, DIM, GREEN, Line, blank, colour_of, indented, line, styl
 use crate::core::audit::result::FindingLimits;
 use crate::core::audit::summary::FailureRule;
 use crate::core::base::severity::Severity;
-use crate::core::base::words::{count, grouped, shortened};
+use crate::core::base::words::{count, grouped, joined, shortened};
 use crate::core::model::measure::{Level, Measure, Quality};
 use crate::core::outcome::Audited;
+use crate::core::rules::Property;
+use crate::core::rules::RULES;
 use crate::core::rules::evidence::{Evidence, Values};
 use crate::core::rules::finding::{Finding, FindingGroup};
 use crate::render::digest::digest_text;
@@ -112,6 +114,12 @@ pub fn report(out: Out<'_>, audited: &Audited, detail: Detail) -> io::Result<()>
     styled(colour, wording::totals(summary))
         .styled(DIM, if has_more { " (--verbose lists them)" } else { "" })
         .write(out)?;
+    let blind_spots = RULES.iter().filter(|rule| rule.is(Property::BlindSpot));
+    let blind_spots = blind_spots.map(|rule| (rule, report.notes_of(rule))).filter(|(_, count)| *count > 0);
+    let blind_spots = joined(blind_spots.map(|(rule, count)| format!("{} {}", grouped(count), rule.id)));
+    if !blind_spots.is_empty() {
+        styled(DIM, "gaps").padded(10).then(blind_spots).write(out)?;
+    }
     let Some(catalog) = &audited.catalog else {
         return styled(DIM, "checked").padded(10).then(count(audited.types, "type")).write(out);
     };

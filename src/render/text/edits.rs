@@ -9,6 +9,7 @@ use super::line::{
 };
 use super::snapshots::MOST_ROWS;
 use crate::core::base::subject::Subject;
+use crate::core::base::words::some_of;
 use crate::core::base::words::{count, joined, printable, shortened};
 use crate::core::model::edit::Decision;
 use crate::core::model::files::FileEdit;
@@ -18,6 +19,7 @@ use crate::core::outcome::Renewal;
 use crate::core::outcome::Renewed;
 use crate::core::outcome::{Adopted, Initialised, Waived};
 use crate::core::schema::diff::Change;
+use crate::core::schema::series::Series;
 use crate::render::Out;
 
 #[derive(Debug, Clone, Copy)]
@@ -129,6 +131,30 @@ pub fn adopted(
     }
 }
 
+fn series(out: Out<'_>, all: &[Series], policy: &Policy) -> io::Result<()> {
+    if all.is_empty() {
+        return Ok(());
+    }
+    styled(BOLD, "These look like series, whose tables come and go").write(out)?;
+    let row = |series: &Series| {
+        let note = match &series.others[..] {
+            [] => String::new(),
+            others => format!("the pattern also matches {}", some_of(others, 3)),
+        };
+        vec![
+            line(&series.pattern),
+            line(count(series.tables, "table")),
+            line(series.kind),
+            styled(YELLOW, note),
+        ]
+    };
+    table(out, 2, all.iter().map(row))?;
+    let place = if policy.exclude.is_empty() { "put this line in" } else { "add these to `exclude` in" };
+    line(format!("  Each table that goes would be an error. To leave them out, {place} purport.yaml, and keep no types for them:")).write(out)?;
+    let patterns = itertools::join(all.iter().map(|series| format!("\"{}\"", series.pattern)), ", ");
+    line(format!("  exclude: [{patterns}]")).write(out)
+}
+
 /// The lists that `adopt` and `propose` share.
 pub fn adoption(out: Out<'_>, done: &Adopted, policy: &Policy, options: EditOptions) -> io::Result<()> {
     let mut section = |title: String, rows: &mut dyn Iterator<Item = Vec<Line>>, length: usize| {
@@ -180,6 +206,7 @@ pub fn adoption(out: Out<'_>, done: &Adopted, policy: &Policy, options: EditOpti
         &mut done.renamed_away.iter().map(|(old, new)| vec![line(old), styled(DIM, format!("now {new}"))]),
         done.renamed_away.len(),
     )?;
+    series(out, &done.series, policy)?;
     if done.pinned > 0 {
         styled(
             BOLD,

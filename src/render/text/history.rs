@@ -11,7 +11,7 @@ use super::snapshots::{MOST_ROWS, effect};
 use crate::core::audit::summary::Summary;
 use crate::core::base::time::{roughly, to_minute};
 use crate::core::base::words::{count, grouped, shortened};
-use crate::core::catalog::coverage::Coverage;
+use crate::core::coverage::Coverage;
 use crate::core::history::{
     Attribution, Blame, Caveat, Episode, Event, EventSource, History, HistoryPoint, ResolvedBy,
 };

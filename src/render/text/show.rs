@@ -69,8 +69,15 @@ fn inherited_rows(view: &SubjectView<'_>) -> Vec<Vec<Line>> {
     let inherited = values
         .into_iter()
         .filter_map(|(key, value)| Some((key, value.filter(|it| it.from.as_ref() != Some(view.subject))?)));
+    let tags = view
+        .table
+        .default_tags(view.subject)
+        .into_iter()
+        .map(|tag| (Attribute::Tags, Inherited::by_default(tag)));
     inherited
-        .map(|(key, value)| vec![styled(DIM, key), line(flowing(&wording::inherited(value), usize::MAX))])
+        .map(|(key, value)| (key, value.clone()))
+        .chain(tags)
+        .map(|(key, value)| vec![styled(DIM, key), line(flowing(&wording::inherited(&value), usize::MAX))])
         .collect()
 }
 

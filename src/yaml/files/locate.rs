@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::type_file::SCHEMA_LINE;
 use super::waiver_file::WAIVERS_KEY;
 use foldhash::HashMap;
+use saphyr_parser::ScalarStyle;
 
 use crate::core::base::name::Name;
 use crate::core::base::subject::{Path, Step, Subject};
@@ -16,7 +17,7 @@ use crate::core::schema::attribute::Attribute;
 use crate::yaml::syntax::layout::{comments, next_line};
 use crate::yaml::syntax::owners::owned_ranges;
 use crate::yaml::syntax::parse::parse_root;
-use crate::yaml::syntax::tree::{Node, Pair};
+use crate::yaml::syntax::tree::{Node, Pair, Shape};
 
 pub struct Locator<'a> {
     text: &'a str,
@@ -93,6 +94,28 @@ impl<'a> Locator<'a> {
             .or(around)
             .or_else(|| self.top(Attribute::Type.key()))
             .map_or(1, |entry| entry.key.line)
+    }
+
+    /// The line and the comment of each unquoted definition that seems to go on after a `#`, as in `The # of rows`.
+    pub fn cut_definitions(&self) -> Vec<(usize, String)> {
+        let mut found = Vec::new();
+        let mut visit = |node: &Node| {
+            for Pair { key, value } in node.entries() {
+                let Shape::Scalar { text, style: ScalarStyle::Plain, .. } = &value.shape else { continue };
+                let rest = self.text[value.span.end..].lines().next().unwrap_or_default();
+                // A comment that is meant as one follows a whole sentence, or stands further off.
+                if key.text() == Some(Attribute::Definition.key())
+                    && rest.starts_with(" #")
+                    && !(text.ends_with(['.', '?', '!']) && rest.starts_with(" # "))
+                {
+                    found.push((key.line, rest.trim().to_owned()));
+                }
+            }
+        };
+        if let Some(root) = &self.root {
+            root.walk(&mut visit);
+        }
+        found
     }
 
     /// Whether removing `subject` would remove a comment that a person wrote.

@@ -10,8 +10,9 @@ use crate::core::base::selector::Selector;
 use crate::core::base::severity::Severity;
 use crate::core::base::time::Age;
 use crate::core::base::words::{did_you_mean, some_of};
+use crate::core::model::defaults;
 use crate::core::model::measure::{Level, Measure, Quality};
-use crate::core::model::policy::{NEWEST_FORMAT, Override, Policy, Severities, TableDefaults};
+use crate::core::model::policy::{NEWEST_FORMAT, Override, Policy, Severities};
 use crate::core::model::source::Label;
 use crate::core::rules::Rule;
 use crate::core::schema::table::ParameterLists;
@@ -93,31 +94,17 @@ struct Minimum {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an entry with `match`, and `owner` or `sensitivity`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "an entry with `match`, and `owner`, `sensitivity`, `definition` or `tags`"
+)]
 struct DefaultsEntry {
     #[serde(rename = "match")]
-    selectors: Vec<Scalar<TablePattern>>,
+    selectors: Vec<Scalar<Selector>>,
     owner: Option<Scalar<Text>>,
     sensitivity: Option<Scalar<Text>>,
-}
-
-struct TablePattern(Selector);
-
-impl FromScalar for TablePattern {
-    const EXPECTED: &'static str = Exclusion::EXPECTED;
-
-    fn read(text: &str) -> Result<Self, String> {
-        tables_only(text, "`defaults` are for tables; label fields with `purport set`").map(Self)
-    }
-}
-
-fn tables_only(text: &str, why: &str) -> Result<Selector, String> {
-    let selector: Selector = text.parse()?;
-    if selector.spelling().steps().len() > 2 {
-        Err(format!("`{text}` names a field, and {why}"))
-    } else {
-        Ok(selector)
-    }
+    definition: Option<Scalar<Text>>,
+    tags: Option<Vec<Scalar<Text>>>,
 }
 
 struct Percent(f64);
@@ -151,7 +138,13 @@ impl FromScalar for Exclusion {
     const EXPECTED: &'static str = "a database, a table or a glob";
 
     fn read(text: &str) -> Result<Self, String> {
-        tables_only(text, "only tables can be excluded; use `overrides` or a waiver").map(Self)
+        let selector: Selector = text.parse()?;
+        if selector.is_for_fields() {
+            return Err(format!(
+                "`{text}` names a field, and only tables can be excluded; use `overrides` or a waiver"
+            ));
+        }
+        Ok(Self(selector))
     }
 }
 
@@ -214,10 +207,12 @@ pub fn read_policy(file: &str, text: &str) -> Result<Policy> {
         max_snapshot_age: optional(entry.max_snapshot_age),
         max_evidence_age: optional(entry.max_evidence_age),
     };
-    let defaults = |entry: DefaultsEntry| TableDefaults {
-        selectors: entry.selectors.into_iter().map(|pattern| pattern.0.0).collect(),
+    let defaults = |entry: DefaultsEntry| defaults::DefaultsEntry {
+        selectors: entry.selectors.into_iter().map(|selector| selector.0).collect(),
         owner: non_blank(entry.owner).map(Owner::by_default),
         sensitivity: non_blank(entry.sensitivity),
+        definition: non_blank(entry.definition),
+        tags: optional_list(entry.tags).unwrap_or_default(),
     };
     let catalog_branch = read.catalog_branch.unwrap_or(default.catalog_branch);
     let environments = read.environments.into_iter().flat_map(|it| it.0);

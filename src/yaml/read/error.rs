@@ -99,6 +99,9 @@ fn unknown_key_hint(key: &str, known: &[&str], line: &str) -> String {
         return "inside { } a comma ends the value: put the type in quotes, as in \"decimal(18,2)\""
             .to_owned();
     }
+    if key == "description" && known.contains(&"definition") {
+        return "did you mean `definition`?".to_owned();
+    }
     did_you_mean(key, known).unwrap_or_else(|| format!("the keys here are {}", joined(known)))
 }
 

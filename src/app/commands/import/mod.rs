@@ -76,7 +76,7 @@ pub fn import(snapshots: &Snapshots<'_>, import: &Import) -> Result<Vec<Imported
         let export = naming.with_sources(export, recorder.catalog())?;
         let production = if environment.is_some() { &snapshots.production()? } else { recorder.catalog() };
         warnings.extend(require_right_environment(&export, environment, policy, production)?);
-        let (sightings, complete) = naming.to_store(export, recorder.catalog());
+        let (sightings, complete) = naming.under_stored_names(export, recorder.catalog());
         let before = recorder.catalog_before(stamp)?;
         let observer = Observer {
             policy,

@@ -106,7 +106,7 @@ fn prepare(
     let has_schema =
         repo.find(repo.commit(start.from)?.tree, &format!("{}{SCHEMA_FILE}", models.folder))?.is_some();
     let mut paths = FreePaths::new(&data.model.files)?;
-    let text = StoredText { data: &data, branch: snapshots.branch()? };
+    let text = StoredText { files: &data.model.files, tables: &data.tables, branch: snapshots.branch()? };
     let (mut adopted, mut editor) = adoption.run(&text, &mut |datasets, adopted| {
         paths.add_types(datasets, has_schema, &mut adopted.new_types, &mut adopted.edits);
         Ok(())

@@ -264,7 +264,7 @@ pub fn proofs(workspace: &Workspace<'_>, selection: &Selection, states: &[ProofS
     let data = AuditData::load(workspace, selection)?;
     let inputs = &data.inputs();
     let mut ids = inputs.table_ids();
-    ids.retain(|id| inputs.model.index().has(id) && !inputs.model.policy().excludes(id));
+    ids.retain(|id| inputs.model.index().has(id) && !inputs.model.excludes(id));
     let is_wanted = |proof: &Proof| {
         inputs.scope.covers(&proof.claim.subject) && (states.is_empty() || states.contains(&proof.state))
     };

@@ -70,7 +70,8 @@ impl<'a> PartitionLists<'a> {
                 saved_at: None,
             });
         };
-        let meaning = TableMeaning::written(id, pair.dataset(), self.inputs.model.policy());
+        let meaning =
+            TableMeaning::written(id, pair.dataset(), Some(&table.dataset), self.inputs.model.policy());
         // A value cannot be taken out of git again, so a name that looks personal is enough.
         let looks_personal = |key: &Subject| {
             table.dataset.type_at(key).is_some_and(|it| guess(FieldKind::Personal, key, &it).is_some())

@@ -17,7 +17,7 @@ use crate::core::schema::table::{CRAWLER_DEPRECATION, Table};
 
 /// The type that a table starts with. It invents nothing.
 pub fn adopted(table: &Table) -> Dataset {
-    let mut dataset = table.dataset.clone();
+    let mut dataset = Dataset { location: table.dataset.lasting_location(), ..table.dataset.clone() };
     if table.facts.deprecated_by_crawler {
         dataset.meaning.deprecated = Some(CRAWLER_DEPRECATION.into());
     }
@@ -49,7 +49,7 @@ pub fn list_inner_fields(dataset: &mut Dataset, selects: impl Fn(&Subject) -> bo
 pub fn pin(dataset: &mut Dataset, table: &Table) -> bool {
     let (before, observed) = (dataset.carried_values(), &table.dataset);
     if dataset.has_placeholder_location() {
-        dataset.location.clone_from(&observed.location);
+        dataset.location = observed.lasting_location();
     }
     dataset.table_format = dataset.table_format.or(observed.table_format);
     dataset.target = dataset.target.take().or_else(|| observed.target.clone());

@@ -120,7 +120,7 @@ impl Update<'_> {
             }
             (Attribute::Classification, _) => dataset.classification.clone_from(&observed.classification),
             (Attribute::Serde, _) => dataset.serde.clone_from(&observed.serde),
-            (Attribute::Location, _) => dataset.location.clone_from(&observed.location),
+            (Attribute::Location, _) => dataset.location = observed.lasting_location(),
             (Attribute::PartitionKeys, _) => {
                 let spelled = |key: &Name| {
                     dataset.partition_keys.iter().flatten().find(|own| *own == key).unwrap_or(key).clone()

@@ -17,6 +17,7 @@ use crate::core::schema::attribute::{Attribute, AttributeValues};
 use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::column_access::{ColumnAccess, allows_widening};
 use crate::core::schema::dataset::{Dataset, Meaning};
+use crate::core::schema::format::are_runs_of_one_table;
 use crate::core::schema::sql_text::is_same_sql;
 use crate::core::schema::table::{CRAWLER_DEPRECATION, Table, TableFacts};
 
@@ -126,7 +127,11 @@ impl Differ<'_> {
             Attribute::Serde | Attribute::Classification | Attribute::PartitionKeys => {
                 !(is_converted && new.is_left_out())
             }
-            Attribute::Location => self.between_types() || !before.has_placeholder_location(),
+            Attribute::Location => {
+                let locations = before.location.as_ref().zip(after.location.as_ref());
+                let is_rebuilt = locations.is_some_and(|(old, new)| are_runs_of_one_table(old, new));
+                self.between_types() || !(is_rebuilt || before.has_placeholder_location())
+            }
             _ => true,
         }
     }

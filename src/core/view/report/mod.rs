@@ -75,7 +75,7 @@ pub fn databases(inputs: &Inputs<'_>, findings: &[Finding]) -> Result<Vec<Databa
 
 fn database(inputs: &Inputs<'_>, name: &Name, summary: Summary) -> Result<DatabaseState> {
     let (model, observed) = (inputs.model, inputs.catalog.databases.get(name));
-    let counts = |id: &TableId| !model.policy().excludes(id);
+    let counts = |id: &TableId| !model.excludes(id);
     let tables = observed.iter().flat_map(|database| database.tables.keys());
     let tables: Vec<_> = tables.map(|table| TableId::new(name, table)).filter(counts).collect();
     let types = model.index().ids_in(name).filter(|id| counts(id));

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::{Step, Subject};
+use crate::core::lineage::meaning::TableMeaning;
 use crate::core::model::measure::{Level, Measure, Quality};
 use crate::core::schema::dataset::{Dataset, Element, Meaning};
 use crate::core::schema::table::Table;
@@ -19,11 +20,22 @@ pub struct Counts {
 }
 
 impl Counts {
-    fn count(&mut self, governed: bool, meaning: Option<&Meaning>, labelled: bool) {
-        self.labelled += usize::from(labelled);
+    /// `inherited` is `None` where it is known to add nothing, which spares building the subject.
+    fn count(
+        &mut self,
+        governed: bool,
+        written: Option<&Meaning>,
+        inherited: Option<(&TableMeaning, Subject)>,
+    ) {
+        let has = |test: fn(&TableMeaning, &Subject) -> bool| {
+            inherited.as_ref().is_some_and(|(meaning, subject)| test(meaning, subject))
+        };
         self.total += 1;
         self.governed += usize::from(governed);
-        self.defined += usize::from(meaning.is_some_and(|meaning| meaning.definition.is_some()));
+        self.labelled += usize::from(has(TableMeaning::is_labelled));
+        self.defined += usize::from(
+            written.is_some_and(|it| it.definition.is_some()) || has(TableMeaning::is_defined_by_default),
+        );
     }
 }
 
@@ -49,12 +61,11 @@ impl Share {
 }
 
 impl Coverage {
-    /// `is_labelled` is `None` where nothing in the table is.
     pub fn of_table(
         table: &Table,
         governed: Option<&Dataset>,
         scope: &Scope,
-        is_labelled: Option<&dyn Fn(&Subject) -> bool>,
+        meaning: &TableMeaning,
     ) -> Self {
         let (mut coverage, observed) = (Self::default(), &table.dataset);
         let whole = scope.covers_table(&observed.id);
@@ -62,20 +73,21 @@ impl Coverage {
             coverage.datasets.count(
                 governed.is_some(),
                 governed.map(|governed| &governed.meaning),
-                is_labelled.is_some_and(|it| it(&observed.subject())),
+                Some((meaning, observed.subject())),
             );
         }
         let counterparts = governed.map(|governed| governed.counterparts(observed)).unwrap_or_default();
         for (index, (column, hive_type)) in table.columns().enumerate() {
             let element: Option<&Element> = counterparts.get(index).copied().flatten();
             let selected = |path: &[Step]| whole || scope.covers(&observed.field_subject(&column.name, path));
-            let labelled =
-                |path: &[Step]| is_labelled.is_some_and(|it| it(&observed.field_subject(&column.name, path)));
+            let inherited = |path: &[Step]| {
+                meaning.may_cover_fields().then(|| (meaning, observed.field_subject(&column.name, path)))
+            };
             if selected(&[]) {
                 coverage.fields.count(
                     element.is_some(),
                     element.map(|element| &element.meaning),
-                    labelled(&[]),
+                    inherited(&[]),
                 );
             }
             let Some(hive_type) = hive_type else { continue };
@@ -85,7 +97,7 @@ impl Coverage {
                     coverage.nested_fields.count(
                         listed,
                         element.and_then(|element| element.meaning_at(path)),
-                        labelled(path),
+                        inherited(path),
                     );
                 }
             });
