@@ -145,7 +145,7 @@ fn a_clash_is_refused_with_lines_that_mend_it() {
     let import = format!("import {}", folder(&lake, "exports", &estate));
     let refusal = lake.run(&import).exits(2).complains("shop").stderr;
     let lines = &refusal[refusal.find(&format!("  {US}:\n")).unwrap_or_else(|| panic!("{refusal}"))..];
-    lake.edit("purport.yaml", &format!("  {US}: {{}}\n"), lines);
+    lake.edit("purport.yaml", &format!("\n  {US}: {{}}\n"), &format!("\n{lines}"));
     lake.ok(&import);
     assert_eq!(lake.json("fields")["fields"].as_array().unwrap().len(), 2);
 }

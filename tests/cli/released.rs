@@ -41,17 +41,17 @@ fn correct(name: &str, promised: &mut Value) {
 /// The rules that came after the release and that fire on its repository.
 const NEWER_RULES: [&str; 2] = ["settings-unpinned", "sensitivity-missing"];
 
-/// These were warnings in the releases.
+/// These were warnings in the releases. The first release's repository makes the last one a note itself.
 const NOW_NOTES: [&str; 3] = ["dataset-undocumented", "classification-missing", "nested-schema-ungoverned"];
 
-fn with_released_severities(lake: &Lake, arguments: &str) -> Value {
+fn with_released_severities(lake: &Lake, arguments: &str, rules: &[&str]) -> Value {
     let mut answer = lake.json(arguments);
     let raise = |summary: &mut Value, number: u64| {
         summary["info"] = json!(summary["info"].as_u64().unwrap() - number);
         summary["warning"] = json!(summary["warning"].as_u64().unwrap() + number);
     };
     if let Some(findings) = answer.get_mut("findings").and_then(Value::as_array_mut) {
-        let is_now_a_note = |finding: &mut Value| NOW_NOTES.iter().any(|rule| finding["rule"] == *rule);
+        let is_now_a_note = |finding: &mut Value| rules.iter().any(|rule| finding["rule"] == *rule);
         let mut raised = Vec::from_iter(findings.extract_if(.., is_now_a_note));
         raised.iter_mut().for_each(|finding| finding["severity"] = json!("warning"));
         let (number, place) =
@@ -60,7 +60,7 @@ fn with_released_severities(lake: &Lake, arguments: &str) -> Value {
         raise(&mut answer["summary"], number as u64);
     }
     if let Some(points) = answer.get_mut("points").and_then(Value::as_array_mut) {
-        let notes = lake.json(&format!("{arguments} --rule {}", NOW_NOTES.join(",")));
+        let notes = lake.json(&format!("{arguments} --rule {}", rules.join(",")));
         for (point, notes) in points.iter_mut().zip(notes["points"].as_array().unwrap()) {
             raise(&mut point["summary"], notes["summary"]["info"].as_u64().unwrap());
         }
@@ -70,7 +70,7 @@ fn with_released_severities(lake: &Lake, arguments: &str) -> Value {
 
 /// Today's answer, less the findings of rules that did not exist then and their share of the counts.
 fn without_newer_rules(lake: &Lake, arguments: &str) -> Value {
-    let mut answer = with_released_severities(lake, arguments);
+    let mut answer = with_released_severities(lake, arguments, &NOW_NOTES[..2]);
     let subtract = |summary: &mut Value, severity: &str, number: u64| {
         summary[severity] = json!(summary[severity].as_u64().unwrap() - number);
     };
@@ -157,7 +157,7 @@ fn a_repository_with_the_newer_keys_and_evidence_answers_the_same_and_can_be_con
         // The release showed the values in a condition.
         let promised = fixture(&format!("../format-2/{name}.json")).replace("where id > 5", "where id > ?");
         let promised = serde_json::from_str(&promised).unwrap();
-        assert_eq!(breaks(&promised, Some(&with_released_severities(&lake, arguments)), name), [""; 0]);
+        assert_eq!(breaks(&promised, Some(&with_released_severities(&lake, arguments, &NOW_NOTES)), name), [""; 0]);
     }
     lake.prove(("sales.orders.state", "allowed_values"), "2026-05-30 06:00:00", 0).prints("1 proved");
     lake.git("merge-base --is-ancestor origin/evidence/catalog evidence/catalog");
