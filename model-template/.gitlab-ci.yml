@@ -6,6 +6,7 @@ variables:
   PURPORT_INSTALL: ""
   # Any image based on Debian that has git and curl, and can install purport that way.
   PURPORT_IMAGE: rust:1
+  PURPORT_ENV: ""
 
 .purport:
   image: $PURPORT_IMAGE
@@ -18,9 +19,9 @@ variables:
     GIT_STRATEGY: clone
     PURPORT_CACHE: $CI_PROJECT_DIR/purport-reports/cache
   cache:
-    key: purport
-    paths: [purport-reports/cache]
-    when: always
+    - {key: purport, paths: [purport-reports/cache], when: always}
+    # Only the scheduled job saves the index.
+    - {key: purport-index, paths: [.git/purport/index], policy: pull}
   before_script:
     - bash "$PURPORT_DIR/ci/purport.sh" install
 
@@ -51,14 +52,19 @@ purport-scheduled:
   extends: .purport
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule" && $PURPORT_INSTALL && $PURPORT_AWS_ROLE && $PURPORT_AWS_REGION && $PURPORT_PUSH_TOKEN
-  resource_group: purport-scheduled
+  # For an environment, add a job that extends this one and sets PURPORT_ENV and PURPORT_AWS_ROLE.
+  resource_group: purport-scheduled$PURPORT_ENV
+  cache:
+    - {key: purport, paths: [purport-reports/cache], when: always}
+    - {key: purport-index$PURPORT_ENV, paths: [.git/purport/index], when: always}
   id_tokens:
     PURPORT_ID_TOKEN:
       aud: sts.amazonaws.com
   script:
+    # jq is for PURPORT_NOTIFY.
     - command -v aws && command -v jq || { apt-get update -qq && apt-get install -qq -y awscli jq; }
-    - export AWS_ROLE_ARN="$PURPORT_AWS_ROLE" AWS_REGION="$PURPORT_AWS_REGION" AWS_WEB_IDENTITY_TOKEN_FILE="$(mktemp)"
-    - printf %s "$PURPORT_ID_TOKEN" >"$AWS_WEB_IDENTITY_TOKEN_FILE"
+    - export AWS_ROLE_ARN="$PURPORT_AWS_ROLE" AWS_REGION="$PURPORT_AWS_REGION" AWS_WEB_IDENTITY_TOKEN_FILE=/tmp/purport-id-token
+    - (umask 077 && printf %s "$PURPORT_ID_TOKEN" >"$AWS_WEB_IDENTITY_TOKEN_FILE")
     # Through the environment, so that the token is never written to the runner's disk.
     - export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=remote.origin.pushurl
     - export GIT_CONFIG_VALUE_0="$CI_SERVER_PROTOCOL://purport:$PURPORT_PUSH_TOKEN@${CI_PROJECT_URL#*://}.git"

@@ -11,6 +11,7 @@ mod core;
 mod dbt;
 mod files;
 mod glue;
+mod programs;
 mod render;
 mod results;
 mod sheet;

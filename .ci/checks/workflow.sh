@@ -17,3 +17,4 @@ shellcheck --external-sources model-template/ci/purport.sh .ci/checks/{workflow,
 bash .ci/workflow/files.sh
 bash .ci/workflow/loop.sh
 bash .ci/workflow/company.sh
+bash .ci/workflow/estate.sh

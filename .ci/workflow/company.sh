@@ -96,4 +96,4 @@ said "Resolved: database-shrank"
 said "PURPORT_NOTIFY failed"
 holds "$scratch/aws-calls" '{"DatabaseName":"extra","CatalogId":"444455556666"}'
 scheduled 2 PURPORT_CATALOGS=1:s3tablescatalog/b PURPORT_SHARED_DATABASES=true
-said 'two catalogs have a database "extra"'
+said 'two catalogs have a database extra'

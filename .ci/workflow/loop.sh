@@ -105,7 +105,7 @@ said "which Athena cannot read as int: region=us"
 same "$(grep -c 'start-query\|get-partitions' "$scratch/aws-calls")" 1
 partition update us int --partition-value-list us
 scheduled 0 PURPORT_ATHENA_WORKGROUP=primary PURPORT_PARTITIONS=sales
-said "this check failed, and proves nothing:   'sales.refunds.id'"
+said "this check failed, and proves nothing: 'sales.refunds.id'"
 same "$(grep -c start-query "$scratch/aws-calls")" 3
 cd "$scratch/team"
 exits 0 purport -C lake sync

@@ -16,7 +16,7 @@ done
 exits 0 cat "$scratch/log.moto"
 [ -n "$STAND_IN" ] || fail "the stand-in did not start"
 REAL_AWS=$(command -v aws)
-export STAND_IN REAL_AWS AWS_ENDPOINT_URL=$STAND_IN
+export STAND_IN REAL_AWS AWS_ENDPOINT_URL=$STAND_IN AWS_ENDPOINT_URL_STS=$STAND_IN
 install "$project"/.ci/workflow/bin/* "$scratch/bin"
 
 # table create|update DATABASE TABLE NAME:TYPE...

@@ -23,6 +23,8 @@ pub struct Context<'a> {
     /// From `--now`.
     pub pinned_now: Option<Time>,
     pub clock: fn() -> Time,
+    /// The value of an environment variable, unless it is unset or blank.
+    pub variable: fn(&str) -> Option<String>,
     pub catalog_branch: Option<String>,
     /// From `--env`.
     pub environment: Option<String>,

@@ -117,6 +117,28 @@ impl FailOn {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ReviewFailOn {
+    Error,
+    Warning,
+    #[value(alias = "note")]
+    Info,
+    Breaking,
+    Never,
+}
+
+impl ReviewFailOn {
+    pub fn rule(self) -> FailureRule {
+        match self {
+            Self::Error => FailOn::Error.rule(),
+            Self::Warning => FailOn::Warning.rule(),
+            Self::Info => FailOn::Info.rule(),
+            Self::Breaking => FailureRule { breaking: true, ..FailOn::Error.rule() },
+            Self::Never => FailOn::Never.rule(),
+        }
+    }
+}
+
 #[derive(Args)]
 pub struct Editing {
     /// Show the change as a unified diff, and write nothing

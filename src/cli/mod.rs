@@ -63,6 +63,7 @@ fn execute(Cli { global, command }: Cli, terminal: &Terminal) -> Result<Status> 
         })?,
         pinned_now: global.now,
         clock: || Utc::now().trunc_subsecs(0),
+        variable: |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty()),
         catalog_branch: global.catalog_branch,
         environment: global.environment,
         uses_index: !global.no_cache,

@@ -11,7 +11,7 @@ use crate::cli::args::TextOrJson;
 use crate::core::base::error::Result;
 use crate::render::Out;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Clean = 0,
     Findings = 1,

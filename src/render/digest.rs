@@ -15,7 +15,7 @@ pub fn digest_text(digest: &Digest, all: &Digests) -> String {
     let (new, resolved) = (grouped(digest.new.len()), grouped(digest.resolved.len()));
     let whose = digest.owner.as_deref().unwrap_or("Findings with no owner");
     let mut lines =
-        vec![format!("{whose}: {new} new, {resolved} resolved{place} since {} UTC", to_minute(all.since))];
+        vec![format!("{whose}: {new} new, {resolved} resolved{place} since {} UTC", to_minute(digest.since))];
     let as_new = |finding: &Finding| {
         let is_own = finding.owner == digest.owner;
         let owner = finding.owner.as_ref().map_or_else(|| "no owner".to_owned(), ToString::to_string);

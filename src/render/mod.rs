@@ -2,7 +2,7 @@
 
 pub mod ci;
 pub mod csv;
-mod digest;
+pub mod digest;
 pub mod export;
 pub mod html;
 pub mod json;

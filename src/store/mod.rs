@@ -6,6 +6,7 @@
 mod evidence;
 mod git;
 mod snapshots;
+pub mod told;
 
 pub use self::evidence::{EvidenceBranch, EvidenceIndex};
 pub use self::git::{Commit, DerivedIndex, NewCommit, Push, Repo, Section, TreeFile, merge_lines};

@@ -11,24 +11,26 @@ use self::cycles::Graph;
 use self::sources::Sources;
 
 /// Each layer, and the others that it may name.
-const LAYERS: [(&str, &[&str]); 11] = [
+const LAYERS: [(&str, &[&str]); 12] = [
     ("core", &[]),
     ("dbt", &["core"]),
     ("files", &["core"]),
     ("glue", &["core"]),
+    ("programs", &["core"]),
     ("render", &["core"]),
     ("results", &["core"]),
     ("store", &["core"]),
     ("yaml", &["core"]),
     ("sheet", &["core", "yaml"]),
-    ("app", &["core", "dbt", "files", "glue", "results", "sheet", "store", "yaml"]),
+    ("app", &["core", "dbt", "files", "glue", "programs", "results", "sheet", "store", "yaml"]),
     ("cli", &["app", "core", "render"]),
 ];
 
 /// Words that only some layers may use.
-const RESERVED: [(&[&str], &[&str]); 6] = [
+const RESERVED: [(&[&str], &[&str]); 7] = [
     (&["calamine::", "rust_xlsxwriter::"], &["sheet"]),
-    (&["gix::", "gix_pack::", "process::Command"], &["store"]),
+    (&["gix::", "gix_pack::"], &["store"]),
+    (&["process::Command"], &["programs", "store"]),
     (
         &[
             "println!",

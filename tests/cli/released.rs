@@ -30,7 +30,19 @@ fn correct(name: &str, promised: &mut Value) {
             [("resolved", Value::Null), ("resolved_by", Value::Null), ("waived", json!(true))]
                 .map(|(key, value)| (key.to_owned(), value)),
         );
+        // `nested-schema-ungoverned` was a warning until the repository's own policy made it a note.
+        for point in [0, 1] {
+            let summary = &mut promised["points"][point]["summary"];
+            (summary["warning"], summary["info"]) = (json!(0), json!(summary["info"].as_u64().unwrap() + 1));
+        }
         promised["median_seconds_to_resolve"] = json!(172_800);
+    }
+    // The release logged the changes of excluded tables too.
+    if name == "log" {
+        promised["changes"]
+            .as_array_mut()
+            .unwrap()
+            .retain(|it| !it["subject"].as_str().unwrap().contains(".tmp_"));
     }
     for (_, subject) in CORRECTED_DATES.iter().filter(|(file, _)| *file == name) {
         let findings = promised["findings"].as_array_mut().unwrap();
@@ -157,7 +169,10 @@ fn a_repository_with_the_newer_keys_and_evidence_answers_the_same_and_can_be_con
         // The release showed the values in a condition.
         let promised = fixture(&format!("../format-2/{name}.json")).replace("where id > 5", "where id > ?");
         let promised = serde_json::from_str(&promised).unwrap();
-        assert_eq!(breaks(&promised, Some(&with_released_severities(&lake, arguments, &NOW_NOTES)), name), [""; 0]);
+        assert_eq!(
+            breaks(&promised, Some(&with_released_severities(&lake, arguments, &NOW_NOTES)), name),
+            [""; 0]
+        );
     }
     lake.prove(("sales.orders.state", "allowed_values"), "2026-05-30 06:00:00", 0).prints("1 proved");
     lake.git("merge-base --is-ancestor origin/evidence/catalog evidence/catalog");

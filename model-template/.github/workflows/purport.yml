@@ -38,6 +38,13 @@ jobs:
         with:
           path: ${{ env.PURPORT_CACHE }}
           key: purport-${{ runner.os }}-${{ runner.arch }}-${{ steps.build.outputs.key }}
+      # A review reads the scheduled job's index, and never saves one.
+      - if: env.PURPORT_INSTALL != ''
+        uses: actions/cache/restore@v5
+        with:
+          path: .git/purport/index
+          key: purport-index--${{ github.run_id }}
+          restore-keys: purport-index--
       - if: env.PURPORT_INSTALL != ''
         name: Review the proposal
         run: |
@@ -48,7 +55,15 @@ jobs:
     if: github.event_name != 'pull_request' && vars.PURPORT_AWS_ROLE != '' && vars.PURPORT_AWS_REGION != ''
     runs-on: ubuntu-latest
     timeout-minutes: 60
-    concurrency: purport-scheduled
+    name: scheduled${{ matrix.environment && ' ' }}${{ matrix.environment }}
+    strategy:
+      fail-fast: false
+      matrix:
+        # One line for each environment, with the names of the variables that hold its role and what it skips.
+        include:
+          - {environment: "", role: PURPORT_AWS_ROLE, skip: PURPORT_SKIP_DATABASES}
+          # - {environment: staging, role: PURPORT_STAGING_AWS_ROLE, skip: PURPORT_STAGING_SKIP_DATABASES}
+    concurrency: purport-scheduled-${{ matrix.environment }}
     permissions:
       contents: write # the catalog branch and the proposal's
       pull-requests: write
@@ -71,19 +86,25 @@ jobs:
         name: Install purport
         run: bash "$PURPORT_DIR/ci/purport.sh" install
       - if: env.PURPORT_INSTALL != ''
+        uses: actions/cache/restore@v5
+        with:
+          path: .git/purport/index
+          key: purport-index-${{ matrix.environment }}-${{ github.run_id }}
+          restore-keys: purport-index-${{ matrix.environment }}-
+      - if: env.PURPORT_INSTALL != ''
         uses: aws-actions/configure-aws-credentials@v6
         with:
-          role-to-assume: ${{ vars.PURPORT_AWS_ROLE }}
+          role-to-assume: ${{ vars[matrix.role] }}
           aws-region: ${{ vars.PURPORT_AWS_REGION }}
       - if: env.PURPORT_INSTALL != ''
         name: Export, import, prove, audit, notify and propose
         run: bash "$PURPORT_DIR/ci/purport.sh" scheduled
         env:
           GH_TOKEN: ${{ github.token }}
-          # In a copy of this job for an environment, add `PURPORT_ENV: staging`.
+          PURPORT_ENV: ${{ matrix.environment }}
           PURPORT_BRANCH: ${{ vars.PURPORT_BRANCH }}
           PURPORT_SOURCE: ${{ vars.PURPORT_SOURCE }}
-          PURPORT_SKIP_DATABASES: ${{ vars.PURPORT_SKIP_DATABASES }}
+          PURPORT_SKIP_DATABASES: ${{ vars[matrix.skip] }}
           PURPORT_MAX_ITEMS: ${{ vars.PURPORT_MAX_ITEMS }}
           PURPORT_ATHENA_WORKGROUP: ${{ vars.PURPORT_ATHENA_WORKGROUP }}
           PURPORT_MAX_QUERIES: ${{ vars.PURPORT_MAX_QUERIES }}
@@ -95,9 +116,15 @@ jobs:
           PURPORT_FAIL_ON_NEW_ONLY: ${{ vars.PURPORT_FAIL_ON_NEW_ONLY }}
           PURPORT_NOTIFY: ${{ vars.PURPORT_NOTIFY }}
           PURPORT_WEBHOOK: ${{ secrets.PURPORT_WEBHOOK }}
+      # A failed audit has made an index too.
+      - if: always() && env.PURPORT_INSTALL != ''
+        uses: actions/cache/save@v5
+        with:
+          path: .git/purport/index
+          key: purport-index-${{ matrix.environment }}-${{ github.run_id }}-${{ github.run_attempt }}
       - if: always() && env.PURPORT_INSTALL != ''
         uses: actions/upload-artifact@v6
         with:
-          name: purport-digests
+          name: purport-digests${{ matrix.environment && '-' }}${{ matrix.environment }}
           path: purport-reports/digests
           if-no-files-found: ignore

@@ -6,7 +6,7 @@ use crate::app::load::audit_data::AuditData;
 use crate::app::load::dating::date_findings;
 use crate::app::load::point::Point;
 use crate::app::load::workspace::Workspace;
-use crate::core::audit::digest::digests;
+use crate::core::audit::digest::Told;
 use crate::core::audit::inputs::Inputs;
 use crate::core::audit::renamed_tables::hint_at_renamed_tables;
 use crate::core::audit::result::FindingLimits;
@@ -33,8 +33,7 @@ pub fn audit(
     let console = workspace.context.console;
     data.model.policy().why_nothing_is_personal().iter().for_each(|why| console.warn(why));
     query.filter.owners().try_for_each(|owner| data.model.require_owner(owner))?;
-    let filter =
-        Filter { skips_unused_waivers: workspace.context.environment.is_some(), ..query.filter.clone() };
+    let filter = filter_in(workspace, &query.filter);
     let mut earlier = HashSet::new();
     if let Some(point) = &query.new_since {
         with_earlier(workspace, data, point, Err, |then| {
@@ -48,24 +47,13 @@ pub fn audit(
     if let Err(error) = date_findings(workspace, data, &mut result.findings) {
         console.warn(&format!("could not tell when the drift began: {error}"));
     }
-    let compare = |then: &Inputs<'_>| {
-        Ok(digests(
-            &audit_lake(then, &filter, FindingLimits::NONE, console, |_| true)?.findings,
-            &result.findings,
-            then.now,
-            workspace.context.environment.as_deref().map(Into::into),
-        ))
-    };
-    // The past cannot be corrected, so failing here would stop a scheduled job for good.
-    let carry_on = |error: Error| {
-        console.warn(&format!("{error}; today's model takes its place in the digests"));
-        Ok(())
-    };
-    let digests = query
+    let told = query
         .digests_since
         .as_ref()
-        .map(|point| with_earlier(workspace, data, point, carry_on, compare))
+        .map(|point| told_at(workspace, data, &query.filter, point))
         .transpose()?;
+    let environment = workspace.context.environment.as_deref().map(Into::into);
+    let digests = told.map(|told| told.digests(&result.findings, environment));
     Ok(Audited {
         result,
         digests,
@@ -75,6 +63,28 @@ pub fn audit(
         caveats: data.caveats.clone(),
         types: data.model.index().ids().len(),
         folder: workspace.models().folder.to_owned(),
+    })
+}
+
+fn filter_in(workspace: &Workspace<'_>, filter: &Filter) -> Filter {
+    Filter { skips_unused_waivers: workspace.context.environment.is_some(), ..filter.clone() }
+}
+
+/// What the owners would know if they had been told everything at `point`.
+pub fn told_at(
+    workspace: &Workspace<'_>,
+    data: &AuditData<'_>,
+    filter: &Filter,
+    point: &Point,
+) -> Result<Told> {
+    let (console, filter) = (workspace.context.console, filter_in(workspace, filter));
+    // The past cannot be corrected, so failing here would stop a scheduled job for good.
+    let carry_on = |error: Error| {
+        console.warn(&format!("{error}; today's model takes its place in the digests"));
+        Ok(())
+    };
+    with_earlier(workspace, data, point, carry_on, |then| {
+        Ok(Told::of(&audit_lake(then, &filter, FindingLimits::NONE, console, |_| true)?.findings, then.now))
     })
 }
 

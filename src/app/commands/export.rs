@@ -114,6 +114,9 @@ pub fn export(
             if let Some(place) = place.filter(|_| format.names_catalogs && !files.is_empty()) {
                 *exported.places.entry(place).or_default() += 1;
             }
+            if options.due {
+                exported.due.extend(files.iter().map(|file| (file.path.clone(), dataset.id.clone())));
+            }
             files.retain(|file| plan.add(&folder, file));
             exported.written += files.len();
             bytes += files.iter().map(|file| file.text.capacity()).sum::<usize>();

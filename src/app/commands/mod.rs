@@ -5,6 +5,7 @@ pub mod annotate;
 pub mod audit;
 pub mod blame;
 pub mod check;
+pub mod ci;
 pub mod demo;
 pub mod diff;
 pub mod export;

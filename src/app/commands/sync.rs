@@ -1,4 +1,4 @@
-//! `sync`: the only command that uses the network, and only through git.
+//! `sync`: shares the catalog and evidence branches, through git.
 
 use std::time::Duration;
 
@@ -11,10 +11,10 @@ use crate::core::outcome::Synced;
 use crate::store::{CatalogBranch, EvidenceBranch, Push};
 
 /// Of jobs that race, one wins each round, so this many can finish together.
-const MOST_ROUNDS: u32 = 16;
+pub(super) const MOST_ROUNDS: u32 = 16;
 /// A push that is under way holds the remote's lock for a moment only.
-const MOST_LOCKED_ROUNDS: u32 = 3;
-const LOCK_WAIT: Duration = Duration::from_millis(400);
+pub(super) const MOST_LOCKED_ROUNDS: u32 = 3;
+pub(super) const LOCK_WAIT: Duration = Duration::from_millis(400);
 
 /// The two branches that purport writes.
 enum SharedBranch<'a> {
@@ -81,7 +81,7 @@ fn sync_branch(
             SharedBranch::Catalog => drop(snapshots.branch()?.with_naming(Naming::default()).catalog()?),
             SharedBranch::Evidence(evidence) => evidence.require_readable(tip)?,
         }
-        match repo.push(remote, branch, tip)? {
+        match repo.push(remote, branch, tip, &[])? {
             Push::Done => return Ok(Synced { pushed: true, ..synced }),
             // Jobs that collided must not all come back at the same moment.
             Push::Overtaken => {

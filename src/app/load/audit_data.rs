@@ -1,6 +1,5 @@
 //! Loads both sides of an audit.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::exports::{Exports, read_exports};
@@ -14,7 +13,7 @@ use crate::core::audit::inputs::Inputs;
 use crate::core::base::error::Result;
 use crate::core::base::scope::Scope;
 use crate::core::base::time::Time;
-use crate::core::catalog::observe::Observer;
+use crate::core::catalog::observe::{CompleteSources, Observer};
 use crate::core::catalog::version::CatalogVersion;
 use crate::core::catalog::{Catalog, Stamp};
 use crate::core::estate::environment::require_right_environment;
@@ -141,7 +140,7 @@ fn catalog_of_exports(
             policy,
             tables,
             in_model: &|_, _| None,
-            complete: BTreeSet::new(),
+            complete: CompleteSources::new(),
             allow_removals: &[],
         };
         catalog.absorb(observer.observe(

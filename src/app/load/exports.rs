@@ -112,6 +112,28 @@ fn read_source(
         since_last_table.set(0);
         context.console.step();
     };
+    with_reader(policy, exports, source, blobs, &on_table, |reader| {
+        let read =
+            |path: &PathBuf| match files::open_input(&context.folder, path, &EXPORTS, &since_last_table)? {
+                (name, Input::Json(text)) => reader.read_json(&name, &text),
+                (name, Input::JsonStream(stream)) => reader.stream_json(&name, stream),
+                (name, Input::Text(text)) => {
+                    yaml::require_bounded(&name, &text).and_then(|()| reader.read_yaml(&name, &text))
+                }
+            };
+        Error::all(paths.iter().map(read).filter_map(Result::err))
+    })
+}
+
+/// Lets `feed` hand a reader the texts of one source. Returns its exports, and warnings about them.
+pub(super) fn with_reader(
+    policy: &Policy,
+    exports: &Exports,
+    source: Option<&Label>,
+    blobs: &Blobs<'_>,
+    on_table: &dyn Fn(),
+    feed: impl FnOnce(&mut glue::ExportReader<'_>) -> Result<()>,
+) -> Result<(Vec<Export>, Vec<String>)> {
     let is_of_another_source =
         |id: &str| source.is_some_and(|own| other_owner(&policy.sources, own, id).is_some());
     let keep = |bytes: &[u8]| blobs.stage(bytes);
@@ -122,16 +144,9 @@ fn read_source(
         partial: exports.partial,
         complete: exports.complete,
         volatile_parameters: &policy.parameters.volatile,
-        on_table: &on_table,
+        on_table,
         keep: &keep,
     });
-    let read = |path: &PathBuf| match files::open_input(&context.folder, path, &EXPORTS, &since_last_table)? {
-        (name, Input::Json(text)) => reader.read_json(&name, &text),
-        (name, Input::JsonStream(stream)) => reader.stream_json(&name, stream),
-        (name, Input::Text(text)) => {
-            yaml::require_bounded(&name, &text).and_then(|()| reader.read_yaml(&name, &text))
-        }
-    };
-    Error::all(paths.iter().map(read).filter_map(Result::err))?;
+    feed(&mut reader)?;
     reader.finish()
 }

@@ -1,6 +1,8 @@
 //! Loads what commands work on: the repository, models, snapshots and exports.
 
 pub mod audit_data;
+pub mod aws_export;
+pub mod aws_sources;
 pub mod change_log;
 pub mod dating;
 pub mod dbt_manifest;

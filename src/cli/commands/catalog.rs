@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::app;
-use crate::app::commands::import::{import, retract};
+use crate::app::commands::import::{import, import_from_aws, retract};
+use crate::app::load::aws_sources::AwsOptions;
 use crate::app::load::exports::Exports;
 use crate::cli::args::{Output, TextOrJson, not_blank};
 use crate::cli::session::{Session, Status};
@@ -20,20 +21,29 @@ use crate::render::{json, text};
 /// Record exports of the Glue catalog as one snapshot on the catalog branch
 ///
 /// Reads the output of `aws glue get-tables`, `get-table`, `search-tables` and `get-table-versions`,
-/// as JSON or YAML. The work tree and the index are left alone.
+/// as JSON or YAML. With --aws it runs your own `aws` to get them. The work tree and the index are left
+/// alone.
 #[derive(Args)]
-#[command(after_help = "Example:\n  aws glue get-tables --database-name sales | purport import -")]
+#[command(
+    after_help = "Examples:\n  purport import --aws\n  aws glue get-tables --database-name sales | purport import -"
+)]
 pub struct Import {
     /// Files, folders of them, or - for standard input. A folder whose path ends in a label of `sources` is that source
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", required_unless_present = "aws")]
     paths: Vec<PathBuf>,
+    /// Export every database with the AWS CLI: of each of `sources`, or else of the current account and region
+    #[arg(long, conflicts_with_all = ["paths", "at", "database", "partial"])]
+    aws: bool,
+    /// With --aws: leave this database as it was; may be repeated
+    #[arg(long, value_name = "NAME", requires = "aws", conflicts_with = "paths")]
+    skip_database: Vec<String>,
     /// When the export was made; a date stands for its start, UTC [default: now]
     #[arg(long, value_name = "TIME", value_parser = parse_start)]
     at: Option<Time>,
     /// Record the tables under this database, whatever their DatabaseName says
     #[arg(long, value_name = "NAME", value_parser = not_blank)]
     database: Option<String>,
-    /// The account and region that the inputs are from, as ACCOUNT/REGION or another label of `sources`
+    /// The account and region that the inputs are from, as ACCOUNT/REGION or another label of `sources`. With --aws, only this source
     #[arg(long, value_name = "LABEL", value_parser = not_blank)]
     source: Option<String>,
     /// Add and update tables, and remove none
@@ -59,28 +69,35 @@ impl Import {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
         let (workspace, database) = (session.workspace()?, self.database.as_deref().map(Name::lower));
         session.require_writable(&self.output.output)?;
-        let snapshots = import(
-            &workspace.snapshots(),
-            &app::commands::import::Import {
-                exports: Exports {
-                    paths: self.paths,
-                    database,
-                    source: self.source.map(|label| Label(label.into())),
-                    partial: self.partial,
-                    complete: self.complete,
-                },
-                at: self.at,
-                allow_removals: self.allow_removals,
-                allow_older: self.allow_older,
-            },
-        )?;
+        let source = self.source.map(|label| Label(label.into()));
+        let settings = app::commands::import::Import {
+            at: self.at,
+            allow_removals: self.allow_removals,
+            allow_older: self.allow_older,
+        };
+        let (snapshots, failures) = if self.aws {
+            let options =
+                AwsOptions { source, skipped_databases: self.skip_database, ..AwsOptions::default() };
+            let imported = import_from_aws(&workspace.snapshots(), &options, &settings)?;
+            (imported.snapshots, imported.failures)
+        } else {
+            let exports = Exports {
+                paths: self.paths,
+                database,
+                source,
+                partial: self.partial,
+                complete: self.complete,
+            };
+            (import(&workspace.snapshots(), &exports, &settings)?, Ok(()))
+        };
         let (branch, policy) = (workspace.snapshots().branch_name, &workspace.policy);
         let as_text = |out: crate::render::Out<'_>| {
             text::snapshots::imported(out, &snapshots, branch, policy, self.verbose)
         };
         session.confirm_or_print(&self.output, as_text, |out| {
             json::document(out, json::changes::Import::of(&snapshots, policy))
-        })
+        })?;
+        failures.map(|()| Status::Clean)
     }
 }
 

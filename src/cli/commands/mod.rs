@@ -3,6 +3,7 @@
 mod annotate;
 mod audit;
 mod catalog;
+mod ci;
 mod edit;
 mod export;
 mod history;
@@ -77,6 +78,7 @@ commands! {
     "Work as a team" {
         Propose(share::Propose),
         Review(review::Review),
+        Ci(ci::Ci),
         MergeDriver(share::MergeDriver),
     }
     "Publish" {

@@ -1,15 +1,14 @@
 //! `diff` and `review`.
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use crate::app::commands::diff::{diff_models, diff_snapshots};
 use crate::app::commands::review::review;
 use crate::app::load::point::Point;
-use crate::cli::args::{FailOn, Output, TextOrJson};
+use crate::cli::args::{Output, ReviewFailOn, TextOrJson};
 use crate::cli::findings_output::FindingsOutput;
 use crate::cli::findings_output::Renderer;
 use crate::cli::session::{Session, Status};
-use crate::core::audit::summary::FailureRule;
 use crate::core::base::error::{Error, Result};
 use crate::render::text::audit::Detail;
 use crate::render::{ci, json, text};
@@ -60,16 +59,6 @@ impl Diff {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum ReviewFailOn {
-    Error,
-    Warning,
-    #[value(alias = "note")]
-    Info,
-    Breaking,
-    Never,
-}
-
 /// Show what a proposal changes, which findings it resolves or introduces, and who should approve
 ///
 /// It is compared with its merge base, against the newest snapshot, and judged by the base's policy
@@ -95,13 +84,7 @@ pub struct Review {
 impl Review {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
         let review = review(&session.workspace()?, self.rev.as_deref(), self.base.as_deref())?;
-        let failure = match self.fail_on {
-            ReviewFailOn::Error => FailOn::Error.rule(),
-            ReviewFailOn::Warning => FailOn::Warning.rule(),
-            ReviewFailOn::Info => FailOn::Info.rule(),
-            ReviewFailOn::Breaking => FailureRule { breaking: true, ..FailOn::Error.rule() },
-            ReviewFailOn::Never => FailOn::Never.rule(),
-        };
+        let failure = self.fail_on.rule();
         self.output.print(session, |out, renderer| match renderer {
             Renderer::Text => text::changes::review(out, &review, Detail { verbose: self.verbose, failure }),
             Renderer::Json => json::document(out, json::changes::ReviewResult::of(&review)),

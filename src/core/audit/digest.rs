@@ -11,51 +11,96 @@ use crate::core::rules::Property;
 use crate::core::rules::finding::Finding;
 
 pub struct Digests {
-    pub since: Time,
     pub environment: Option<Text>,
     /// Only the owners who have news.
     pub list: Vec<Digest>,
 }
 
-#[derive(Default)]
 pub struct Digest {
     /// `None` for the findings that have no owner.
     pub owner: Option<Owner>,
+    pub since: Time,
     /// Their own, and those that break or cast doubt on something of theirs.
     pub new: Vec<Finding>,
     pub resolved: Vec<Finding>,
 }
 
-/// Each owner who hears of a finding.
-fn audience(finding: &Finding) -> impl Iterator<Item = Option<&Owner>> {
-    [finding.owner.as_ref()].into_iter().chain(finding.affected_owners().into_iter().map(Some))
+/// An open finding that an owner knows of.
+#[derive(Clone)]
+pub struct Known {
+    pub identity: String,
+    pub topic: String,
+    pub finding: Finding,
 }
 
-/// Both lists hold every finding of their audit, in the order of a report.
-pub fn digests(earlier: &[Finding], present: &[Finding], since: Time, environment: Option<Text>) -> Digests {
-    let matters = |finding: &&Finding| finding.severity >= Severity::Warning && finding.waived.is_none();
-    let is_news = |finding: &&Finding| {
-        matters(finding) || (finding.rule.is(Property::InDigests) && finding.waived.is_none())
-    };
-    // An open finding is news to whoever has taken over its table.
-    let known: HashSet<_> =
-        earlier.iter().flat_map(|it| audience(it).map(move |owner| (it.identity(), owner))).collect();
-    // A finding that was waived, or that now has another value, is not resolved.
-    let standing: HashSet<_> = present.iter().map(Finding::topic).collect();
-    let resolved = earlier.iter().filter(matters).filter(|it| !standing.contains(&it.topic()));
-    let mut by_owner = BTreeMap::new();
-    for (finding, is_open) in
-        present.iter().filter(is_news).map(|it| (it, true)).chain(resolved.map(|it| (it, false)))
-    {
-        for owner in audience(finding) {
-            if is_open && known.contains(&(finding.identity(), owner)) {
-                continue;
+/// What the owners have been told.
+#[derive(Clone)]
+pub struct Told {
+    pub at: Time,
+    pub known: BTreeMap<Option<Owner>, Vec<Known>>,
+    /// The owners whose last digest could not be sent, and when they last got one.
+    pub behind: BTreeMap<Option<Owner>, Time>,
+}
+
+fn is_news(finding: &Finding) -> bool {
+    finding.waived.is_none()
+        && (finding.severity >= Severity::Warning || finding.rule.is(Property::InDigests))
+}
+
+impl Told {
+    /// As if every owner had heard of all of an audit's `findings`.
+    pub fn of(findings: &[Finding], at: Time) -> Self {
+        let mut known = BTreeMap::<_, Vec<_>>::new();
+        for finding in findings.iter().filter(|finding| is_news(finding)) {
+            let entry = Known {
+                identity: finding.identity().key(),
+                topic: finding.topic_key(),
+                finding: finding.clone(),
+            };
+            // An open finding is news to whoever has taken over its table.
+            for owner in
+                [finding.owner.as_ref()].into_iter().chain(finding.affected_owners().into_iter().map(Some))
+            {
+                known.entry(owner.cloned()).or_default().push(entry.clone());
             }
-            let digest = by_owner
-                .entry(owner)
-                .or_insert_with(|| Digest { owner: owner.cloned(), ..Digest::default() });
-            if is_open { &mut digest.new } else { &mut digest.resolved }.push(finding.clone());
         }
+        Self { at, known, behind: BTreeMap::new() }
     }
-    Digests { since, environment, list: by_owner.into_values().collect() }
+
+    fn since(&self, owner: &Option<Owner>) -> Time {
+        self.behind.get(owner).copied().unwrap_or(self.at)
+    }
+
+    /// `present` holds every finding of an audit, in the order of a report.
+    pub fn digests(&self, present: &[Finding], environment: Option<Text>) -> Digests {
+        // A finding that was waived, or that now has another value, is not resolved.
+        let standing: HashSet<_> = present.iter().map(Finding::topic_key).collect();
+        let mut open = Self::of(present, self.at).known;
+        for owner in self.known.keys() {
+            open.entry(owner.clone()).or_default();
+        }
+        let mut list = Vec::new();
+        for (owner, open) in open {
+            let known = self.known.get(&owner).map_or(&[][..], Vec::as_slice);
+            let identities: HashSet<_> = known.iter().map(|it| &it.identity).collect();
+            let new = open.into_iter().filter(|it| !identities.contains(&it.identity));
+            let resolved = known
+                .iter()
+                .filter(|it| it.finding.severity >= Severity::Warning && !standing.contains(&it.topic));
+            list.push(Digest {
+                since: self.since(&owner),
+                owner,
+                new: new.map(|it| it.finding).collect(),
+                resolved: resolved.map(|it| it.finding.clone()).collect(),
+            });
+        }
+        list.retain(|digest| !digest.new.is_empty() || !digest.resolved.is_empty());
+        Digests { environment, list }
+    }
+
+    /// Takes back what `owner` was told, whose digest could not be sent. They still know only what they knew `earlier`.
+    pub fn take_back(&mut self, owner: &Option<Owner>, earlier: &Self) {
+        self.known.insert(owner.clone(), earlier.known.get(owner).cloned().unwrap_or_default());
+        self.behind.insert(owner.clone(), earlier.since(owner));
+    }
 }

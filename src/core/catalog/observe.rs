@@ -44,15 +44,19 @@ pub struct Export {
     pub is_complete: bool,
     /// The labels that come from a folder's path, and that `sources` does not have.
     pub unlisted: BTreeSet<Label>,
+    /// The databases that exist and were not exported, so that a complete export does not take them for empty.
+    pub skipped: Vec<(Label, Name)>,
 }
+
+/// The sources that an export shows all of, each with the databases that it skipped, by their names in snapshots.
+pub type CompleteSources = BTreeMap<Option<Label>, BTreeSet<Name>>;
 
 pub struct Observer<'a> {
     pub policy: &'a Policy,
     pub tables: &'a dyn TableSource,
     /// The model's name for a database, by which `exclude` and `allow_removals` select it.
     pub in_model: &'a (dyn Fn(&Name, &Origin) -> Option<Name> + Sync),
-    /// The sources that the export shows all of.
-    pub complete: BTreeSet<Option<Label>>,
+    pub complete: CompleteSources,
     /// Databases whose losses are real, however many.
     pub allow_removals: &'a [Selector],
 }
@@ -76,7 +80,7 @@ impl Observer<'_> {
         }
         Error::all(strangers)?;
         let mut complete_imports = Vec::new();
-        for source in &self.complete {
+        for (source, skipped) in &self.complete {
             // A label says by itself which databases are the source's.
             let unlabelled =
                 sightings.values().map(|it| &it.origin).filter(|it| source.is_none() && it.source.is_none());
@@ -84,7 +88,10 @@ impl Observer<'_> {
             let mut import =
                 CompleteImport { stamp, source: source.clone(), catalog_ids, except: BTreeSet::new() };
             for (name, known) in &then.databases {
-                if import.speaks_for(&known.origin) && !databases.contains_key(name) {
+                if import.speaks_for(&known.origin)
+                    && !databases.contains_key(name)
+                    && !skipped.contains(name)
+                {
                     let empty = SeenDatabase { whole: true, ..SeenDatabase::default() };
                     databases.insert(
                         name.clone(),
@@ -95,7 +102,7 @@ impl Observer<'_> {
             let partial = databases
                 .iter()
                 .filter(|(_, it)| it.whole.is_none() && (source.is_none() || it.origin.source == *source));
-            import.except = partial.map(|(name, _)| name.clone()).collect();
+            import.except = partial.map(|(name, _)| name.clone()).chain(skipped.iter().cloned()).collect();
             complete_imports.push(import);
         }
         Ok(Catalog { databases, complete_imports })

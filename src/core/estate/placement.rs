@@ -1,7 +1,5 @@
 //! Decides which source each database of an export belongs to, and under which name snapshots keep it.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 
 use super::clash::{require_no_clash, with_entries};
@@ -9,7 +7,7 @@ use super::naming::Naming;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::Name;
 use crate::core::base::words::{joined, some_of};
-use crate::core::catalog::observe::{Export, SeenDatabase, Sightings};
+use crate::core::catalog::observe::{CompleteSources, Export, SeenDatabase, Sightings};
 use crate::core::catalog::origin::Origin;
 use crate::core::catalog::{Catalog, Database};
 use crate::core::model::source::{Label, Source, Sources, account_of};
@@ -112,12 +110,16 @@ impl Naming<'_> {
     }
 
     /// The databases of an export that `with_sources` has passed, under their names in snapshots.
-    pub fn under_stored_names(
-        &self,
-        export: Export,
-        known: &Catalog,
-    ) -> (Sightings, BTreeSet<Option<Label>>) {
-        let complete = export.by_source.keys().filter(|_| export.is_complete).cloned().collect();
+    pub fn under_stored_names(&self, export: Export, known: &Catalog) -> (Sightings, CompleteSources) {
+        let mut complete = CompleteSources::new();
+        if export.is_complete {
+            complete.extend(export.by_source.keys().map(|source| (source.clone(), Default::default())));
+            for (label, name) in export.skipped {
+                let origin = Origin { source: Some(label), ..Origin::default() };
+                let stored = self.name_to_store(&name, &origin, known);
+                complete.entry(origin.source).or_default().insert(stored);
+            }
+        }
         let databases = export.by_source.into_values().flatten();
         (
             databases.map(|(name, seen)| (self.name_to_store(&name, &seen.origin, known), seen)).collect(),

@@ -16,7 +16,7 @@ fn has_own_partitions(dataset: &Dataset) -> bool {
         && !input_format.is_some_and(|class| class.contains("Symlink"))
 }
 
-fn has_projection(dataset: &Dataset) -> bool {
+pub fn has_projection(dataset: &Dataset) -> bool {
     let enabled = dataset.read_settings.as_ref().and_then(|settings| settings.get("projection.enabled"));
     enabled.is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) && !has_own_partitions(dataset)
 }

@@ -222,6 +222,12 @@ impl Finding {
         (self.rule.id, &self.subject, self.announced, self.refuted_claim())
     }
 
+    /// The topic as text that can be stored.
+    pub fn topic_key(&self) -> String {
+        let (rule, subject, is_announced, claim) = self.topic();
+        stored_key(&[rule, &subject.to_string(), &is_announced.to_string(), claim.map_or("", Attribute::key)])
+    }
+
     /// One subject can have several refuted claims, which are findings of their own.
     pub fn refuted_claim(&self) -> Option<Attribute> {
         match self.anchor {
@@ -354,4 +360,16 @@ pub struct FindingIdentity {
     severity: Severity,
     is_waived: bool,
     claim: Option<Name>,
+}
+
+impl FindingIdentity {
+    /// The identity as text that can be stored.
+    pub fn key(&self) -> String {
+        let claim = self.claim.as_ref().map_or("", Name::as_str);
+        stored_key(&[&self.fingerprint, self.severity.word(), &self.is_waived.to_string(), claim])
+    }
+}
+
+fn stored_key(parts: &[&str]) -> String {
+    hex::encode(&Sha256::digest(fold(&parts.join("\0")).collect::<String>())[..12])
 }

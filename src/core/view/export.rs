@@ -91,6 +91,8 @@ pub struct ExportSummary {
     pub lacks_snapshot: bool,
     /// How many of the tables are in each source or account, if the estate has several.
     pub places: BTreeMap<String, usize>,
+    /// Under `--due`: each file, and the table that it checks.
+    pub due: Vec<(String, TableId)>,
     /// The selected tables that `--except` left out.
     pub left_out: BTreeMap<LeftOut, Vec<Subject>>,
     /// By key and reason.

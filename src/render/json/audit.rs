@@ -81,7 +81,7 @@ output! {
     }
     DigestObject<'a>(it: &'a Digest, all: &Digests) {
         owner: Option<&'a str> = it.owner.as_deref(),
-        since: Time = all.since,
+        since: Time = it.since,
         new: Findings<'a> = findings(&it.new),
         resolved: Findings<'a> = findings(&it.resolved),
         text: String = digest_text(it, all),

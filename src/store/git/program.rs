@@ -71,10 +71,32 @@ impl Repo {
         }
     }
 
-    /// Never forces.
-    pub fn push(&self, remote: &str, branch: &str, tip: ObjectId) -> Result<Push> {
+    /// Fetches every branch of `from` as those of `origin`, with all their history. A CI job's checkout has one
+    /// commit of one branch.
+    pub fn fetch_all_branches(&self, from: &str) -> Result<()> {
+        const HEADS: &str = "+refs/heads/*:refs/remotes/origin/*";
+        if self.is_shallow() {
+            self.git_does(&["fetch", "--quiet", "--no-tags", "--unshallow", "origin", HEADS])?;
+        }
+        self.git_does(&["fetch", "--quiet", "--no-tags", "--prune", "--", from, HEADS])
+    }
+
+    /// Moves `branch` back from `tip`, or deletes it, to undo a commit that could not be pushed.
+    pub fn take_back(&self, branch: &str, tip: ObjectId, before: Option<ObjectId>) -> Result<()> {
+        let (name, tip) = (format!("refs/heads/{branch}"), tip.to_string());
+        match before {
+            Some(before) => self.git_does(&["update-ref", &name, &before.to_string(), &tip]),
+            None => self.git_does(&["update-ref", "-d", &name, &tip]),
+        }
+    }
+
+    /// Never forces. `options` are for the git host.
+    pub fn push(&self, remote: &str, branch: &str, tip: ObjectId, options: &[String]) -> Result<Push> {
         let refspec = format!("{tip}:refs/heads/{branch}");
-        let output = self.run_git(&["push", "--porcelain", "--no-follow-tags", "--", remote, &refspec])?;
+        let mut arguments = vec!["push", "--porcelain", "--no-follow-tags"];
+        arguments.extend(options.iter().flat_map(|option| ["--push-option", option]));
+        arguments.extend(["--", remote, &refspec]);
+        let output = self.run_git(&arguments)?;
         if output.status.success() {
             // In a single-branch clone, git does not update the remote-tracking branch after a push.
             let (tracking, tip) = (format!("refs/remotes/{remote}/{branch}"), tip.to_string());

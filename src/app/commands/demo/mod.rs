@@ -143,7 +143,7 @@ fn import_day(workspace: &Workspace<'_>, day: Day) -> Result<()> {
     let change = files::FileChange { path, bytes: Some(export.as_bytes()), replaces };
     files::write_all(root, &[change], &Unwatched)?;
     let exports = Exports { paths: vec![path.into()], complete: true, ..Exports::default() };
-    import(&workspace.snapshots(), &Import { exports, ..Import::default() }).map(drop)
+    import(&workspace.snapshots(), &exports, &Import::default()).map(drop)
 }
 
 /// Records what the exported checks would have returned.

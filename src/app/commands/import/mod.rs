@@ -3,6 +3,8 @@
 mod old_export;
 
 use self::old_export::require_not_older;
+use crate::app::load::aws_export::export_from_aws;
+use crate::app::load::aws_sources::{AwsOptions, AwsSource};
 use crate::app::load::exports::{Exports, read_exports};
 use crate::app::load::point::resolve;
 use crate::app::load::snapshots::Snapshots;
@@ -13,19 +15,19 @@ use crate::core::base::selector::Selector;
 use crate::core::base::time::{Time, rfc3339};
 use crate::core::base::words::{commit_line, count, grouped, printable};
 use crate::core::catalog::diff::{SnapshotSource, diff_tables, split_unchecked};
-use crate::core::catalog::observe::{Observer, updates_to_keep};
+use crate::core::catalog::observe::{Export, Observer, updates_to_keep};
 use crate::core::catalog::origin::Origin;
 use crate::core::catalog::{Catalog, Stamp};
 use crate::core::estate::environment::require_right_environment;
 use crate::core::estate::naming::Naming;
 use crate::core::model::policy::Policy;
 use crate::core::outcome::{DatabaseSummary, Imported, SnapshotSummary};
+use crate::store::Blobs;
 
 const CHANGES_IN_MESSAGE: usize = 200;
 
 #[derive(Debug, Clone, Default)]
 pub struct Import {
-    pub exports: Exports,
     pub at: Option<Time>,
     pub allow_removals: Vec<Selector>,
     pub allow_older: bool,
@@ -44,7 +46,40 @@ pub fn require_past(at: Time, now: Time, what: &str) -> Result<()> {
         .next("give the time with its zone, and check the clock"))
 }
 
-pub fn import(snapshots: &Snapshots<'_>, import: &Import) -> Result<Vec<Imported>> {
+pub fn import(snapshots: &Snapshots<'_>, exports: &Exports, import: &Import) -> Result<Vec<Imported>> {
+    record(snapshots, import, |blobs| read_exports(snapshots.context, snapshots.policy, exports, blobs))
+}
+
+pub struct ImportedFromAws {
+    pub snapshots: Vec<Imported>,
+    /// Those that were recorded.
+    pub sources: Vec<AwsSource>,
+    /// Why the others were not.
+    pub failures: Result<()>,
+}
+
+pub fn import_from_aws(
+    snapshots: &Snapshots<'_>,
+    options: &AwsOptions,
+    import: &Import,
+) -> Result<ImportedFromAws> {
+    // A table may change while others are exported, so the snapshot can speak only for its start.
+    let import = Import { at: Some(snapshots.context.now()), ..import.clone() };
+    let (mut sources, mut failures) = (Vec::new(), Ok(()));
+    let recorded = record(snapshots, &import, |blobs| {
+        let exported = export_from_aws(snapshots, options, blobs)?;
+        (sources, failures) = (exported.sources, exported.failures);
+        Ok(vec![exported.export])
+    })?;
+    Ok(ImportedFromAws { snapshots: recorded, sources, failures })
+}
+
+/// `read` gives one export for each snapshot to make, and puts their tables into the blobs.
+fn record(
+    snapshots: &Snapshots<'_>,
+    import: &Import,
+    read: impl FnOnce(&Blobs<'_>) -> Result<Vec<Export>>,
+) -> Result<Vec<Imported>> {
     import.at.map_or(Ok(()), |at| require_past(at, snapshots.context.now(), "--at"))?;
     let (console, repo, policy) = (snapshots.context.console, snapshots.repo()?, snapshots.policy);
     let environment = snapshots.naming.environment.or(policy.environment_on(snapshots.branch_name));
@@ -53,9 +88,9 @@ pub fn import(snapshots: &Snapshots<'_>, import: &Import) -> Result<Vec<Imported
     let shown = Naming { environment: None, ..naming };
     let in_model = |name: &Name, origin: &Origin| Some(shown.name(name, origin)?.in_model);
     let tables = Tables::new(Some(repo), snapshots.branch_name, Naming::default(), &[]);
-    let exports = read_exports(snapshots.context, policy, &import.exports, &tables.blobs)?;
+    let exports = read(&tables.blobs)?;
     let has_own_times = exports.iter().any(|export| export.at.is_some());
-    if has_own_times && (import.at.is_some() || import.exports.complete) {
+    if has_own_times && (import.at.is_some() || exports.iter().any(|export| export.is_complete)) {
         return Err(Error::new("`get-table-versions` output has its own times, and shows one table")
             .next("leave out --at and --complete"));
     }

@@ -12,7 +12,14 @@ use crate::core::outcome::{Renewal, Renewed};
 use crate::files::{self, FileChange, Replaces, WorkTreeLock};
 
 /// The `fingerprint` of each of these files in each version. A test asks for new ones when a file changes.
-const KNOWN: [&str; 3] = ["550be9b7a927697c", "4c728a33fbf9a899", "5dbee084997acd42"];
+const KNOWN: [&str; 6] = [
+    "550be9b7a927697c",
+    "4c728a33fbf9a899",
+    "5dbee084997acd42",
+    "58427615c2c6f428",
+    "a531e631d396a616",
+    "2f50474316eab649",
+];
 
 /// The same wherever `init` wrote the file, and with either kind of line end.
 fn fingerprint(bytes: &[u8]) -> String {
