@@ -35,6 +35,9 @@ format: 2
 # A proof goes stale when its evidence is older than this.
 # max_evidence_age: 30d
 
+# A job that `purport trace` has not seen for this long is stale.
+# max_lineage_age: 45d
+
 # Table parameters to leave out of snapshots, beyond the usual statistics. One `*` may stand in each.
 # volatile_parameters: [last_etl_run]
 

@@ -16,6 +16,7 @@ mod render;
 mod results;
 mod sheet;
 mod store;
+mod work;
 mod yaml;
 
 use std::ffi::OsString;

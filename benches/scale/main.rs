@@ -6,14 +6,16 @@ mod lake;
 mod measure;
 mod partitions;
 mod site;
+mod traces;
 
 /// Each with whether it runs when none is named.
-const SECTIONS: [(&str, fn(), bool); 12] = [
+const SECTIONS: [(&str, fn(), bool); 13] = [
     ("daily", jobs::daily, true),
     ("outputs", jobs::outputs, true),
     ("dimensions", dimensions::all, true),
     ("views", jobs::views, true),
     ("sources", jobs::sources, true),
+    ("traces", traces::queries, true),
     ("claims", jobs::claims, true),
     ("peers", jobs::peers, true),
     ("history", jobs::history, true),

@@ -19,6 +19,7 @@ pub mod schema;
 pub mod sql;
 #[cfg(test)]
 pub mod testing;
+pub mod trace;
 pub mod view;
 
 /// Property tests run the same cases every time.

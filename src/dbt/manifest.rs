@@ -30,6 +30,8 @@ pub struct Manifest {
     #[serde(default, deserialize_with = "or_default")]
     pub(super) groups: BTreeMap<String, Group>,
     #[serde(default, deserialize_with = "or_default")]
+    pub(super) exposures: BTreeMap<String, Exposure>,
+    #[serde(default, deserialize_with = "or_default")]
     pub(super) macros: BTreeMap<String, serde::de::IgnoredAny>,
 }
 
@@ -60,6 +62,10 @@ pub struct Node {
     pub constraints: Vec<Constraint>,
     #[serde(deserialize_with = "or_default")]
     pub depends_on: DependsOn,
+    // Of models. Before dbt 1.3, the code was `compiled_sql`.
+    #[serde(alias = "compiled_sql")]
+    pub compiled_code: Option<String>,
+    pub language: Option<String>,
     // Of sources.
     pub source_name: Option<String>,
     pub identifier: Option<String>,
@@ -130,6 +136,15 @@ pub struct Group {
     pub owner: Value,
 }
 
+#[derive(Deserialize)]
+pub struct Exposure {
+    pub name: String,
+    #[serde(default)]
+    pub owner: Value,
+    #[serde(default, deserialize_with = "or_default")]
+    pub depends_on: DependsOn,
+}
+
 /// What each of dbt's files says of its own kind.
 #[derive(Deserialize)]
 struct Header {
@@ -187,6 +202,13 @@ impl Manifest {
             node.schema = renamed.flatten().map(|name| name.as_str().to_owned());
         }
         Ok(())
+    }
+
+    /// For a document that is known to be a manifest.
+    pub fn from_document(document: Value) -> Result<Self> {
+        serde_json::from_value(document).map_err(|error| {
+            Error::new(format!("this manifest cannot be read: {error}")).next(HOW_TO_GET_ONE)
+        })
     }
 
     /// `file` is its name in messages.

@@ -7,6 +7,7 @@ mod constraints;
 mod draft;
 mod manifest;
 mod meta;
+mod project;
 mod relations;
 mod run_results;
 mod sources;

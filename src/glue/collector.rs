@@ -9,7 +9,7 @@ use super::pages::{Page, whole_databases};
 use super::wrong_input::{USE_GET_TABLES, look_alike};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, TableId, Text};
-use crate::core::base::time::{Time, parse_start};
+use crate::core::base::time::{Time, parse_aws_time};
 use crate::core::catalog::observe::{Export, SeenDatabase, Sightings};
 use crate::core::catalog::origin::Origin;
 use crate::core::catalog::updates::TableUpdate;
@@ -228,11 +228,6 @@ fn update_of(table: &Json<'_>) -> Option<TableUpdate> {
     })
 }
 
-/// Epoch seconds from version 1 of the CLI; text from version 2 and boto3.
 fn time_of(value: &Json<'_>) -> Option<Time> {
-    let text = value.text()?;
-    match text.parse::<f64>() {
-        Ok(seconds) => Time::from_timestamp(seconds as i64, 0).filter(|_| seconds.is_finite()),
-        Err(_) => parse_start(&text).ok(),
-    }
+    parse_aws_time(&value.text()?)
 }

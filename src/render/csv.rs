@@ -55,6 +55,7 @@ pub fn fields(out: Out<'_>, list: &FieldList) -> io::Result<()> {
             cell(row.meaning.sensitivity.as_ref().map(|it| &it.value)),
             cell(row.meaning.sensitivity.as_ref().map(wording::origin)),
             row.excluded.to_string(),
+            cell(row.queries),
         ]
     };
     write(
@@ -73,6 +74,7 @@ pub fn fields(out: Out<'_>, list: &FieldList) -> io::Result<()> {
             "effective_sensitivity",
             "sensitivity_from",
             "excluded",
+            "queries",
         ],
         list.rows().map(row),
     )

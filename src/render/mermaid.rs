@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use super::Out;
+use crate::core::base::name::Name;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::printable;
 use crate::core::lineage::impact::{Dependence, Dependent, Dependents};
@@ -66,7 +67,7 @@ impl Chart {
 
 pub fn lineage(out: Out<'_>, lineage: &Lineage) -> io::Result<()> {
     let mut chart = Chart::default();
-    for ListedView { state, columns, .. } in &lineage.views {
+    for ListedView { state, columns, .. } in lineage.views.iter().chain(&lineage.tables) {
         let (view, selected) = (&state.view, BTreeSet::from_iter(columns.iter().map(|column| &column.name)));
         chart.nodes.insert(view.subject());
         for link in
@@ -84,10 +85,15 @@ pub fn impact(out: Out<'_>, dependents: &Dependents) -> io::Result<()> {
     for Dependent { subject, how, via, .. } in &dependents.affected {
         let how = match how {
             Dependence::View => "reads",
+            Dependence::Table => "builds",
             Dependence::Column(derivation) => derivation.word(),
             Dependence::Reference => "referenced by",
         };
         chart.link(via, subject, how);
+    }
+    for consumer in &dependents.consumers {
+        let node = Subject::of_database(&Name::new(&consumer.job.edges.job));
+        chart.link(&Subject::of_table(&consumer.reads), &node, "reads");
     }
     for id in dependents.unknown.keys() {
         chart.link(&dependents.subject, &Subject::of_table(id), "unknown");

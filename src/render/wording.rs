@@ -5,10 +5,13 @@ use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::to_minute;
+use crate::core::base::words::some_of;
 use crate::core::base::words::{count, grouped, joined, near_difference, shortened};
 use crate::core::catalog::version::CatalogVersion;
 use crate::core::coverage::Share;
 use crate::core::lineage::meaning::Inherited;
+use crate::core::lineage::recorded::Job;
+use crate::core::lineage::usage::Usage;
 use crate::core::model::ModelVersion;
 use crate::core::model::index::JoinEnd;
 use crate::core::proof::state::{Citation, Proof, ProofCounts};
@@ -117,6 +120,7 @@ pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
     rows.extend(context.impact.map(|it| ("impact", impact(it))));
     rows.extend(context.causes.iter().take(MOST_BREAKS).map(|change| ("cause", cause(change))));
     rows.extend(context.since.as_ref().map(|it| ("since", since(it))));
+    rows.extend(context.usage.as_ref().map(|it| ("read by", usage(it, " since"))));
     rows.extend(context.breaks.iter().take(MOST_BREAKS).map(|it| ("breaks", breakage(it))));
     let more = context.breaks.len().saturating_sub(MOST_BREAKS);
     rows.extend(
@@ -177,14 +181,17 @@ pub fn breakage(breakage: &Breakage) -> String {
         Breakage::JoinTo(end) => join("to", end),
         Breakage::JoinFrom(end) => join("from", end),
         Breakage::PrimaryKey(key) => format!("the primary key ({key})"),
-        Breakage::View(view) => format!("the view {}", affected_view(view)),
+        Breakage::View(view) => format!("the {} {}", view.reader.kind(), affected_view(view)),
     }
 }
 
 /// `bi.top (through bi.daily), owned by analytics`.
-pub fn affected_view(AffectedView { id, owner, through }: &AffectedView) -> String {
+pub fn affected_view(AffectedView { reader, owner, through }: &AffectedView) -> String {
     let through = through.as_ref().map(|below| format!(" (through {below})")).unwrap_or_default();
-    format!("{id}{through}{}", owner.as_ref().map(|owner| format!(", owned by {owner}")).unwrap_or_default())
+    format!(
+        "{reader}{through}{}",
+        owner.as_ref().map(|owner| format!(", owned by {owner}")).unwrap_or_default()
+    )
 }
 
 /// A change in the catalog, which has no sensitivities to rank.
@@ -237,3 +244,28 @@ pub fn guesses(guesses: &[FieldGuess]) -> String {
 pub fn owner_origin(owner: Option<&Owner>) -> Option<&'static str> {
     owner?.is_default.then_some(DEFAULTS)
 }
+
+/// `12 queries in bi from 2026-03-01 to 2026-03-30, of which 2 failed`, and then `when` they failed.
+pub fn usage(usage: &Usage, when: &str) -> String {
+    let queries = count(usage.queries, "query");
+    let place = if usage.workgroups.is_empty() {
+        String::new()
+    } else {
+        format!(" in {}", some_of(&usage.workgroups, 5))
+    };
+    let failed = if usage.queries == 0 {
+        String::new()
+    } else {
+        format!(", of which {} failed{when}", grouped(usage.failed))
+    };
+    format!("{queries}{place} from {} to {}{failed}", usage.from.date_naive(), usage.until.date_naive())
+}
+
+/// `model.shop.orders, last seen 2026-03-01`.
+pub fn job(job: &Job) -> String {
+    let stale = if job.is_stale { " (stale)" } else { "" };
+    format!("{}, last seen {}{stale}", job.edges.job, job.last_seen.date_naive())
+}
+
+pub const ONLY_VIEWS: &str =
+    "No job is recorded, so only views were followed. `purport trace` records what pipelines read and write.";

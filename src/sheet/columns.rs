@@ -13,14 +13,15 @@ pub enum Column {
     Database,
     Table,
     Field,
-    /// The template's two columns that only inform.
+    /// The template's columns that only inform.
     Shape,
     Comment,
+    Queries,
     Claim(Attribute),
 }
 
-/// The template's columns, in order.
-pub const TEMPLATE: [Column; 14] = [
+/// The template's columns, in order. The last is left out unless a history of queries is recorded.
+pub const TEMPLATE: [Column; 15] = [
     Column::Database,
     Column::Table,
     Column::Field,
@@ -35,6 +36,7 @@ pub const TEMPLATE: [Column; 14] = [
     Column::Claim(Attribute::References),
     Column::Claim(Attribute::PrimaryKey),
     Column::Claim(Attribute::Deprecated),
+    Column::Queries,
 ];
 
 /// Headings that count only where the sheet lacks the column's own.
@@ -58,6 +60,7 @@ impl Column {
             Self::Field => "column",
             Self::Shape => "type",
             Self::Comment => "catalog_comment",
+            Self::Queries => "queries",
             Self::Claim(attribute) => attribute.key(),
         }
     }
@@ -122,7 +125,9 @@ impl Header {
             return Err(Error::new(format!("the heading `{text}` is unknown, and none is `column`"))
                 .next("correct it, or delete that column if each row is about a table"));
         }
-        for column in Column::all().filter(|column| !matches!(column, Column::Shape | Column::Comment)) {
+        for column in Column::all()
+            .filter(|column| !matches!(column, Column::Shape | Column::Comment | Column::Queries))
+        {
             let mut positions =
                 self.columns.iter().filter(|(_, own)| **own == column).map(|(at, _)| column_letters(*at));
             if let Some((first, second)) = positions.next().zip(positions.next()) {

@@ -87,7 +87,9 @@ fn read_row(
         Error::new(format!("{}: {why}", column.heading())).next("correct the cell; no file was changed")
     };
     let mut texts = Vec::new();
-    for (column, cell) in cells().filter(|(column, _)| !matches!(column, Column::Shape | Column::Comment)) {
+    for (column, cell) in
+        cells().filter(|(column, _)| !matches!(column, Column::Shape | Column::Comment | Column::Queries))
+    {
         match cell {
             Cell::Text(text) => texts.push((column, text.as_str())),
             Cell::Unreadable(what) => return Err(invalid(column, format!("the cell holds {what}"))),

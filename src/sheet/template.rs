@@ -56,11 +56,13 @@ pub fn write_template(
         }
         warnings.push(cause);
     }
+    let has_queries = rows.iter().any(|row| row.queries.is_some());
+    let columns = &TEMPLATE[..TEMPLATE.len() - usize::from(!has_queries)];
     let texts = rows.iter().map(|row| texts_of(row, &mut left_blank));
     let bytes = match format {
-        TemplateFormat::Csv => as_csv(texts).map_err(|error| error.to_string()),
+        TemplateFormat::Csv => as_csv(columns, texts).map_err(|error| error.to_string()),
         TemplateFormat::Xlsx => {
-            as_xlsx(texts, sensitivities, &mut warnings).map_err(|error| error.to_string())
+            as_xlsx(columns, texts, sensitivities, &mut warnings).map_err(|error| error.to_string())
         }
     };
     if !left_blank.is_empty() {
@@ -88,6 +90,7 @@ fn texts_of(row: &TemplateRow, left_blank: &mut Vec<String>) -> [String; TEMPLAT
         Column::Field => row.subject.field().to_string(),
         Column::Shape => for_reading(&row.shape),
         Column::Comment => for_reading(&row.comment),
+        Column::Queries => row.queries.map(|number| number.to_string()).unwrap_or_default(),
         Column::Claim(attribute) => {
             let value = claims.iter().find(|(own, _)| *own == attribute);
             let text = value.map(|(_, value)| yaml::claim_text(&value.to_json())).unwrap_or_default();
@@ -100,17 +103,18 @@ fn texts_of(row: &TemplateRow, left_blank: &mut Vec<String>) -> [String; TEMPLAT
     })
 }
 
-fn as_csv(rows: impl Iterator<Item = [String; TEMPLATE.len()]>) -> csv::Result<Vec<u8>> {
+fn as_csv(columns: &[Column], rows: impl Iterator<Item = [String; TEMPLATE.len()]>) -> csv::Result<Vec<u8>> {
     // Without the byte order mark, Excel reads the file in a legacy code page.
     let mut writer = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
-    writer.write_record(TEMPLATE.map(Column::heading))?;
+    writer.write_record(columns.iter().map(|column| column.heading()))?;
     for row in rows {
-        writer.write_record(row.map(|cell| guarded(&cell)))?;
+        writer.write_record(row[..columns.len()].iter().map(|cell| guarded(cell)))?;
     }
     writer.into_inner().map_err(|error| error.into_error().into())
 }
 
 fn as_xlsx(
+    columns: &[Column],
     rows: impl Iterator<Item = [String; TEMPLATE.len()]>,
     sensitivities: &[Text],
     warnings: &mut Vec<String>,
@@ -123,8 +127,9 @@ fn as_xlsx(
     // In the format `@`, Excel keeps what is typed as it is: `007` stays text, and `1-2` is no date.
     let text = Format::new().set_num_format("@").set_align(FormatAlign::Top);
     let heading = text.clone().set_bold().set_background_color("#DDE3EA");
-    for (position, column) in (0..).zip(TEMPLATE) {
+    for (position, column) in (0..).zip(columns) {
         let (width, format) = match column {
+            Column::Queries => (10, Format::new().set_align(FormatAlign::Top).set_font_color("#666666")),
             Column::Shape => (16, text.clone().set_font_color("#666666")),
             Column::Comment => (30, text.clone().set_font_color("#666666")),
             Column::Claim(Attribute::Definition) => (60, text.clone().set_text_wrap()),
@@ -138,10 +143,16 @@ fn as_xlsx(
     for row in rows {
         last_row += 1;
         for (position, cell) in (0..).zip(row).filter(|(_, cell)| !cell.is_empty()) {
-            sheet.write_string(last_row, position, cell)?;
+            // As numbers, so that the sheet can be sorted by them.
+            match cell.parse::<u32>() {
+                Ok(number) if TEMPLATE[usize::from(position)] == Column::Queries => {
+                    sheet.write_number(last_row, position, number)?
+                }
+                _ => sheet.write_string(last_row, position, cell)?,
+            };
         }
     }
-    sheet.set_freeze_panes(1, 0)?.autofilter(0, 0, last_row, TEMPLATE.len() as u16 - 1)?;
+    sheet.set_freeze_panes(1, 0)?.autofilter(0, 0, last_row, columns.len() as u16 - 1)?;
     let levels = DataValidation::new().allow_list_strings(sensitivities).ok();
     match levels.filter(|_| !sensitivities.iter().any(|level| level.contains(','))) {
         Some(levels) => {

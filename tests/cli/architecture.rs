@@ -11,7 +11,7 @@ use self::cycles::Graph;
 use self::sources::Sources;
 
 /// Each layer, and the others that it may name.
-const LAYERS: [(&str, &[&str]); 12] = [
+const LAYERS: [(&str, &[&str]); 13] = [
     ("core", &[]),
     ("dbt", &["core"]),
     ("files", &["core"]),
@@ -20,9 +20,10 @@ const LAYERS: [(&str, &[&str]); 12] = [
     ("render", &["core"]),
     ("results", &["core"]),
     ("store", &["core"]),
+    ("work", &["core"]),
     ("yaml", &["core"]),
     ("sheet", &["core", "yaml"]),
-    ("app", &["core", "dbt", "files", "glue", "programs", "results", "sheet", "store", "yaml"]),
+    ("app", &["core", "dbt", "files", "glue", "programs", "results", "sheet", "store", "work", "yaml"]),
     ("cli", &["app", "core", "render"]),
 ];
 

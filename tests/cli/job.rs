@@ -143,6 +143,35 @@ fn partitions_are_listed_in_their_own_source() {
 }
 
 #[test]
+fn the_job_traces_its_workgroups_from_where_it_stopped() {
+    let team = Team::new();
+    let query = |id: &str, at: &str| json!({"QueryExecutionId": id, "Query": "select a from shop.t", "WorkGroup": "bi", "Status": {"State": "SUCCEEDED", "SubmissionDateTime": at}});
+    let answers = |listing: serde_json::Value, queries: &[serde_json::Value]| {
+        team.aws.0.write(&format!("{US}/list-query-executions"), listing.to_string());
+        team.aws.0.write(
+            &format!("{US}/batch-get-query-execution"),
+            json!({"QueryExecutions": queries}).to_string(),
+        );
+        team.aws.0.write(&format!("{US}/calls"), "");
+        team.night(&[("PURPORT_TRACE_WORKGROUPS", "bi")]).exits(0);
+    };
+    let queries = [
+        query("3", "2026-06-03T20:00:00Z"),
+        query("2", "2026-06-02T20:00:00Z"),
+        query("1", "2026-06-01T20:00:00Z"),
+    ];
+    answers(json!({"QueryExecutionIds": ["2", "1"]}), &queries[1..]);
+    answers(json!({"QueryExecutionIds": ["3", "2", "1"], "NextToken": "older"}), &queries);
+    assert!(!team.aws.0.read(&format!("{US}/calls")).contains("older"));
+    team.lake.ok("--now 2026-06-05 sync");
+    let fields = team.lake.json("--now 2026-06-05 fields *shop.t.a");
+    assert_eq!(
+        crate::common::rows(&fields["fields"], &["subject", "queries"]),
+        ["eu_shop.t.a 0", "shop.t.a 3"]
+    );
+}
+
+#[test]
 fn a_job_that_another_overtakes_proposes_on_top_of_it() {
     let team = Team::new();
     team.catalog("a int; b int", "a int");

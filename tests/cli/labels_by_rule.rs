@@ -75,3 +75,19 @@ fn a_new_field_that_looks_personal_is_listed_and_in_the_digest() {
     assert!(digest.contains("New note: sensitivity-missing t_a.users.phone_number"), "{digest}");
     assert!(!digest.contains("sensitivity-missing t_a.users.email"), "{digest}");
 }
+
+#[test]
+fn a_rename_that_leaves_a_default_behind_is_a_weakening() {
+    let lake = lake("  - {match: ['t_*.users.email'], sensitivity: personal}\n");
+    lake.git("switch -q -c renamed");
+    lake.ok("rename t_a.users.email t_a.users.mail");
+    lake.commit("Rename");
+    lake.run("review").prints("sensitivity removed, was personal");
+}
+
+#[test]
+fn the_tables_owner_hears_of_an_error_in_a_field_that_another_owns() {
+    let lake = lake("  - {match: [t_a], owner: tenants}\n  - {match: ['*.*.email'], owner: privacy}\n");
+    lake.import(&[table("t_a.users", "id int")], "--at 2026-03-03");
+    lake.run("audit --affects tenants").prints("field-removed  t_a.users.email");
+}

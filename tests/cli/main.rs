@@ -50,6 +50,8 @@ mod set;
 mod setup;
 mod sync;
 mod table_formats;
+mod trace;
+mod trace_usage;
 mod unchecked_changes;
 mod upgrade;
 mod view_meaning;

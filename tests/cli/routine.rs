@@ -82,6 +82,13 @@ fn check_points_at_a_mistyped_definition() {
     lake.edit(path, "  a:\n", "  a:\n    description: The key\n");
     lake.edit(path, "  b:\n", "  b:\n    definition: The # of rows\n");
     lake.edit(path, "  c:\n", "  c:\n    definition: A count. # Agreed with finance\n");
-    let run = lake.ok("check").complains("did you mean `definition`?").complains("`# of rows` as a comment");
-    assert_eq!(run.stderr.lines().count(), 2, "{run}");
+    lake.edit(path, "elements:", "definition: #1 table\nelements:");
+    lake.append("purport.yaml", "defaults:\n  - match: [db]\n    definition: Order #2\n");
+    let run = lake
+        .ok("check")
+        .complains("`#1 table`")
+        .complains("`#2`")
+        .complains("did you mean `definition`?")
+        .complains("`# of rows` as a comment");
+    assert_eq!(run.stderr.lines().count(), 4, "{run}");
 }

@@ -51,7 +51,7 @@ fn every_personal_field_is_listed_with_where_its_label_comes_from() {
     );
     assert_eq!(listed(&lake, "--like personal --unlabelled"), ["crm.orders.phone", "crm.people.email"]);
     assert_eq!(listed(&lake, "--owner People-Ops"), ["hr.staff.salary"]);
-    lake.ok("fields hr --format csv").prints(",people-ops,,restricted,defaults,false\n");
+    lake.ok("fields hr --format csv").prints(",people-ops,,restricted,defaults,false,\n");
     lake.refuses("fields --sensitivity secret", &["public, internal"]);
     lake.refuses("fields --owner people-opz", &["did you mean `people-ops`?"]);
 }

@@ -60,7 +60,7 @@ fn the_templates_worked_type_and_settings_are_valid() {
         .filter(|line| line.starts_with('#') && !line.ends_with('.'))
         .filter(is_setting)
         .collect();
-    assert_eq!(settings.len(), 26);
+    assert_eq!(settings.len(), 33);
     lake.write(
         "purport.yaml",
         settings.iter().fold("format: 1\n".to_owned(), |text, line| text + &line[2..] + "\n"),

@@ -6,6 +6,7 @@ use crate::app::load::audit_data::AuditData;
 use crate::app::load::dating::date_findings;
 use crate::app::load::point::Point;
 use crate::app::load::workspace::Workspace;
+use crate::core::audit::breakage::add_usage;
 use crate::core::audit::digest::Told;
 use crate::core::audit::inputs::Inputs;
 use crate::core::audit::renamed_tables::hint_at_renamed_tables;
@@ -13,6 +14,7 @@ use crate::core::audit::result::FindingLimits;
 use crate::core::audit::totals::Filter;
 use crate::core::audit::{audit_each, audit_lake};
 use crate::core::base::error::{Error, Result};
+use crate::core::lineage::recorded::TraceSource;
 use crate::core::model::ModelSource;
 use crate::core::outcome::Audited;
 use crate::core::rules::finding::Finding;
@@ -32,7 +34,10 @@ pub fn audit(
 ) -> Result<Audited> {
     let console = workspace.context.console;
     data.model.policy().why_nothing_is_personal().iter().for_each(|why| console.warn(why));
-    query.filter.owners().try_for_each(|owner| data.model.require_owner(owner))?;
+    let traces = data.tables.traces()?;
+    for owner in query.filter.owners().filter(|owner| !traces.owners().any(|known| known == *owner)) {
+        data.model.require_owner(owner)?;
+    }
     let filter = filter_in(workspace, &query.filter);
     let mut earlier = HashSet::new();
     if let Some(point) = &query.new_since {
@@ -47,6 +52,7 @@ pub fn audit(
     if let Err(error) = date_findings(workspace, data, &mut result.findings) {
         console.warn(&format!("could not tell when the drift began: {error}"));
     }
+    add_usage(&data.inputs(), &mut result.findings)?;
     let told = query
         .digests_since
         .as_ref()

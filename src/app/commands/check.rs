@@ -19,6 +19,7 @@ use crate::core::base::subject::Subject;
 use crate::core::base::words::{count, shortened};
 use crate::core::catalog::Catalog;
 use crate::core::model::ModelSource;
+use crate::core::model::files::POLICY_FILE;
 use crate::core::outcome::Audited;
 use crate::core::rules::finding::Anchor;
 use crate::core::schema::attribute::Attribute;
@@ -81,10 +82,11 @@ fn slips_in(
         None if dataset.kind.is_some() => descriptions.clear(),
         None => {}
     }
-    if descriptions.is_empty() && dataset.meanings().all(|(_, it)| it.definition.is_none()) {
+    let (text, _) = model.files.read_listed(&governed.file)?;
+    // Most files need no second parse.
+    if descriptions.is_empty() && !text.contains(" #") {
         return Ok(slips);
     }
-    let (text, _) = model.files.read_listed(&governed.file)?;
     let locator = yaml::Locator::new(&text);
     slips.cut_definitions = locator.cut_definitions();
     for (subject, text) in descriptions {
@@ -121,15 +123,17 @@ fn typing_hints(workspace: &Workspace<'_>, model: &StoredModel<'_>) -> Result<Ve
         let stored = StoredText { files: &model.files, tables: &tables, branch: snapshots.branch()? };
         typed = Some(stored.never_in_catalog(texts.collect())?);
     }
-    let mut hints = Vec::new();
+    let cut = |path: &str, (line, lost): &(usize, String)| {
+        format!(
+            "{path}:{line}: YAML reads `{}` as a comment; if it is part of the definition, put the whole text in quotes",
+            shortened(lost, 40)
+        )
+    };
+    let policy = model.files.text(POLICY_FILE)?.unwrap_or_default();
+    let mut hints =
+        Vec::from_iter(yaml::Locator::new(&policy).cut_definitions().iter().map(|it| cut(POLICY_FILE, it)));
     for (_, file, slips) in &of_files {
-        for (line, lost) in &slips.cut_definitions {
-            hints.push(format!(
-                "{}:{line}: YAML reads `{}` as a comment; if it is part of the definition, put the whole text in quotes",
-                file.path,
-                shortened(lost, 40)
-            ));
-        }
+        hints.extend(slips.cut_definitions.iter().map(|it| cut(&file.path, it)));
         for (subject, _, line) in &slips.descriptions {
             if typed.as_ref().is_none_or(|typed| typed.contains(subject)) {
                 hints.push(format!(

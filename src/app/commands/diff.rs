@@ -18,6 +18,7 @@ use crate::core::catalog::Catalog;
 use crate::core::catalog::diff::SnapshotSource;
 use crate::core::catalog::diff::{diff_tables, split_unchecked};
 use crate::core::history::Window;
+use crate::core::lineage::recorded::{TraceSource, Traces};
 use crate::core::lineage::sensitive_changes::mark_sensitive;
 use crate::core::lineage::views::{ViewCache, Views};
 use crate::core::model::ModelSource;
@@ -107,6 +108,12 @@ struct TwoSides<'a, 'w> {
     is_one_branch: bool,
 }
 
+impl TraceSource for TwoSides<'_, '_> {
+    fn traces(&self) -> Result<Arc<Traces>> {
+        self.later.traces()
+    }
+}
+
 impl TableSource for TwoSides<'_, '_> {
     fn read(&self, id: &TableId, content: ObjectId, lists: &ParameterLists) -> Result<Arc<Table>> {
         if self.before.content(id) == Some(content) { &self.earlier } else { self.later }
@@ -139,14 +146,19 @@ fn mark_by_current_model(
     models: &Models<'_>,
     changes: &mut [Change],
     catalogs: [&Catalog; 2],
-    tables: &dyn TableSource,
+    tables: &dyn TraceSource,
 ) -> Result<()> {
     if !changes.iter().any(Change::is_addition_or_removal) {
         return Ok(());
     }
     let model = models.load(models.current()?, &Scope::Tables(Default::default()))?;
     let caches = [ViewCache::default(), ViewCache::default()];
-    let [before, after] =
-        [0, 1].map(|side| Views { model: &model, catalog: catalogs[side], tables, cache: &caches[side] });
+    let [before, after] = [0, 1].map(|side| Views {
+        model: &model,
+        catalog: catalogs[side],
+        tables,
+        now: models.context.now(),
+        cache: &caches[side],
+    });
     mark_sensitive(changes, |id| Ok([before.meaning(id)?, after.meaning(id)?]))
 }

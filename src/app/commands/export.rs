@@ -17,6 +17,7 @@ use crate::core::base::scope::Scope;
 use crate::core::base::selector::Selector;
 use crate::core::base::words::did_you_mean;
 use crate::core::catalog::Catalog;
+use crate::core::lineage::recorded::TraceSource;
 use crate::core::model::{Model, ModelSource};
 use crate::core::schema::dataset::{Dataset, Kind};
 use crate::core::view::export::{
@@ -60,9 +61,15 @@ pub fn export(
     tables.evidence_until = at.as_ref().and_then(|at| at.time);
     let (tables, scope, no_catalog) = (&tables, &Scope::default(), Catalog::default());
     let inputs = Inputs::new(&model, at.as_ref().map_or(&no_catalog, |at| &at.catalog), tables, scope, now);
-    let is_view = |dataset: &Dataset| dataset.kind == Some(Kind::View);
-    let needs_origins =
-        format.names_catalogs || !model.policy().sources.is_empty() || model.loaded().datasets().any(is_view);
+    let traces = tables.traces()?;
+    let inherits = |dataset: &Dataset| {
+        dataset.kind == Some(Kind::View)
+            || traces.is_written(&dataset.id)
+            || model.index().is_derived(&dataset.id)
+    };
+    let needs_origins = format.names_catalogs
+        || !model.policy().sources.is_empty()
+        || model.loaded().datasets().any(inherits);
     let origins =
         if needs_origins && snapshots.exist()? { snapshots.branch()?.catalog()? } else { Catalog::default() };
     let newest = Inputs::new(&model, &origins, tables, scope, now);
@@ -87,8 +94,8 @@ pub fn export(
     let is_exported = |id: &TableId| datasets.binary_search_by(|dataset| dataset.id.cmp(id)).is_ok();
     let render = |dataset: &Dataset| {
         let mut loaded = inputs.load(&dataset.id)?;
-        // Without its sources, a view's column would look less sensitive than it is.
-        if is_view(dataset) && !reads_catalog {
+        // Without its sources, a view's or a built table's column would look less sensitive than it is.
+        if inherits(dataset) && !reads_catalog {
             loaded.meaning = newest.load(&dataset.id)?.meaning;
         }
         let table = ExportedTable::new(&inputs, &loaded, dataset, &origins, &options, &is_exported);

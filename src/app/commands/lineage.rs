@@ -23,7 +23,7 @@ pub fn impact(workspace: &Workspace<'_>, subject: &Subject, selection: &Selectio
     let inputs = data.inputs();
     let dependents = ViewIndex::new(inputs.views())?.dependents(subject)?;
     // A dropped table or column is on neither side, and views may still read it.
-    if dependents.affected.is_empty() {
+    if dependents.affected.is_empty() && dependents.consumers.is_empty() {
         inputs.with_scope(&Scope::from(Selector::literal(subject))).require_matches()?;
     }
     Ok(dependents)

@@ -23,4 +23,5 @@ pub mod report;
 pub mod review;
 pub mod set;
 pub mod sync;
+pub mod trace;
 pub mod waive;

@@ -133,7 +133,7 @@ impl Dating<'_, '_> {
         listed.extend(ids.iter().flat_map(|id| model.index().targets_of(id)).cloned());
         let present = self.data.inputs();
         for finding in open.iter().filter(|finding| finding.rule.is(Property::JudgedWithoutType)) {
-            let view = finding.table().map(|id| present.views().get(&id)).transpose()?.flatten();
+            let view = finding.table().map(|id| present.views().node(&id)).transpose()?.flatten();
             listed.extend(view.iter().flat_map(|view| &view.lineage.tables).cloned());
         }
         // Only the replay shows which tables a view or a type used to rest on, so it may have to be repeated.

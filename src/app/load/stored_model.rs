@@ -190,13 +190,14 @@ impl<'w> StoredModel<'w> {
     }
 
     /// For commands that edit or compare types. Brings into `loaded` those that `scope` reaches, those that refer
-    /// to them or had one of their names, and the targets of all these.
+    /// to them, had one of their names or are derived from another, and the targets of all these.
     pub fn hold(&mut self, scope: &Scope) -> Result<()> {
         let index = self.index();
         let referrers =
             index.targets().filter(|id| scope.reaches_table(id)).flat_map(|id| index.referrers(id));
         let mut ids: BTreeSet<_> =
             index.ids().filter(|id| scope.reaches_table(id)).chain(referrers).collect();
+        ids.extend(index.derived());
         ids.extend(index.successors().into_values());
         ids.extend(Vec::from_iter(ids.iter().flat_map(|id| index.targets_of(id))));
         let types =

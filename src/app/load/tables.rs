@@ -7,10 +7,12 @@ use crate::core::base::error::{Error, Result};
 use crate::core::base::memo;
 use crate::core::base::memo::Memo;
 use crate::core::base::name::{Name, ObjectId, TableId};
-use crate::core::base::time::Time;
+use crate::core::base::time::{Age, Time};
 use crate::core::catalog::diff::SnapshotSource;
 use crate::core::estate::environment::table_in_model;
 use crate::core::estate::naming::Naming;
+use crate::core::lineage::recorded::{TraceSource, Traces};
+use crate::core::lineage::usage::UsageLog;
 use crate::core::model::environment::Environment;
 use crate::core::proof::record::{EvidenceSource, TableEvidence, TableVersion};
 use crate::core::schema::diff::Change;
@@ -37,6 +39,9 @@ pub struct Tables<'r> {
     /// Of the tables of the databases that were asked about.
     versions: Mutex<HashMap<Name, HashMap<Name, Vec<TableVersion>>>>,
     evidence: OnceLock<Result<EvidenceIndex<'r>>>,
+    traces: OnceLock<Result<Arc<Traces>>>,
+    /// The last that was asked for, with its time.
+    usage: Mutex<Option<(Time, Option<Arc<UsageLog>>)>>,
     /// Only where the same tables are judged many times.
     remembered: Option<Mutex<HashMap<TableId, Arc<TableEvidence>>>>,
 }
@@ -92,6 +97,26 @@ impl TableSource for Tables<'_> {
 
     fn last_change(&self, id: &TableId, time: Time) -> Result<Option<Time>> {
         Ok(self.versions(id)?.iter().map(|version| version.at).rfind(|at| *at <= time))
+    }
+}
+
+impl TraceSource for Tables<'_> {
+    fn traces(&self) -> Result<Arc<Traces>> {
+        let read = || {
+            let traces = self.evidence_index()?.map(|index| index.traces(self.evidence_until)).transpose()?;
+            Ok(Arc::new(traces.unwrap_or_default()))
+        };
+        self.traces.get_or_init(read).clone()
+    }
+
+    fn usage(&self, now: Time, length: Age) -> Result<Option<Arc<UsageLog>>> {
+        let Some(index) = self.evidence_index()? else { return Ok(None) };
+        let now = self.evidence_until.map_or(now, |until| until.min(now));
+        let mut known = self.usage.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.as_ref().is_none_or(|(at, _)| *at != now) {
+            *known = Some((now, UsageLog::new(&index.usage(now, length)?, now, length).map(Arc::new)));
+        }
+        Ok(known.as_ref().and_then(|(_, log)| log.clone()))
     }
 }
 
@@ -160,6 +185,8 @@ impl<'r> Tables<'r> {
             timeline: OnceLock::new(),
             versions: Mutex::default(),
             evidence: OnceLock::new(),
+            traces: OnceLock::new(),
+            usage: Mutex::default(),
             remembered: None,
             evidence_until: None,
         }

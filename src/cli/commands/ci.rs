@@ -11,6 +11,7 @@ use crate::app::commands::ci::checks::run_checks;
 use crate::app::commands::ci::digests::{Messenger, last_told};
 use crate::app::commands::ci::partitions::prove_partitions;
 use crate::app::commands::ci::proposal::{open_pull_request, propose_and_push};
+use crate::app::commands::ci::queries::trace_workgroups;
 use crate::app::commands::ci::settings::{Host, JobSettings};
 use crate::app::commands::ci::{REMOTE, fetch_branches, governed_model};
 use crate::app::commands::import::{Import, import_from_aws};
@@ -178,10 +179,18 @@ impl Job<'_> {
         let checked = run_checks(&self.session.workspace()?, settings, sources, &export::CHECKS, model);
         let mut results = Vec::from_iter(checked.transpose());
         results.extend(prove_partitions(&self.session.workspace()?, &settings.partitions, sources));
-        let has_evidence = results.iter().any(Result::is_ok);
+        let mut has_evidence = results.iter().any(Result::is_ok);
         for proved in results {
             let shown =
                 proved.and_then(|proved| self.session.confirm(|out| text::proofs::proved(out, &proved)));
+            self.carry_on(shown);
+        }
+        if !settings.traced_workgroups.is_empty() {
+            let traced = trace_workgroups(&self.session.workspace()?, &settings.traced_workgroups, sources);
+            has_evidence |= traced.is_ok();
+            let shown = traced.and_then(|(traced, failures)| {
+                self.session.confirm(|out| text::lineage::traced(out, &traced)).and(failures)
+            });
             self.carry_on(shown);
         }
         if has_evidence { self.sync() } else { Ok(()) }

@@ -31,9 +31,12 @@ pub struct Fields {
     /// Only the fields of this sensitivity or a higher one, their own or inherited
     #[arg(long, value_name = "LEVEL")]
     sensitivity: Option<String>,
-    /// Only the fields that have no sensitivity from any type; `defaults` do not count
+    /// Only the fields that have no sensitivity from a type, or from a default that ends in their name
     #[arg(long)]
     unlabelled: bool,
+    /// Only the fields that no recorded query or job has read
+    #[arg(long)]
+    unread: bool,
     /// Only this owner's fields
     #[arg(long, value_name = "NAME")]
     owner: Option<Owner>,
@@ -56,6 +59,7 @@ impl Fields {
                 likes: &self.like,
                 sensitivity: self.sensitivity.as_deref(),
                 unlabelled: self.unlabelled,
+                unread: self.unread,
                 owner: self.owner.as_ref(),
                 new_since: None,
             },
@@ -64,8 +68,12 @@ impl Fields {
         for (id, why) in rows.doubts().filter(|_| self.output.format == Tabular::Csv) {
             session.context.console.warn(&format!("{id}: {why}"));
         }
+        if self.output.format == Tabular::Csv {
+            let notes = text::fields::limits(&rows, self.unread);
+            notes.iter().for_each(|note| session.context.console.warn(note));
+        }
         session.print(&self.output.output, |out| match self.output.format {
-            Tabular::Text => text::fields::fields(out, &rows),
+            Tabular::Text => text::fields::fields(out, &rows, self.unread),
             Tabular::Json => json::document(out, json::fields::Fields::of(&rows)),
             Tabular::Csv => csv::fields(out, &rows),
         })

@@ -1,13 +1,19 @@
-//! `lineage` and `impact`.
+//! `lineage`, `impact` and `trace`.
+
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
 use crate::app::commands::lineage::{impact, lineage};
+use crate::app::commands::trace;
+use crate::cli::args::not_blank;
 use crate::cli::args::{Output, Points, Selectors};
 use crate::cli::{Session, Status};
 use crate::core::base::error::Result;
 use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
+use crate::core::base::time::{Time, parse_start};
+use crate::core::model::source::Label;
 use crate::render::{json, mermaid, text};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -17,7 +23,7 @@ enum Format {
     Mermaid,
 }
 
-/// Show what each view reads, and where each of its columns comes from
+/// Show what each view and each job reads, and where each of its columns comes from
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  purport lineage reporting\n  purport lineage sales.orders --format mermaid"
@@ -42,7 +48,7 @@ impl Lineage {
     }
 }
 
-/// List the views, columns and references that depend on a table or a field, with their owners
+/// List the views, jobs, dashboards and references that depend on a table or a field, with their owners
 #[derive(Args)]
 #[command(after_help = "Example:\n  purport impact sales.customers.email")]
 pub struct Impact {
@@ -63,5 +69,34 @@ impl Impact {
             Format::Json => json::document(out, json::lineage::ImpactResult::of(&dependents)),
             Format::Mermaid => mermaid::impact(out, &dependents),
         })
+    }
+}
+
+/// Record which jobs and queries read and write each field, as one commit on the evidence branch
+///
+/// Reads dbt's manifest.json, the output of `aws athena batch-get-query-execution`, and OpenLineage
+/// events. No literal, comment, parameter or error text is stored.
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  purport trace ../analytics/target/manifest.json\n  purport trace queries/ events.jsonl"
+)]
+pub struct Trace {
+    /// Files, folders of them, or - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// When dbt's manifest was made [default: its generated_at]
+    #[arg(long, value_name = "TIME", value_parser = parse_start)]
+    at: Option<Time>,
+    /// Where the work ran, if several sources have a database of one name
+    #[arg(long, value_name = "LABEL", value_parser = not_blank)]
+    source: Option<String>,
+}
+
+impl Trace {
+    pub fn run(self, session: &Session<'_>) -> Result<Status> {
+        let source = self.source.map(|label| Label(label.into()));
+        let traced =
+            trace::trace(&session.workspace()?, &trace::Trace { paths: self.paths, at: self.at, source })?;
+        session.confirm(|out| text::lineage::traced(out, &traced))
     }
 }

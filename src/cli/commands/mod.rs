@@ -47,6 +47,7 @@ commands! {
     }
     "Record the catalog" {
         Import(catalog::Import),
+        Trace(lineage::Trace),
         Retract(catalog::Retract),
         Sync(share::Sync),
     }

@@ -19,13 +19,20 @@ pub struct TemplateRow {
     pub comment: String,
     /// Nothing inherited, or the sheet would write that into the type when it comes back.
     pub meaning: Meaning,
+    /// How many recorded queries read it. `None` if no history is recorded.
+    pub queries: Option<usize>,
 }
 
 pub fn template_rows(lake: &Lake<'_>) -> Result<Vec<TemplateRow>> {
     let mut ids = lake.inputs.table_ids();
     ids.retain(|id| !lake.excludes(id));
     let tables = ids.par_iter().map(|id| rows_of_table(lake, id)).collect::<Result<Vec<_>>>()?;
-    Ok(tables.into_iter().flatten().collect())
+    let usage = lake.inputs.tables.usage(lake.inputs.now, lake.inputs.model.policy().max_lineage_age)?;
+    let counted = |row: TemplateRow| TemplateRow {
+        queries: usage.as_ref().map(|log| log.queries(&row.subject)),
+        ..row
+    };
+    Ok(tables.into_iter().flatten().map(counted).collect())
 }
 
 fn rows_of_table(lake: &Lake<'_>, id: &TableId) -> Result<Vec<TemplateRow>> {
@@ -33,6 +40,7 @@ fn rows_of_table(lake: &Lake<'_>, id: &TableId) -> Result<Vec<TemplateRow>> {
     let (dataset, observed) = (&found.dataset, lake.inputs.pair(id)?.observed);
     let catalog = observed.as_ref().map_or(dataset, |table| &table.dataset);
     let mut rows = vec![TemplateRow {
+        queries: None,
         subject: dataset.subject(),
         shape: dataset.kind.or(catalog.kind).map(|kind| kind.to_string()).unwrap_or_default(),
         comment: catalog
@@ -46,6 +54,7 @@ fn rows_of_table(lake: &Lake<'_>, id: &TableId) -> Result<Vec<TemplateRow>> {
     for (element, observed) in dataset.elements().iter().zip(catalog.counterparts(dataset)) {
         let observed = observed.unwrap_or(element);
         rows.push(TemplateRow {
+            queries: None,
             subject: dataset.field_subject(&element.name, &[]),
             shape: element
                 .hive_type
@@ -73,6 +82,7 @@ fn rows_of_table(lake: &Lake<'_>, id: &TableId) -> Result<Vec<TemplateRow>> {
 fn inner_rows(id: &TableId, element: &Element) -> Vec<TemplateRow> {
     let listed: HashMap<&[Step], &Meaning> = element.meanings().skip(1).collect();
     let row = |path: &[Step], shape: String, meaning: Option<&Meaning>| TemplateRow {
+        queries: None,
         subject: Subject::of_field(id, &element.name, path),
         shape,
         comment: String::new(),

@@ -1,18 +1,18 @@
 //! What a drift breaks: the joins to and from its subject, the table's key, and the views that read it.
 
-use super::inputs::{LoadedTable, TablePair};
+use super::inputs::{Inputs, LoadedTable, TablePair};
 use crate::core::base::error::Result;
 use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::joined;
-use crate::core::lineage::readers::{ReachedView, Upheaval, ViewIndex};
+use crate::core::lineage::readers::{ReachedConsumer, ReachedView, Upheaval, ViewIndex};
 use crate::core::lineage::views::Views;
 use crate::core::model::ModelSource;
 use crate::core::model::index::JoinEnd;
 use crate::core::rules::evidence::{Evidence, Values};
-use crate::core::rules::finding::{AffectedView, Anchor, Breakage, Finding};
-use crate::core::rules::{Property, RuleFamily, dataset_unreadable, field_added, view_broken};
+use crate::core::rules::finding::{AffectedView, Anchor, Breakage, Finding, Reader};
+use crate::core::rules::{Property, RuleFamily, dataset_unreadable, field_added, job_broken, view_broken};
 use crate::core::schema::attribute::Attribute;
 
 pub fn breakages(finding: &Finding, table: &LoadedTable, model: &dyn ModelSource) -> Vec<Breakage> {
@@ -68,6 +68,10 @@ pub fn owners_in_doubt(finding: &Finding, table: &LoadedTable, model: &dyn Model
                 .cloned(),
         );
     }
+    // A field may have an owner of its own, and the table's owner still answers for its shape.
+    if finding.rule.family == RuleFamily::Drift && finding.severity == Severity::Error {
+        owners.extend(policy.owner_of(Some(dataset), &dataset.subject()).cloned());
+    }
     owners.retain(|owner| Some(owner) != finding.owner.as_ref());
     owners
 }
@@ -102,21 +106,56 @@ pub fn affected_views(
     subject: &Subject,
     upheaval: &Upheaval,
 ) -> Result<Vec<AffectedView>> {
-    let reached = index.reached_by(subject, upheaval)?.into_iter();
-    let affected = |ReachedView { view, through, .. }| {
-        Ok(AffectedView { id: view.id.clone(), owner: index.views.owner_of(&view.subject())?, through })
-    };
-    reached.filter(|it| !index.views.model.excludes(&it.view.id)).map(affected).collect()
+    let (reached, mut affected) = (index.reached_by(subject, upheaval)?, Vec::new());
+    // Dashboards come first, since they are what people know, and a long list is cut short.
+    if matches!(upheaval, Upheaval::Changed | Upheaval::Broken) || !reached.is_empty() {
+        for ReachedConsumer { job, reads, depth } in index.consumers_of(subject, &reached)? {
+            let name = job.edges.job.to_string();
+            let reader = if job.edges.is_exposure { Reader::Exposure(name) } else { Reader::Job(name) };
+            if depth > 1 || matches!(upheaval, Upheaval::Changed | Upheaval::Broken) {
+                affected.push(AffectedView {
+                    reader,
+                    owner: job.edges.owner.clone(),
+                    through: (depth > 1).then_some(reads),
+                });
+            }
+        }
+    }
+    for ReachedView { view, through, .. } in
+        reached.into_iter().filter(|it| !index.views.model.excludes(&it.view.id))
+    {
+        let reader =
+            if view.is_built() { Reader::Table(view.id.clone()) } else { Reader::View(view.id.clone()) };
+        affected.push(AffectedView { reader, owner: index.views.owner_of(&view.subject())?, through });
+    }
+    Ok(affected)
+}
+
+/// Says of each drift that can break a query how many have read its subject lately, and how many of those have failed
+/// since it was last clean. The findings must be dated.
+pub fn add_usage(inputs: &Inputs<'_>, findings: &mut [Finding]) -> Result<()> {
+    for finding in findings {
+        if finding.rule.family == RuleFamily::Drift && matches!(upheaval(finding), Some(Upheaval::Changed)) {
+            let Some(log) = inputs.tables.usage(inputs.now, inputs.model.policy().max_lineage_age)? else {
+                break;
+            };
+            let since = finding.context().since.as_ref().and_then(|it| it.last_clean.or(it.first_seen));
+            finding.context_mut().usage = Some(log.of(&finding.subject, since));
+        }
+    }
+    Ok(())
 }
 
 fn upheaval(finding: &Finding) -> Option<Upheaval> {
-    let cannot_be_read = [&view_broken::RULE, &dataset_unreadable::RULE].contains(&finding.rule);
+    let cannot_be_read =
+        [&view_broken::RULE, &job_broken::RULE, &dataset_unreadable::RULE].contains(&finding.rule);
     match finding.evidence() {
         _ if finding.rule.family != RuleFamily::Drift && !cannot_be_read => None,
         Some(types @ Evidence::Types(Values { governed: Some(narrow), .. })) if types.is_widening() => {
             Some(Upheaval::Widened(narrow.clone()))
         }
         _ if *finding.rule == field_added::RULE => Some(Upheaval::Added),
+        _ if *finding.rule == job_broken::RULE => Some(Upheaval::Broken),
         _ if *finding.rule == view_broken::RULE && finding.severity == Severity::Error => {
             Some(Upheaval::Broken)
         }

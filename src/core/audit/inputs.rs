@@ -16,6 +16,7 @@ use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time};
 use crate::core::base::words::did_you_mean;
 use crate::core::catalog::{Catalog, Presence};
+use crate::core::lineage::jobs::BuiltState;
 use crate::core::lineage::meaning::TableMeaning;
 use crate::core::lineage::readers::ViewIndex;
 use crate::core::lineage::state::ViewState;
@@ -94,6 +95,7 @@ impl TablePair {
             presence: self.presence,
             changes,
             view: None,
+            built: None,
             meaning: None,
             proofs: None,
             owner: None,
@@ -113,6 +115,9 @@ pub struct LoadedTable {
     pub own: TablePair,
     pub targets: BTreeMap<TableId, TablePair>,
     pub view: Option<ViewState>,
+    pub built: Option<BuiltState>,
+    /// When its jobs next change.
+    pub next_job_change: Option<Time>,
     pub meaning: Arc<TableMeaning>,
     pub proofs: TableProofs,
 }
@@ -148,7 +153,13 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn views(&self) -> Views<'_> {
-        Views { model: self.model, catalog: self.catalog, tables: self.tables, cache: &self.view_cache }
+        Views {
+            model: self.model,
+            catalog: self.catalog,
+            tables: self.tables,
+            now: self.now,
+            cache: &self.view_cache,
+        }
     }
 
     /// Returns `None` unless the catalog has the table as a view.
@@ -212,8 +223,16 @@ impl<'a> Inputs<'a> {
             targets.insert(id, target);
         }
         let view = self.view_state(&own)?;
-        let observed = own.observed.as_ref().map(|table| &table.dataset);
-        let written = || Arc::new(TableMeaning::written(id, own.dataset(), observed, self.model.policy()));
+        let views = self.views();
+        let built = if views.may_be_built(id)? { views.built_state(id, own.dataset())? } else { None };
+        let meaning = match (&view, &built) {
+            (Some(state), _) => state.meaning.clone(),
+            (None, Some(_)) => views.meaning(id)?,
+            (None, None) => {
+                let observed = own.observed.as_ref().map(|table| &table.dataset);
+                Arc::new(TableMeaning::written(id, own.dataset(), observed, self.model.policy()))
+            }
+        };
         let proofs = judge_proofs(&ProofInput {
             id,
             governed: own.dataset(),
@@ -225,7 +244,9 @@ impl<'a> Inputs<'a> {
         })?;
         Ok(LoadedTable {
             proofs,
-            meaning: view.as_ref().map_or_else(written, |state| state.meaning.clone()),
+            meaning,
+            built,
+            next_job_change: views.next_job_change(id)?,
             view,
             own,
             targets,

@@ -17,6 +17,7 @@ use crate::core::lineage::state::ViewState;
 use crate::core::model::policy::Policy;
 use crate::core::proof::state::ProofCounts;
 use crate::core::rules::finding::Finding;
+use crate::core::rules::job_broken;
 use crate::core::rules::{
     Check, Property, ReferenceInput, Rule, RuleFamily, TableInput, TypeInput, checks, reference_broken,
     view_broken,
@@ -133,6 +134,7 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
     let owner = policy.owner_of(governed, &Subject::of_table(&own.id));
     let input = TableInput {
         view: table.view.as_ref(),
+        built: table.built.as_ref(),
         meaning: Some(&table.meaning),
         proofs: Some(&table.proofs),
         owner,
@@ -140,11 +142,12 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
     };
     let mut found = run_rules(rules, table, &input, policy);
     if !scope.covers_table(&own.id) {
-        let is_broken_by_selection =
-            table.view.iter().flat_map(|state| &state.fault_subjects).any(|cause| scope.concerns(cause));
+        let of_view = table.view.iter().flat_map(|state| &state.fault_subjects);
+        let mut causes = of_view.chain(table.built.iter().flat_map(|state| &state.fault_subjects));
+        let is_broken_by_selection = causes.any(|cause| scope.concerns(cause));
         found.retain(|finding| {
             is_selected(finding, governed, scope)
-                || (is_broken_by_selection && *finding.rule == view_broken::RULE)
+                || (is_broken_by_selection && [&view_broken::RULE, &job_broken::RULE].contains(&finding.rule))
         });
     }
     let (mut drift, is_unseen) =
@@ -160,14 +163,10 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
             drift.announced.insert(0, ((&reference_broken::RULE, field), Some(date)));
         }
     }
+    let next_change = [table.proofs.next_change, table.next_job_change].into_iter().flatten().min();
     // Drift is followed in an excluded table too, so that lifting the exclusion does not move its date.
     if inputs.model.excludes(&own.id) {
-        return TableResult {
-            drift,
-            is_unseen,
-            next_change: table.proofs.next_change,
-            ..TableResult::default()
-        };
+        return TableResult { drift, is_unseen, next_change, ..TableResult::default() };
     }
     let complete = |mut finding: Finding| {
         finding.set_owner(governed, policy);
@@ -196,7 +195,7 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
         next_change: if table.view.as_ref().is_some_and(|it| it.awaits_import) {
             Some(inputs.now)
         } else {
-            table.proofs.next_change
+            next_change
         },
         owner: owner.cloned(),
         is_unreadable: drift.is_unreadable && scope.reaches_table(&own.id),

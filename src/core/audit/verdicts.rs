@@ -1,7 +1,7 @@
 //! Judges tables, and reuses each one's verdict for as long as nothing that it rests on has changed.
 //!
 //! The key is complete by construction: the table is judged in a lake that is built from the key and holds nothing
-//! else. Views, tables with evidence and tables whose rules ask about the past rest on more, and are judged each time.
+//! else. Views, tables that jobs build, tables with evidence and tables whose rules ask about the past rest on more, and are judged each time.
 
 use std::sync::{Arc, LazyLock};
 
@@ -18,6 +18,7 @@ use crate::core::base::scope::Scope;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time, start_of_day};
 use crate::core::catalog::{Catalog, Presence, Stamp};
+use crate::core::lineage::recorded::TraceSource;
 use crate::core::model::index::{Reference, TypeIndex};
 use crate::core::model::policy::Policy;
 use crate::core::model::waiver::Waivers;
@@ -44,6 +45,9 @@ impl<'a> Grounds<'a> {
         let Some(settings) = inputs.settings_key().filter(|_| inputs.scope.covers_table(id)) else {
             return Ok(None);
         };
+        if inputs.views().may_be_built(id)? {
+            return Ok(None);
+        }
         for name in [id].into_iter().chain(index.former_ids(id)) {
             if inputs.tables.has_evidence(name)? {
                 return Ok(None);
@@ -178,6 +182,8 @@ impl TableSource for SealedTables<'_> {
         Err(refusal())
     }
 }
+
+impl TraceSource for SealedTables<'_> {}
 
 impl EvidenceSource for SealedTables<'_> {
     fn evidence(&self, _: &TableId) -> Result<Option<Arc<TableEvidence>>> {

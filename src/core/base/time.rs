@@ -53,6 +53,14 @@ pub fn parse_end(text: &str) -> Result<Time, String> {
     Ok(parse_start(text)? + rest_of_day)
 }
 
+/// Epoch seconds, as version 1 of the AWS CLI writes a time, or text, as version 2 and boto3 do.
+pub fn parse_aws_time(text: &str) -> Option<Time> {
+    match text.parse::<f64>() {
+        Ok(seconds) => Time::from_timestamp(seconds as i64, 0).filter(|_| seconds.is_finite()),
+        Err(_) => Time::from_timestamp(parse_start(text).ok()?.timestamp(), 0),
+    }
+}
+
 pub fn rfc3339(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }

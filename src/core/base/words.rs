@@ -15,9 +15,13 @@ pub fn grouped(number: usize) -> String {
     text
 }
 
-/// `1 table`, `2 tables`.
+/// `1 table`, `2 tables`, `2 queries`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+    match noun.strip_suffix("ry") {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{} {stem}ries", grouped(number)),
+        None => format!("{} {noun}s", grouped(number)),
+    }
 }
 
 pub fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {

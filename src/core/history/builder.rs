@@ -109,7 +109,7 @@ impl HistoryBuilder {
             }
             // A view outside the scope is judged for what a selected table does to it.
             Ok(!is_for_dates
-                && inputs.views().get(id)?.is_some_and(|view| {
+                && inputs.views().node(id)?.is_some_and(|view| {
                     view.lineage.tables.iter().any(|read| inputs.scope.reaches_table(read))
                 }))
         };

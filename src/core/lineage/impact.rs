@@ -1,9 +1,12 @@
-//! Everything that depends on a table or a field: views, their columns, and references.
+//! Everything that depends on a table or a field: views, tables that jobs build, their columns, references, and
+//! dashboards.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::query_lineage::Derivation;
-use super::readers::{ReachedView, ViewIndex};
+use super::readers::{ReachedConsumer, ReachedView, ViewIndex};
+use super::recorded::Job;
+use super::usage::Usage;
 use super::views::View;
 use crate::core::base::error::Result;
 use crate::core::base::name::TableId;
@@ -16,7 +19,9 @@ use crate::core::base::subject::Subject;
 pub enum Dependence {
     /// A view reads it.
     View,
-    /// A view's column is computed from it.
+    /// A table is built from it.
+    Table,
+    /// A view's or such a table's column is computed from it.
     Column(Derivation),
     /// A field has `references` to it.
     Reference,
@@ -29,12 +34,19 @@ pub struct Dependent {
     pub via: Subject,
     pub depth: usize,
     pub owner: Option<Owner>,
+    /// For a table, the jobs that build it from `via`.
+    pub jobs: Vec<Job>,
 }
 
 pub struct Dependents {
     pub subject: Subject,
     /// Nearest first.
     pub affected: Vec<Dependent>,
+    pub consumers: Vec<ReachedConsumer>,
+    /// False if no job is recorded, so that only views and `derived_from` were followed.
+    pub follows_jobs: bool,
+    /// `None` if no history of queries is recorded.
+    pub usage: Option<Usage>,
     /// The views that may depend on it in ways that are not listed, and why that cannot be told.
     pub unknown: BTreeMap<TableId, String>,
 }
@@ -61,7 +73,7 @@ impl ViewIndex<'_> {
             });
             found.add(
                 view.subject(),
-                Dependence::View,
+                if view.is_built() { Dependence::Table } else { Dependence::View },
                 via.map_or_else(|| subject.clone(), Subject::of_table),
                 *depth,
             );
@@ -109,11 +121,21 @@ impl ViewIndex<'_> {
         affected.sort_by(|a, b| (a.depth, &a.subject).cmp(&(b.depth, &b.subject)));
         for dependent in &mut affected {
             dependent.owner = self.views.owner_of(&dependent.subject)?;
+            if let Some(id) = dependent.subject.table().filter(|_| dependent.how == Dependence::Table) {
+                dependent.jobs = self.views.built(&id)?.and_then(|it| it.jobs.clone()).unwrap_or_default();
+                dependent
+                    .jobs
+                    .retain(|job| job.edges.may_read(&dependent.via) || job.edges.may_read(subject));
+            }
         }
+        let usage = self.views.tables.usage(self.views.now, self.views.model.policy().max_lineage_age)?;
         Ok(Dependents {
             subject: subject.clone(),
             unknown: self.unjudged(subject, &scope, &reached)?,
             affected,
+            consumers: self.consumers_of(subject, &reached)?,
+            follows_jobs: self.views.traces()?.has_jobs(self.views.now),
+            usage: usage.map(|log| log.of(subject, None)),
         })
     }
 
@@ -144,7 +166,7 @@ struct Found {
 impl Found {
     fn add(&mut self, subject: Subject, how: Dependence, via: Subject, depth: usize) {
         if self.seen.insert(subject.clone()) {
-            self.list.push(Dependent { subject, how, via, depth, owner: None });
+            self.list.push(Dependent { subject, how, via, depth, owner: None, jobs: Vec::new() });
         }
     }
 }

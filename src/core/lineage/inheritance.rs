@@ -1,4 +1,4 @@
-//! Carries meaning upward, from tables through the views that read them.
+//! Carries meaning upward, from tables through the views and jobs that read them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ impl Views<'_> {
             if pending.contains_key(&next) {
                 continue;
             }
-            let view = self.get(&next)?;
+            let view = self.node(&next)?;
             let mut unknown_inputs = 0;
             for input in view.iter().flat_map(|view| &view.lineage.tables) {
                 if pending.contains_key(input) || self.known_meaning(input).is_none() {
@@ -61,13 +61,14 @@ impl Views<'_> {
         let observed = observed.as_ref().map(|table| &table.dataset);
         let mut meaning =
             TableMeaning::written(id, governed.as_ref().map(|it| &it.dataset), observed, policy);
-        if let Some(View { lineage, .. }) = view {
+        if let Some(View { lineage, opaque, jobs, .. }) = view {
             // Nothing is inherited through a cycle, so the answer does not depend on which view was asked first.
             let sound = |input| Some((input, self.known_meaning(input).filter(|it| !it.reads_a_cycle)?));
             let inputs: HashMap<_, _> = lineage.tables.iter().filter_map(sound).collect();
             meaning.reads_a_cycle = inputs.len() < lineage.tables.len();
             meaning.is_incomplete = meaning.reads_a_cycle
-                || lineage.columns.is_empty()
+                || (lineage.columns.is_empty() && jobs.is_none())
+                || !opaque.is_empty()
                 || lineage.columns.iter().any(|column| !column.is_complete)
                 || inputs.values().any(|input| input.is_incomplete);
             lineage.columns.iter().for_each(|column| meaning.inherit(column, &inputs));

@@ -292,7 +292,11 @@ impl TableMeaning {
         let (mut of_sources, mut definitions) = (Vec::new(), ByPath::default());
         for (source, derivation) in &column.sources {
             let Some(input) = source.table().and_then(|id| inputs.get(&id)) else { continue };
-            let labels = input.labels_within(source);
+            let mut labels = input.labels_within(source);
+            // A default that names the source says nothing of this column, so the source is where it comes from.
+            for (path, label) in labels.0.iter_mut().filter(|(_, it)| it.from.is_none() && !it.is_blanket) {
+                *label = Arc::new(Inherited::written_on(&label.value, source.descendant(path)));
+            }
             match derivation {
                 Derivation::Count => {}
                 Derivation::Copy => of_sources.push(labels),
@@ -306,6 +310,9 @@ impl TableMeaning {
                 (&column.sources[..], column.is_complete, input.column(source))
             {
                 definitions = copied.definitions.within(source.inner());
+                for (path, text) in definitions.0.iter_mut().filter(|(_, it)| it.from.is_none()) {
+                    *text = Arc::new(Inherited::written_on(&text.value, source.descendant(path)));
+                }
             }
         }
         let paths: BTreeSet<_> =

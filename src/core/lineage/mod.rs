@@ -3,11 +3,14 @@
 pub mod fault;
 pub mod impact;
 mod inheritance;
+pub mod jobs;
 pub mod meaning;
 pub mod query_lineage;
 pub mod readers;
+pub mod recorded;
 pub mod sensitive_changes;
 pub mod sql;
 pub mod state;
 pub mod unmasking;
+pub mod usage;
 pub mod views;

@@ -24,6 +24,18 @@ keywords! {
     }
 }
 
+impl Derivation {
+    /// How a query used to give out a field, to go between "which" and "before".
+    pub fn in_earlier_words(before: Option<Self>) -> &'static str {
+        match before {
+            Some(Self::Hash) => "it hashed",
+            Some(Self::Count) => "it only counted",
+            Some(_) => "it redacted or showed in part",
+            None => "it did not give out",
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct ColumnLineage {
     /// As the view stores it, in lower case.
@@ -35,6 +47,16 @@ pub struct ColumnLineage {
     /// It is computed from a count. That of `count(*)` has no source.
     pub counts_rows: bool,
     pub formula: Formula,
+}
+
+impl ColumnLineage {
+    /// Adds the sources of another way in which the column is computed.
+    pub fn absorb(&mut self, other: Self) {
+        self.is_complete &= other.is_complete;
+        self.sources.extend(other.sources);
+        self.sources.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.cmp(&a.1)));
+        self.sources.dedup_by(|later, first| later.0 == first.0);
+    }
 }
 
 /// A digest of how a value is computed from the catalog's fields, whatever aliases and CTEs the query goes through.
@@ -105,10 +127,7 @@ impl QueryLineage {
         self.tables.extend(other.tables);
         self.reads.extend(other.reads);
         for (own, other) in self.columns.iter_mut().zip(other.columns) {
-            own.is_complete &= other.is_complete;
-            own.sources.extend(other.sources);
-            own.sources.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.cmp(&a.1)));
-            own.sources.dedup_by(|later, first| later.0 == first.0);
+            own.absorb(other);
         }
         let reasons = other.unknown.into_iter().chain(other.faults.iter().map(ToString::to_string));
         self.unknown.extend(reasons.map(|reason| format!("in another dialect, {reason}")));

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 
 use super::query_lineage::Derivation;
+use super::recorded::Job;
 use super::views::{View, Views, locked};
 use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId, Text};
@@ -61,6 +62,13 @@ pub struct ReachedView {
     pub depth: usize,
 }
 
+/// An exposure, or a job that writes no table, that a change reaches.
+pub struct ReachedConsumer {
+    pub job: Job,
+    pub reads: TableId,
+    pub depth: usize,
+}
+
 fn words(text: &str) -> impl Iterator<Item = Text> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty())
@@ -79,6 +87,9 @@ impl View {
         let Some(column) = subject.column().map(|name| Subject::of_field(&id, name, &[])) else {
             return lineage.tables.contains(&id);
         };
+        if self.opaque.contains(&id) {
+            return true;
+        }
         let mut in_column = lineage.reads.range(&column..).take_while(|read| read.is_within(&column));
         in_column.any(|read| read.overlaps(subject)) || self.fails_over(subject)
     }
@@ -155,13 +166,13 @@ impl<'a> ViewIndex<'a> {
         places.filter_map(|place| self.views.of_table(&self.all[*place]).transpose()).collect()
     }
 
-    /// The views that read the table directly.
+    /// The views that read the table directly, and the tables that are built from it.
     pub fn readers(&self, id: &TableId) -> Result<Arc<[Arc<View>]>> {
         if let Some(known) = locked(&self.readers).get(id) {
             return Ok(known.clone());
         }
-        let readers: Arc<[_]> =
-            self.mentioning(id)?.into_iter().filter(|view| view.lineage.tables.contains(id)).collect();
+        let candidates = self.mentioning(id)?.into_iter().chain(self.views.built_from(id)?);
+        let readers: Arc<[_]> = candidates.filter(|view| view.lineage.tables.contains(id)).collect();
         if !readers.is_empty() {
             locked(&self.readers).insert(id.clone(), readers.clone());
         }
@@ -171,7 +182,8 @@ impl<'a> ViewIndex<'a> {
     /// The views that directly read a table which `scope` reaches.
     pub fn readers_of_scope(&self, scope: &Scope) -> Result<Vec<Arc<View>>> {
         let Some(ids) = scope.tables() else {
-            let mut all = self.all()?;
+            let mut all = [self.all()?, self.views.all_built()?].concat();
+            all.sort_by(|a, b| a.id.cmp(&b.id));
             all.retain(|view| view.lineage.tables.iter().any(|id| scope.reaches_table(id)));
             return Ok(all);
         };
@@ -184,11 +196,12 @@ impl<'a> ViewIndex<'a> {
 
     /// The views that it hits, and all the views above those, nearest first.
     pub fn reached_by(&self, subject: &Subject, upheaval: &Upheaval) -> Result<Vec<ReachedView>> {
-        let Some(id) = subject.table().filter(|_| !self.all.is_empty()) else { return Ok(Vec::new()) };
+        let Some(id) = subject.table() else { return Ok(Vec::new()) };
         let [links, hit] =
             self.readers_through_links(subject, |view, subject| view.is_hit_by(subject, upheaval))?;
         let is_last = |view: &Arc<View>| {
             Ok(matches!(upheaval, Upheaval::Broken)
+                && !view.is_built()
                 && !self.views.model.excludes(&view.id)
                 && self.views.state(view.clone(), None)?.is_broken())
         };
@@ -212,6 +225,24 @@ impl<'a> ViewIndex<'a> {
             }
         }
         Ok([links, hit])
+    }
+
+    /// The exposures, and the jobs that write no table, which read `subject` or one of the views that it has `reached`.
+    pub fn consumers_of(&self, subject: &Subject, reached: &[ReachedView]) -> Result<Vec<ReachedConsumer>> {
+        let traces = self.views.traces()?;
+        let own = traces
+            .inputs()
+            .filter(|id| subject.table().map_or(Some(&id.database) == subject.database(), |own| own == **id));
+        let tables = own.map(|id| (id, 0)).chain(reached.iter().map(|it| (&it.view.id, it.depth)));
+        let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
+        for (id, depth) in tables {
+            for job in self.views.consumers(id)? {
+                if (depth > 0 || job.edges.may_read(subject)) && seen.insert(job.edges.job.clone()) {
+                    found.push(ReachedConsumer { job, reads: id.clone(), depth: depth + 1 });
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// `first` and the views above them, without those in `seen`.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use super::meaning::{Inherited, TableMeaning};
-use super::query_lineage::{Derivation, Fault, Relation};
+use super::query_lineage::{Derivation, Fault, QueryLineage, Relation};
 use super::unmasking::Unmasking;
 use super::views::{View, Views};
 use crate::core::base::error::Result;
@@ -79,7 +79,7 @@ impl Views<'_> {
             if tables.is_empty() {
                 tables.clone_from(&view.lineage.tables);
             }
-            if let Some(doubt) = self.lasting_doubt(fault, &view, &tables)? {
+            if let Some(doubt) = self.lasting_doubt(fault, &view.lineage, &tables)? {
                 unknown.push(doubt);
             } else if let Some(id) = self.seen_before_change(&view.id, &tables)? {
                 unknown.push(format!("{fault}, but {id} was last seen before the view changed"));
@@ -124,10 +124,10 @@ impl Views<'_> {
     }
 
     /// Why a fault may not be one, however new the snapshots are.
-    fn lasting_doubt(
+    pub(super) fn lasting_doubt(
         &self,
         fault: &Fault,
-        view: &View,
+        lineage: &QueryLineage,
         tables: &BTreeSet<TableId>,
     ) -> Result<Option<String>> {
         match fault {
@@ -138,7 +138,7 @@ impl Views<'_> {
                 return Ok((!self.has_existed(id)?).then(why));
             }
             // Such a query cannot have changed by itself. It is a placeholder, as tools that declare views write.
-            Fault::OtherColumns { .. } if view.lineage.tables.is_empty() => {
+            Fault::OtherColumns { .. } if lineage.tables.is_empty() => {
                 return Ok(Some(
                     "its query reads no table, and does not give the columns that the view stores".to_owned(),
                 ));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::query_lineage::{ColumnLineage, Derivation, Formula, QueryLineage};
 use super::views::{View, Views};
 use crate::core::base::error::Result;
-use crate::core::base::name::Name;
+use crate::core::base::name::{Name, TableId};
 use crate::core::base::subject::Subject;
 use crate::core::lineage::meaning::Inherited;
 use crate::core::schema::dataset::Dataset;
@@ -67,6 +67,18 @@ impl Views<'_> {
             }
         }
         Ok((found.certain.into_values().collect(), found.doubt))
+    }
+
+    /// What is certainly unmasked between two runs of a job that writes `output`.
+    pub(super) fn unmasked_between(
+        &self,
+        old: &QueryLineage,
+        new: &QueryLineage,
+        output: &TableId,
+    ) -> Result<Vec<Unmasking>> {
+        let mut found = Found::default();
+        self.compare(old, new, &Dataset { id: output.clone(), ..Dataset::default() }, &mut found)?;
+        Ok(found.certain.into_values().collect())
     }
 
     fn compare(
@@ -178,7 +190,7 @@ impl Views<'_> {
         let (mut origins, mut seen, mut due) = (Origins::new(), BTreeSet::new(), column.sources.clone());
         while let Some((field, how)) = due.pop() {
             let Some(id) = field.table().filter(|_| seen.insert((field.clone(), how))) else { continue };
-            let (meaning, view) = (self.meaning(&id)?, self.get(&id)?);
+            let (meaning, view) = (self.meaning(&id)?, self.node(&id)?);
             let below = view.as_ref().filter(|_| !meaning.reads_a_cycle);
             let below = below
                 .and_then(|view| view.lineage.columns.iter().find(|it| Some(&it.name) == field.column()));

@@ -5,28 +5,35 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::meaning::TableMeaning;
 use super::query_lineage::{ColumnLineage, Derivation, Formula, QueryLineage, Relation};
+use super::recorded::{Job, TraceSource};
 use super::sql::resolve;
 use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
+use crate::core::base::time::Time;
 use crate::core::catalog::lookup::{DatabasesByName, Lookup};
 use crate::core::catalog::{Catalog, Presence};
 use crate::core::model::ModelSource;
 use crate::core::schema::dataset::Element;
-use crate::core::schema::table::{Table, TableSource};
+use crate::core::schema::table::Table;
 use crate::core::schema::view_query::ViewQuery;
 use crate::core::sql::Dialect;
 
 /// Many views read the same few tables. This many are kept parsed.
 const MOST_TABLES: usize = 2048;
 
-/// A resource link counts as a view that copies each column of its target.
+/// A node of the lineage graph. A resource link counts as a view that copies each column of its target, and a table
+/// that jobs build as a view with their edges.
 pub struct View {
     pub id: TableId,
     pub dialect: Dialect,
     pub table: Arc<Table>,
     pub lineage: QueryLineage,
+    /// The inputs of which any field may be read, since only an edge between the tables is known.
+    pub opaque: BTreeSet<TableId>,
+    /// For a table that is built: its jobs, which are none if only its `derived_from` says so.
+    pub jobs: Option<Vec<Job>>,
 }
 
 /// One edge of the lineage graph.
@@ -38,6 +45,15 @@ pub struct Link {
 }
 
 impl View {
+    pub(super) fn empty(id: &TableId) -> Self {
+        let (dialect, table, lineage, opaque) = Default::default();
+        Self { id: id.clone(), dialect, table, lineage, opaque, jobs: Some(Vec::new()) }
+    }
+
+    pub fn is_built(&self) -> bool {
+        self.jobs.is_some()
+    }
+
     pub fn is_link(&self) -> bool {
         self.table.dataset.target.is_some()
     }
@@ -77,9 +93,10 @@ pub struct ViewCache {
     databases: OnceLock<DatabasesByName>,
     tables: Mutex<HashMap<TableId, Arc<Table>>>,
     views: Mutex<HashMap<TableId, Option<Arc<View>>>>,
+    pub(super) built: Mutex<HashMap<TableId, Option<Arc<View>>>>,
     pub(super) meanings: Mutex<HashMap<TableId, Arc<TableMeaning>>>,
     /// Each view that was resolved, with a table that the answer rests on.
-    dependencies: Mutex<Vec<(TableId, TableId)>>,
+    pub(super) dependencies: Mutex<Vec<(TableId, TableId)>>,
 }
 
 /// No lock is held while anything is computed, so two threads may both compute one entry.
@@ -91,7 +108,9 @@ pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Views<'a> {
     pub model: &'a dyn ModelSource,
     pub catalog: &'a Catalog,
-    pub tables: &'a dyn TableSource,
+    pub tables: &'a dyn TraceSource,
+    /// Later runs of jobs do not count.
+    pub now: Time,
     pub cache: &'a ViewCache,
 }
 
@@ -135,7 +154,14 @@ impl Views<'_> {
             }
             _ => (Dialect::Other, self.resolve_link(table)?),
         };
-        let view = Arc::new(View { id: id.clone(), dialect, table: table.clone(), lineage });
+        let view = Arc::new(View {
+            id: id.clone(),
+            dialect,
+            table: table.clone(),
+            lineage,
+            opaque: BTreeSet::new(),
+            jobs: None,
+        });
         Ok(locked(&self.cache.views).entry(id.clone()).or_insert(Some(view)).clone())
     }
 
@@ -224,7 +250,7 @@ impl Views<'_> {
         Ok(lineage)
     }
 
-    pub(super) fn relation(&self, id: &TableId) -> Result<Relation> {
+    pub fn relation(&self, id: &TableId) -> Result<Relation> {
         let content = match self.catalog.presence(id) {
             Presence::Present(content) => content,
             Presence::Absent => return Ok(Relation::Absent),

@@ -43,6 +43,8 @@ pub struct Reference {
 pub struct Outline {
     pub id: TableId,
     references: Vec<Reference>,
+    /// The tables that its `derived_from` name. A name that is no table stands as the type's own.
+    sources: BTreeSet<TableId>,
     former_ids: Vec<TableId>,
     planned: Vec<Date>,
     owners: Owners,
@@ -66,6 +68,10 @@ impl Outline {
         Self {
             id: dataset.id.clone(),
             references: dataset.references().map(reference).collect(),
+            sources: dataset
+                .derivations()
+                .map(|(_, it)| it.table().unwrap_or_else(|| dataset.id.clone()))
+                .collect(),
             former_ids: dataset.former_ids().collect(),
             planned: dataset.planned_dates().collect(),
             owners: Owners {
@@ -96,6 +102,9 @@ pub struct TypeIndex {
     incoming: HashMap<TableId, BTreeMap<TableId, Vec<Reference>>>,
     /// The tables that each type refers to, so that its references can be taken out again.
     outgoing: HashMap<TableId, BTreeSet<TableId>>,
+    /// What each type is `derived_from`, and the reverse.
+    sources: HashMap<TableId, BTreeSet<TableId>>,
+    derived: HashMap<TableId, BTreeSet<TableId>>,
     former_ids: HashMap<TableId, Vec<TableId>>,
     /// These dates change an audit by merely passing.
     planned: HashMap<TableId, Vec<Date>>,
@@ -105,12 +114,16 @@ pub struct TypeIndex {
 
 impl TypeIndex {
     pub fn insert(&mut self, outline: Outline, file: TypeFile) {
-        let Outline { id, references, former_ids, planned, owners } = outline;
+        let Outline { id, references, sources, former_ids, planned, owners } = outline;
         self.owners.extend(owners.of_table.iter().chain(&owners.of_fields).cloned());
         if self.files.insert(id.clone(), (file, owners)).is_some() {
             self.forget(&id);
         }
         references.into_iter().for_each(|reference| self.insert_reference(reference));
+        for source in &sources {
+            self.derived.entry(source.clone()).or_default().insert(id.clone());
+        }
+        self.sources.extend((!sources.is_empty()).then(|| (id.clone(), sources)));
         self.former_ids.extend((!former_ids.is_empty()).then(|| (id.clone(), former_ids)));
         self.planned.extend((!planned.is_empty()).then_some((id, planned)));
     }
@@ -129,6 +142,9 @@ impl TypeIndex {
     fn forget(&mut self, id: &TableId) {
         self.former_ids.remove(id);
         self.planned.remove(id);
+        for source in self.sources.remove(id).into_iter().flatten() {
+            self.derived.entry(source).or_default().remove(id);
+        }
         for target in self.outgoing.remove(id).into_iter().flatten() {
             let Some(referrers) = self.incoming.get_mut(&target) else { continue };
             referrers.remove(id);
@@ -136,6 +152,20 @@ impl TypeIndex {
                 self.incoming.remove(&target);
             }
         }
+    }
+
+    pub fn is_derived(&self, id: &TableId) -> bool {
+        self.sources.contains_key(id)
+    }
+
+    /// The types that have `derived_from`.
+    pub fn derived(&self) -> impl Iterator<Item = &TableId> {
+        self.sources.keys()
+    }
+
+    /// The types whose `derived_from` names the table or a field of it.
+    pub fn derived_from(&self, id: &TableId) -> impl Iterator<Item = &TableId> + use<'_> {
+        self.derived.get(id).into_iter().flatten()
     }
 
     pub fn has(&self, id: &TableId) -> bool {

@@ -80,6 +80,7 @@ fn settings(policy: &Policy) -> Vec<(&'static str, String)> {
     );
     let evidence_age = |age: Age| format!("allows evidence to be {age} old");
     settings.push(("max_evidence_age", evidence_age(policy.max_evidence_age)));
+    settings.push(("max_lineage_age", format!("allows jobs to go unseen for {}", policy.max_lineage_age)));
     settings.push(("personal_from", format!("counts {} and above as personal", policy.personal_from)));
     for entry in policy.defaults.iter() {
         let values = [

@@ -16,8 +16,9 @@ use crate::core::base::memo::Memo;
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Time;
+use crate::core::lineage::recorded::TraceSource;
 use crate::core::model::environment::Environment;
-use crate::core::schema::table::{NoTables, TableSource};
+use crate::core::schema::table::NoTables;
 
 keywords! {
     #[derive(Serialize, Deserialize)]
@@ -230,7 +231,7 @@ pub struct TableVersion {
 }
 
 /// The catalog's tables, their past, and the evidence about them.
-pub trait EvidenceSource: TableSource {
+pub trait EvidenceSource: TraceSource {
     /// Returns `None` if nothing is recorded about the table.
     fn evidence(&self, id: &TableId) -> Result<Option<Arc<TableEvidence>>>;
 

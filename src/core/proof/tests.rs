@@ -27,6 +27,8 @@ impl TableSource for Case {
     }
 }
 
+impl crate::core::lineage::recorded::TraceSource for Case {}
+
 impl EvidenceSource for Case {
     fn evidence(&self, _: &TableId) -> Result<Option<Arc<TableEvidence>>> {
         Ok(Some(Arc::new(TableEvidence::from_iter([TableRecord {
@@ -95,6 +97,7 @@ impl Case {
                 model: &model,
                 catalog: &whole_export(*day, "t"),
                 tables: self,
+                now: Default::default(),
                 cache: &Default::default(),
             },
             source: self,

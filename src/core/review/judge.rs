@@ -26,10 +26,12 @@ use crate::core::model::index::{Reference, TypeIndex};
 use crate::core::model::policy::Policy;
 use crate::core::model::policy_diff::{PolicyChange, diff_policy};
 use crate::core::model::waiver::Waivers;
+use crate::core::model::weakening::Loss;
 use crate::core::model::{Model, ModelSource, Type};
 use crate::core::proof::record::EvidenceSource;
-use crate::core::rules::finding::{AffectedView, Finding};
+use crate::core::rules::finding::{AffectedView, Finding, Reader};
 use crate::core::rules::{Check, ProposalInput, checks};
+use crate::core::schema::attribute::Attribute;
 use crate::core::schema::diff::Change;
 
 /// Each pair is the merge base, and then the proposal.
@@ -70,6 +72,14 @@ impl Proposal<'_> {
         let [before, after] =
             models.each_ref().map(|model| Inputs::new(model, catalog, tables, &everything, now));
         let index = ViewIndex::new(before.views())?;
+        for weakening in weakenings
+            .iter()
+            .filter(|it| matches!(it.loss, Loss::Defaults | Loss::Claim(Attribute::Sensitivity)))
+        {
+            if let Some(owner) = before.views().owner_of(&weakening.subject)? {
+                owners.entry(owner).or_default().insert(weakening.subject.to_string());
+            }
+        }
         let affected_views = views_affected_by(&changes, &index, &mut owners)?;
         let referrers =
             itertools::iproduct!(sides, self.ids).flat_map(|(model, id)| model.index().referrers(id));
@@ -183,10 +193,14 @@ fn views_affected_by(
         let Some(upheaval) = Upheaval::of(change) else { continue };
         for view in affected_views(index, &change.subject, &upheaval)? {
             if let Some(owner) = &view.owner {
-                approvers
-                    .entry(owner.clone())
-                    .or_default()
-                    .insert(format!("{} (a view on {})", view.id, change.subject));
+                approvers.entry(owner.clone()).or_default().insert(format!(
+                    "{} ({})",
+                    view.reader,
+                    match view.reader {
+                        Reader::View(_) => format!("a view on {}", change.subject),
+                        _ => format!("it depends on {}", change.subject),
+                    }
+                ));
             }
             found.push((change.subject.clone(), view));
         }

@@ -41,6 +41,12 @@ impl ProposalSides<'_> {
         let mut subjects = BTreeSet::from_iter(before.map(labelled).unwrap_or_default());
         // Under its new name, a table may have other `defaults`.
         subjects.extend((after.id != *id).then(|| Subject::of_table(id)));
+        // So may its fields, and a field under a new name of its own.
+        if self.base.policy.defaults.may_select_fields_of(id) {
+            let is_lost =
+                |it: &Subject| self.base.policy.defaults.sensitivity(it).is_some() && renamed(it) != *it;
+            subjects.extend(before.into_iter().flat_map(Dataset::subjects).filter(is_lost));
+        }
         let known: BTreeSet<_> = subjects.iter().map(renamed).collect();
         let new_labels =
             Vec::from_iter(labelled(after).into_iter().filter(|subject| !known.contains(subject)));

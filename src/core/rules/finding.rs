@@ -16,6 +16,7 @@ use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Date;
+use crate::core::lineage::usage::Usage;
 use crate::core::model::index::JoinEnd;
 use crate::core::model::policy::Policy;
 use crate::core::schema::attribute::Attribute;
@@ -56,7 +57,7 @@ impl Breakage {
     pub fn subject(&self) -> Option<Subject> {
         match self {
             Self::JoinTo(end) | Self::JoinFrom(end) => Some(end.subject.clone()),
-            Self::View(view) => Some(Subject::of_table(&view.id)),
+            Self::View(view) => view.reader.table().map(Subject::of_table),
             Self::PrimaryKey(_) => None,
         }
     }
@@ -70,12 +71,40 @@ impl Breakage {
     }
 }
 
+/// A view, a table that is built, or what reads one of those.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AffectedView {
-    pub id: TableId,
+    pub reader: Reader,
     pub owner: Option<Owner>,
-    /// The view below it, where it does not read the finding's subject itself.
+    /// The view or table below it, where it does not read the finding's subject itself.
     pub through: Option<TableId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, derive_more::Display)]
+pub enum Reader {
+    View(TableId),
+    Table(TableId),
+    /// One that writes no table.
+    Job(String),
+    Exposure(String),
+}
+
+impl Reader {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::View(_) => "view",
+            Self::Table(_) => "table",
+            Self::Job(_) => "job",
+            Self::Exposure(_) => "exposure",
+        }
+    }
+
+    pub fn table(&self) -> Option<&TableId> {
+        match self {
+            Self::View(id) | Self::Table(id) => Some(id),
+            Self::Job(_) | Self::Exposure(_) => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -107,6 +136,9 @@ pub struct Context {
     /// For a finding about a proposed change.
     #[serde(skip)]
     pub impact: Option<Impact>,
+    /// For a drift, the recorded queries that read its subject.
+    #[serde(skip)]
+    pub usage: Option<Usage>,
 }
 
 static NO_CONTEXT: Context = Context {
@@ -119,6 +151,7 @@ static NO_CONTEXT: Context = Context {
     waiver: None,
     causes: Vec::new(),
     impact: None,
+    usage: None,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

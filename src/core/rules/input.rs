@@ -10,6 +10,7 @@ use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time};
 use crate::core::catalog::freshness::UnverifiedTables;
 use crate::core::catalog::{Database, Presence};
+use crate::core::lineage::jobs::BuiltState;
 use crate::core::lineage::meaning::TableMeaning;
 use crate::core::lineage::state::ViewState;
 use crate::core::model::Model;
@@ -32,6 +33,8 @@ pub struct TableInput<'a> {
     pub changes: &'a [Change],
     /// For a view, where what it reads is at hand.
     pub view: Option<&'a ViewState>,
+    /// For a table that jobs build, or whose type has `derived_from`.
+    pub built: Option<&'a BuiltState>,
     /// These three are `None` where only the severity of one change is asked for.
     pub meaning: Option<&'a TableMeaning>,
     pub proofs: Option<&'a TableProofs>,

@@ -2,13 +2,14 @@ use super::checks::rule;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::input::ReferenceInput;
+use super::input::TableInput;
 use crate::core::base::subject::Subject;
 use crate::core::base::words::did_you_mean;
 use crate::core::catalog::Presence;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::{Dataset, Element};
 
-rule!("reference-broken", Meaning, Error, checks: [Reference(check)], is: [Dated, AboutReference]);
+rule!("reference-broken", Meaning, Error, checks: [Reference(check), Table(check_sources)], is: [Dated, AboutReference]);
 
 fn check(input: &ReferenceInput<'_>) -> Option<Finding> {
     let target = input.target;
@@ -26,6 +27,16 @@ fn check(input: &ReferenceInput<'_>) -> Option<Finding> {
         return Some(finding("is not in the model").hint(hint));
     }
     (is_gone(input) && !is_planned(input)).then(|| finding("is gone from the catalog"))
+}
+
+fn check_sources(input: &TableInput<'_>) -> Vec<Finding> {
+    let missing = input.built.iter().flat_map(|state| &state.missing_sources);
+    let finding = |(subject, source): &(Subject, Subject)| {
+        RULE.finding(subject.clone(), format!("is derived from {source}, which the catalog does not have"))
+            .about(source)
+            .at(Attribute::DerivedFrom)
+    };
+    missing.map(finding).collect()
 }
 
 fn is_gone(input: &ReferenceInput<'_>) -> bool {

@@ -89,6 +89,7 @@ impl Rule {
             presence,
             changes: &changes,
             view: None,
+            built: None,
             meaning: Some(meaning),
             proofs: None,
             owner: governed.as_ref().and_then(|it| it.meaning.owner.as_ref()),

@@ -23,11 +23,6 @@ fn check(input: &TableInput<'_>) -> Vec<Finding> {
 }
 
 fn describe(Unmasking { column, personal_field, before }: &Unmasking) -> String {
-    let before = match before {
-        Some(Derivation::Hash) => "it hashed",
-        Some(Derivation::Count) => "it only counted",
-        Some(_) => "it redacted or showed in part",
-        None => "the view did not give out",
-    };
+    let before = Derivation::in_earlier_words(*before);
     format!("{} now shows {personal_field}, which {before} before", column.field())
 }

@@ -54,6 +54,7 @@ attributes! {
     Required "required",
     AllowedValues "allowed_values",
     References "references",
+    DerivedFrom "derived_from",
     Formerly "formerly",
     Planned "planned",
     Deprecated "deprecated",
@@ -86,6 +87,10 @@ impl Claims {
             (Attribute::Required, AttributeValue::flag(self.required)),
             (Attribute::AllowedValues, AttributeValue::list(self.allowed_values.as_deref())),
             (Attribute::References, AttributeValue::text(self.references.as_ref())),
+            (
+                Attribute::DerivedFrom,
+                unless_empty(&Vec::from_iter(self.derived_from.iter().map(Subject::to_string))),
+            ),
             (Attribute::Formerly, unless_empty(&self.formerly)),
             (Attribute::Planned, AttributeValue::text(self.planned.as_ref())),
             (Attribute::Deprecated, AttributeValue::text(self.deprecated.as_ref())),
@@ -113,6 +118,7 @@ impl Claims {
             Attribute::Required => self.required = other.required,
             Attribute::AllowedValues => self.allowed_values.clone_from(&other.allowed_values),
             Attribute::References => self.references.clone_from(&other.references),
+            Attribute::DerivedFrom => self.derived_from.clone_from(&other.derived_from),
             Attribute::Formerly => self.formerly.clone_from(&other.formerly),
             Attribute::Planned => self.planned = other.planned,
             Attribute::Deprecated => self.deprecated.clone_from(&other.deprecated),
@@ -255,6 +261,7 @@ impl Attribute {
             | Self::PartitionKeys
             | Self::PrimaryKey
             | Self::References
+            | Self::DerivedFrom
             | Self::Formerly => Name::new(a) == Name::new(b),
             // Rewrapping a paragraph is reformatting.
             Self::Description => mask_text(a).split_whitespace().eq(mask_text(b).split_whitespace()),

@@ -40,6 +40,8 @@ pub struct Claims {
     pub required: Option<bool>,
     pub allowed_values: Option<Vec<Text>>,
     pub references: Option<Subject>,
+    /// Tables for a type, and fields for a field.
+    pub derived_from: Vec<Subject>,
     pub formerly: Vec<Text>,
     pub planned: Option<Date>,
     pub deprecated: Option<Text>,
@@ -410,6 +412,12 @@ impl Dataset {
     /// Each referring field and its target.
     pub fn references(&self) -> impl Iterator<Item = (Subject, &Subject)> {
         self.meanings().filter_map(|(subject, meaning)| Some((subject, meaning.references.as_ref()?)))
+    }
+
+    /// The table and each field that has `derived_from`, with each source that it names.
+    pub fn derivations(&self) -> impl Iterator<Item = (Subject, &Subject)> {
+        self.meanings()
+            .flat_map(|(subject, claims)| claims.derived_from.iter().map(move |it| (subject.clone(), it)))
     }
 
     /// Why the absence of `subject` is expected on `today`, if the team announced it.

@@ -12,14 +12,18 @@ const SHORTEST_SERIES: usize = 3;
 
 /// Whether dbt-athena gives such a name to a temporary or a backup table. A failed run leaves them behind.
 pub fn is_dbt_leftover(table: &Name) -> bool {
-    let name = table.as_str();
-    let ends_with = |suffix: &str| name.len() > suffix.len() && name.ends_with(suffix);
+    dbt_base_name(table).is_some()
+}
+
+/// For such a table, the name of the one that dbt was building.
+pub fn dbt_base_name(table: &Name) -> Option<Name> {
+    let name = Some(table.as_str()).filter(|name| name.contains("__"))?;
     // A snapshot, a migration and `unique_tmp_table_suffix` each add something after `__dbt_tmp`.
-    name.contains("__")
-        && (name.contains("__dbt_tmp_")
-            || ["__dbt_tmp", "__dbt_backup", "__ha", "__bkp", "__tmp_not_partitioned"]
-                .into_iter()
-                .any(ends_with))
+    let mut base = name.split_once("__dbt_tmp_").map_or(name, |(base, _)| base);
+    for suffix in ["__tmp_not_partitioned", "__dbt_tmp", "__dbt_backup", "__ha", "__bkp"] {
+        base = base.strip_suffix(suffix).unwrap_or(base);
+    }
+    (base != name && !base.is_empty()).then(|| Name::new(base))
 }
 
 /// The start that the table's name shares with the rest of its series, and the kind of that series.

@@ -7,6 +7,7 @@ pub mod limits;
 mod mend;
 mod parse;
 mod standard_form;
+pub mod statement;
 mod table_names;
 mod tokens;
 mod types;

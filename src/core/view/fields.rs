@@ -11,9 +11,10 @@ use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{ObjectId, TableId, Text};
 use crate::core::base::owner::Owner;
 use crate::core::base::subject::Subject;
-use crate::core::base::words::joined;
+use crate::core::base::words::{grouped, joined};
 use crate::core::catalog::{Catalog, Presence};
 use crate::core::lineage::meaning::{Inherited, TableMeaning};
+use crate::core::lineage::usage::{ReadSet, UsageLog, UsageWindow};
 use crate::core::schema::field_guess::{FieldGuess, FieldKind, guess};
 
 /// Which fields to list. A field must pass every filter that is set.
@@ -25,6 +26,8 @@ pub struct FieldFilter<'a> {
     /// This level or a higher one.
     pub sensitivity: Option<&'a str>,
     pub unlabelled: bool,
+    /// No recorded query or job has read it.
+    pub unread: bool,
     pub owner: Option<&'a Owner>,
     /// This earlier catalog did not have it.
     pub new_since: Option<&'a Catalog>,
@@ -39,6 +42,8 @@ pub struct FieldRow {
     pub defined: bool,
     /// Its table is under `exclude`, which quiets findings and hides no data.
     pub excluded: bool,
+    /// How many recorded queries read it. `None` if no history is recorded.
+    pub queries: Option<u32>,
     /// Shared with the row before where it is the same, as it mostly is.
     pub meaning: Arc<RowMeaning>,
     pub guesses: Box<[FieldGuess]>,
@@ -60,22 +65,28 @@ struct TableFields {
     doubt: Option<String>,
 }
 
-pub struct FieldList(Vec<TableFields>);
+pub struct FieldList {
+    tables: Vec<TableFields>,
+    /// What the counts of queries rest on.
+    pub window: Option<UsageWindow>,
+    /// Personal data was asked for, and no job is recorded that it could be followed through.
+    pub follows_only_views: bool,
+}
 
 impl FieldList {
     /// Each with its subject.
     pub fn rows(&self) -> impl Iterator<Item = (String, &FieldRow)> + Clone {
-        self.0.iter().flat_map(|TableFields { id, rows, .. }| {
+        self.tables.iter().flat_map(|TableFields { id, rows, .. }| {
             rows.iter().map(move |row| (format!("{id}.{}", row.field), row))
         })
     }
 
     pub fn doubts(&self) -> impl Iterator<Item = (&TableId, &str)> + Clone {
-        self.0.iter().filter_map(|table| Some((&table.id, table.doubt.as_deref()?)))
+        self.tables.iter().filter_map(|table| Some((&table.id, table.doubt.as_deref()?)))
     }
 
     pub fn count(&self, counts: impl Fn(&FieldRow) -> bool) -> usize {
-        self.0.iter().flat_map(|table| &table.rows).filter(|row| counts(row)).count()
+        self.tables.iter().flat_map(|table| &table.rows).filter(|row| counts(row)).count()
     }
 }
 
@@ -91,13 +102,42 @@ pub fn list_fields(inputs: &Inputs<'_>, filter: &FieldFilter<'_>) -> Result<Fiel
     };
     let least = filter.sensitivity.map(rank).transpose()?;
     let selected = inputs.catalog.tables().filter(|(id, _)| inputs.scope.reaches_table(id));
-    let of_table = |(id, content)| table_fields(inputs, filter, least, id, content);
+    let usage = inputs.tables.usage(inputs.now, policy.max_lineage_age)?;
+    if filter.unread && usage.is_none() {
+        return Err(Error::new("no history of queries is recorded, so every field would seem unread")
+            .next("record Athena's with `purport trace`"));
+    }
+    let read_by_jobs = if filter.unread { read_by_jobs(inputs)? } else { ReadSet::default() };
+    let reads = Reads { usage: usage.as_deref(), by_jobs: &read_by_jobs };
+    let of_table = |(id, content)| table_fields(inputs, filter, least, reads, id, content);
     let mut tables: Vec<_> = Vec::from_iter(selected).into_par_iter().map(of_table).collect::<Result<_>>()?;
     for id in inputs.model.index().ids().filter(|id| inputs.scope.reaches_table(id)) {
         let doubt = why_not_in_catalog(inputs, id)?;
         tables.extend(doubt.is_some().then(|| TableFields { id: id.clone(), rows: Box::default(), doubt }));
     }
-    Ok(FieldList(tables))
+    let follows_only_views = least.is_some() && !inputs.tables.traces()?.has_jobs(inputs.now);
+    Ok(FieldList { tables, window: usage.map(|log| log.window.clone()), follows_only_views })
+}
+
+#[derive(Clone, Copy)]
+struct Reads<'a> {
+    usage: Option<&'a UsageLog>,
+    /// Empty unless `unread` is asked for.
+    by_jobs: &'a ReadSet,
+}
+
+/// What recorded jobs, exposures and `derived_from` read, also through views.
+fn read_by_jobs(inputs: &Inputs<'_>) -> Result<ReadSet> {
+    let (views, mut reads) = (inputs.views(), ReadSet::default());
+    for node in views.all_built()? {
+        views.add_reads(&node.lineage, &node.opaque, &mut reads)?;
+    }
+    for id in views.traces()?.inputs() {
+        for job in views.consumers(id)? {
+            views.add_reads(&job.edges.lineage(), &job.edges.opaque, &mut reads)?;
+        }
+    }
+    Ok(reads)
 }
 
 /// For a type whose labels reach no field of the catalog, although its table may exist.
@@ -120,6 +160,7 @@ fn table_fields(
     inputs: &Inputs<'_>,
     filter: &FieldFilter<'_>,
     least: Option<usize>,
+    reads: Reads<'_>,
     id: TableId,
     content: ObjectId,
 ) -> Result<TableFields> {
@@ -128,16 +169,32 @@ fn table_fields(
     if earlier == Some(Presence::Present(content)) {
         return Ok(TableFields { id, rows: Box::default(), doubt });
     }
+    if filter.unread {
+        let unresolved = reads.usage.map_or(0, |log| log.unresolved_queries(&id));
+        if unresolved > 0 {
+            doubt = Some(format!(
+                "{} of the queries that name it could not be resolved, and may read any field",
+                grouped(unresolved)
+            ));
+        } else if reads.by_jobs.opaque.contains(&id) {
+            doubt = Some("a job or an exposure reads it, and which fields is not recorded".to_owned());
+        }
+        if doubt.is_some() {
+            return Ok(TableFields { id, rows: Box::default(), doubt });
+        }
+    }
     let earlier_table =
         earlier.map(|presence| presence.read(&id, inputs.tables, &policy.parameters)).transpose()?.flatten();
     let old: HashSet<_> = earlier_table.iter().flat_map(|table| table.dataset.subjects()).collect();
     let (table, governed) = (inputs.tables.read(&id, content, &policy.parameters)?, inputs.model.read(&id)?);
     let governed = governed.as_ref().map(|governed| &governed.dataset);
     let view = inputs.views().of_table(&table)?.map(|view| inputs.views().state(view, None)).transpose()?;
-    let meaning = view.as_ref().map_or_else(
-        || Arc::new(TableMeaning::written(&id, governed, Some(&table.dataset), policy)),
-        |state| state.meaning.clone(),
-    );
+    let built = inputs.views().built(&id)?;
+    let meaning = match (&view, &built) {
+        (Some(state), _) => state.meaning.clone(),
+        (None, Some(_)) => inputs.views().meaning(&id)?,
+        (None, None) => Arc::new(TableMeaning::written(&id, governed, Some(&table.dataset), policy)),
+    };
     let counterparts = governed.map(|governed| governed.counterparts(&table.dataset)).unwrap_or_default();
     let excluded = inputs.model.excludes(&id);
     // A new field has had no time to get its label, so one that looks personal is listed too.
@@ -164,11 +221,13 @@ fn table_fields(
                     guesses = Box::new([personal]);
                 }
             }
+            let queries = reads.usage.map(|log| log.queries(&subject) as u32);
             let is_wanted = inputs.scope.covers(&subject)
                 && (filter.likes.is_empty() || !guesses.is_empty())
                 && has_level
                 && !(filter.unlabelled && meaning.is_labelled(&subject))
                 && filter.owner.is_none_or(|wanted| owner == Some(wanted))
+                && !(filter.unread && (queries != Some(0) || reads.by_jobs.has_field(&subject)))
                 && !old.contains(&subject);
             if !is_wanted {
                 continue;
@@ -193,6 +252,7 @@ fn table_fields(
                 defined: claims.is_some_and(|claims| claims.definition.is_some())
                     || meaning.is_defined_by_default(&subject),
                 excluded,
+                queries,
                 meaning: shared.unwrap_or_else(|| Arc::new(row_meaning)),
                 guesses,
             });
@@ -206,6 +266,11 @@ fn table_fields(
         let why =
             state.why_unresolved().unwrap_or_else(|| "a view below it is not fully resolved".to_owned());
         doubt = Some(format!("it may inherit a sensitivity that is not shown: {why}"));
+    } else if built.is_some() && meaning.is_incomplete && !filter.unread {
+        doubt = Some(
+            "it may inherit a sensitivity that is not shown: not all of its columns' sources are recorded"
+                .to_owned(),
+        );
     } else if was_unknown && !rows.is_empty() {
         doubt = Some("no snapshot had shown its fields by then, so they count as new".to_owned());
     }

@@ -21,6 +21,8 @@ pub struct ListedView {
 
 pub struct Lineage {
     pub views: Vec<ListedView>,
+    /// Those that are built.
+    pub tables: Vec<ListedView>,
     /// The columns of those and of all the views below them, each as its view and its place there.
     below: HashMap<Subject, (Arc<View>, usize)>,
 }
@@ -41,11 +43,12 @@ impl Lineage {
     /// The selected views, and the views that read what is selected.
     pub fn of(inputs: &Inputs<'_>) -> Result<Self> {
         let (scope, views, mut listed) = (inputs.scope, inputs.views(), Vec::new());
-        for view in ViewIndex::new(views)?.all()? {
+        for view in [ViewIndex::new(views)?.all()?, views.all_built()?].concat() {
             let is_selected = |column: &&ColumnLineage| scope.concerns(&view.column_subject(&column.name));
             let mut columns = Vec::from_iter(view.lineage.columns.iter().filter(is_selected).cloned());
             let faults = view.lineage.faults.iter().flat_map(|fault| fault.subjects(&view.lineage));
             let reads_selection = view.lineage.tables.iter().any(|id| scope.covers_table(id))
+                || view.opaque.iter().any(|id| scope.reaches_table(id))
                 || view.lineage.reads.iter().cloned().chain(faults).any(|read| scope.concerns(&read));
             if scope.covers_table(&view.id) || (columns.is_empty() && reads_selection) {
                 columns.clone_from(&view.lineage.columns);
@@ -68,11 +71,12 @@ impl Lineage {
                     below.entry(view.column_subject(&column.name)).or_insert((view.clone(), place));
                 }
                 for id in &view.lineage.tables {
-                    due.extend(views.get(id)?);
+                    due.extend(views.node(id)?);
                 }
             }
         }
-        Ok(Self { views: listed, below })
+        let (tables, views) = listed.into_iter().partition(|it| it.state.view.is_built());
+        Ok(Self { views, tables, below })
     }
 
     /// Returns `None` for a field of a table.

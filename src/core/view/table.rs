@@ -71,6 +71,8 @@ pub struct TableView<'a> {
     pub referrers: Vec<Referrer<'a>>,
     /// For a view.
     pub lineage: Option<&'a ViewState>,
+    /// For a view, or a table that is built.
+    pub node: Option<&'a View>,
     pub meaning: &'a TableMeaning,
     pub proofs: &'a TableProofs,
     policy: &'a Policy,
@@ -110,6 +112,7 @@ impl<'a> TableView<'a> {
             status,
             announcement: own.dataset().and_then(|dataset| dataset.meaning.announcement(today)),
             lineage: table.view.as_ref(),
+            node: table.view.as_ref().map(|it| &*it.view).or(table.built.as_ref().map(|it| &*it.node)),
             meaning: &table.meaning,
             proofs: &table.proofs,
             policy,
@@ -303,7 +306,7 @@ impl<'a> SubjectView<'a> {
 
     /// From what a view reads to the subject.
     pub fn links_in(&self) -> Vec<Link> {
-        let links = self.table.lineage.iter().flat_map(|state| state.view.links());
+        let links = self.table.node.iter().flat_map(|node| node.links());
         links
             .filter(|link| {
                 link.to.is_within(self.subject)

@@ -184,6 +184,7 @@ fn labels(claims: &Claims) -> impl Iterator<Item = String> {
     labelled([
         ("Sensitivity", claims.sensitivity.as_deref().map(prose)),
         ("Tags", list(&claims.tags)),
+        ("Derived from", list(&Vec::from_iter(claims.derived_from.iter().map(|it| it.to_string().into())))),
         ("Formerly", list(&claims.formerly)),
         ("**Planned**", claims.planned.map(|date| date.to_string())),
         ("**Deprecated**", claims.deprecated.as_deref().map(prose)),

@@ -1,5 +1,6 @@
 //! `audit`, `check` and `proofs`.
 
+use super::lineage::UsageObject;
 use super::output::{List, list, output, text, texts};
 use super::shared::{CatalogObject, CaveatObject, ChangeObject, CoverageObject, ModelObject, SummaryObject};
 use crate::core::audit::digest::{Digest, Digests};
@@ -49,6 +50,9 @@ output! {
         hint: Option<&'a str> = it.context().hint.as_deref(),
         breaks: Vec<BreakageObject> = it.context().breaks.iter().map(BreakageObject::of).collect(),
         since: Option<SinceObject> = it.context().since.as_ref().map(SinceObject::of),
+        /// Only on a drift, and only if a history of queries is recorded.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        usage: Option<UsageObject> = it.context().usage.as_ref().map(UsageObject::of),
         /// Only on a broken view.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         causes: Vec<ChangeObject> =
@@ -59,9 +63,9 @@ output! {
             Breakage::JoinTo(_) => "join_to",
             Breakage::JoinFrom(_) => "join_from",
             Breakage::PrimaryKey(_) => "primary_key",
-            Breakage::View(_) => "view",
+            Breakage::View(view) => view.reader.kind(),
         },
-        subject: Option<String> = text(it.subject()),
+        subject: Option<String> = if let Breakage::View(view) = it { text(Some(&view.reader)) } else { text(it.subject()) },
         owner: Option<String> = text(it.owner()),
         message: String = wording::breakage(it),
     }

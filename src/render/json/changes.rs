@@ -72,7 +72,8 @@ output! {
         commit: String = id.to_string(),
     }
     AffectedViewObject(change: &Subject, view: &AffectedView) {
-        subject: String = view.id.to_string(),
+        subject: String = view.reader.to_string(),
+        kind: &'static str = view.reader.kind(),
         owner: Option<String> = text(view.owner.as_ref()),
         change: String = change.to_string(),
         through: Option<String> = text(view.through.as_ref()),

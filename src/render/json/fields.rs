@@ -11,6 +11,7 @@ use crate::core::base::time::Time;
 use crate::core::catalog::Presence;
 use crate::core::lineage::meaning::Inherited;
 use crate::core::lineage::query_lineage::Derivation;
+use crate::core::lineage::usage::UsageWindow;
 use crate::core::lineage::views::Link;
 use crate::core::rules::evidence::Values;
 use crate::core::schema::attribute::{AttributeValues, object};
@@ -25,6 +26,8 @@ output! {
     Fields<'a>(it: &'a FieldList) {
         fields: List<'a, FieldObject<'a>> = list(it.rows(), |(subject, row)| FieldObject::of(subject, row)),
         unknown: List<'a, Unknown> = list(it.doubts(), |(id, why)| Unknown::of(id, why)),
+        only_views: bool = it.follows_only_views,
+        usage: Option<WindowObject> = it.window.as_ref().map(WindowObject::of),
     }
     FieldObject<'a>(subject: String, it: &'a FieldRow) {
         subject: String = subject,
@@ -40,6 +43,13 @@ output! {
         #[serde(flatten)]
         effective: Sensitive<'a> = Sensitive::of(it.meaning.sensitivity.as_ref()),
         excluded: bool = it.excluded,
+        queries: Option<u32> = it.queries,
+    }
+    WindowObject(it: &UsageWindow) {
+        from: Time = it.from,
+        until: Time = it.until,
+        days: usize = it.days,
+        workgroups: Vec<String> = texts(&it.workgroups),
     }
     GuessObject<'a>(it: &'a FieldGuess) {
         kind: &'static str = it.like.word(),

@@ -75,7 +75,17 @@ pub fn imported(
                 line("Changes since the snapshot before:").write(out)?;
             }
         }
-        table_of_some(out, most, observed.changes.iter().map(|change| change_row(change, policy)))?;
+        let is_excluded = |change: &&Change| change.subject.table().is_some_and(|id| policy.excludes(&id));
+        let (excluded, shown): (Vec<_>, Vec<_>) =
+            observed.changes.iter().partition(|it| !verbose && is_excluded(it));
+        table_of_some(out, most, shown.iter().map(|change| change_row(change, policy)))?;
+        if !excluded.is_empty() {
+            styled(
+                DIM,
+                format!("  {} in excluded tables (--verbose lists them)", count(excluded.len(), "change")),
+            )
+            .write(out)?;
+        }
         unchecked_changes(out, &observed.unchecked, policy, most)?;
     }
     if snapshots.iter().any(|snapshot| snapshot.observed.is_late) {

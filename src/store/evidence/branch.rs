@@ -19,7 +19,7 @@ pub struct EvidenceBranch<'r> {
     pub name: String,
 }
 
-fn bytes_of(value: &impl Serialize) -> Result<Vec<u8>> {
+pub(super) fn bytes_of(value: &impl Serialize) -> Result<Vec<u8>> {
     let text = serde_json::to_string(value)
         .map_err(|error| Error::new(format!("could not write evidence: {error}")))?;
     Ok((text + "\n").into_bytes())
@@ -58,7 +58,7 @@ impl<'r> EvidenceBranch<'r> {
     }
 
     /// Merges `remote` into the branch, lets `extend` add a commit, and returns where the branch then stands.
-    fn update(
+    pub(super) fn update(
         &self,
         remote: impl FnOnce() -> Result<Option<ObjectId>>,
         why: &str,
@@ -92,7 +92,7 @@ impl<'r> EvidenceBranch<'r> {
         Ok(head)
     }
 
-    fn commit(
+    pub(super) fn commit(
         &self,
         parent: Option<ObjectId>,
         files: &[(String, Vec<u8>)],

@@ -11,11 +11,13 @@ use crate::core::proof::record::{Contents, Run, TableEvidence, TableRecord};
 use crate::store::git::Repo;
 
 pub struct EvidenceIndex<'r> {
-    branch: EvidenceBranch<'r>,
+    pub(super) branch: EvidenceBranch<'r>,
+    /// The top tree of each head.
+    pub(super) trees: Vec<ObjectId>,
     /// Each table's folder, in each head that has it.
     folders: HashMap<String, Vec<ObjectId>>,
     /// Those that are not retracted, each with its commit. A shallow clone lacks the older commits.
-    batches: BTreeMap<String, Option<ObjectId>>,
+    pub(super) batches: BTreeMap<String, Option<ObjectId>>,
     retracted: BTreeSet<String>,
 }
 
@@ -30,10 +32,16 @@ fn batches_in(repo: &Repo, folder: Option<ObjectId>) -> Result<Vec<(String, Obje
 impl<'r> EvidenceIndex<'r> {
     pub fn read(branch: EvidenceBranch<'r>) -> Result<Self> {
         let (repo, heads) = (branch.repo, branch.heads()?);
-        let mut index =
-            Self { branch, folders: HashMap::new(), batches: BTreeMap::new(), retracted: BTreeSet::new() };
+        let mut index = Self {
+            branch,
+            trees: Vec::new(),
+            folders: HashMap::new(),
+            batches: BTreeMap::new(),
+            retracted: BTreeSet::new(),
+        };
         for head in &heads {
             let tree = repo.commit(*head)?.tree;
+            index.trees.push(tree);
             index.batches.extend(
                 batches_in(repo, repo.find(tree, BATCHES)?)?.into_iter().map(|(batch, _)| (batch, None)),
             );

@@ -1,4 +1,4 @@
-//! The files of the evidence branch. A batch is what one `prove` recorded.
+//! The files of the evidence branch. A batch is what one `prove` or `trace` recorded.
 //!
 //! No file is ever changed, and each name holds its batch's id, so any two branches merge without conflict.
 
@@ -12,6 +12,11 @@ pub const FORMAT: u64 = 1;
 pub const FORMAT_FILE: &str = "evidence.json";
 pub const TABLES: &str = "tables";
 pub const BATCHES: &str = "batches";
+/// For each batch of `trace`: which edges each job had when.
+pub const RUNS: &str = "runs";
+/// Named by their content, since most runs of a job have the same.
+pub const EDGES: &str = "edges";
+pub const USAGE: &str = "usage";
 pub const RETRACTED: &str = "retracted";
 const EXTENSION: &str = ".json";
 const TIME: &str = "%Y%m%dT%H%M%SZ";

@@ -51,6 +51,10 @@ pub fn read_claim(claims: &mut Claims, attribute: Attribute, text: &str) -> Resu
         Attribute::Required => claims.required = Some(read_flag(text)?),
         Attribute::AllowedValues => claims.allowed_values = Some(read_list(text)?),
         Attribute::References => claims.references = Some(Subject::read(text)?),
+        Attribute::DerivedFrom => {
+            claims.derived_from =
+                read_list(text)?.iter().map(|it| Subject::read(it)).collect::<Result<_, _>>()?
+        }
         Attribute::Formerly => claims.formerly = read_list(text)?,
         Attribute::Planned => claims.planned = Some(parse_date(text)?),
         Attribute::Deprecated => claims.deprecated = Some(Reason::read(text)?.0),

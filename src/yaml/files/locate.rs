@@ -102,7 +102,13 @@ impl<'a> Locator<'a> {
         let mut visit = |node: &Node| {
             for Pair { key, value } in node.entries() {
                 let Shape::Scalar { text, style: ScalarStyle::Plain, .. } = &value.shape else { continue };
-                let rest = self.text[value.span.end..].lines().next().unwrap_or_default();
+                // Where the whole text became a comment, there is no value to start from.
+                let after_key = &self.text[key.span.end..];
+                let rest = after_key
+                    .strip_prefix(':')
+                    .filter(|it| it.starts_with(" #"))
+                    .unwrap_or(&self.text[value.span.end..]);
+                let rest = rest.lines().next().unwrap_or_default();
                 // A comment that is meant as one follows a whole sentence, or stands further off.
                 if key.text() == Some(Attribute::Definition.key())
                     && rest.starts_with(" #")

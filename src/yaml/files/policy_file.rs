@@ -37,6 +37,7 @@ struct PolicyFile {
     defaults: Option<Vec<DefaultsEntry>>,
     max_snapshot_age: Option<Scalar<Age>>,
     max_evidence_age: Option<Scalar<Age>>,
+    max_lineage_age: Option<Scalar<Age>>,
     volatile_parameters: Option<Vec<Scalar<Text>>>,
     read_parameters: Option<Vec<Scalar<Pattern>>>,
     min_coverage: Option<Minimums>,
@@ -243,6 +244,7 @@ pub fn read_policy(file: &str, text: &str) -> Result<Policy> {
         catalog_names: optional_list(read.catalog_names).unwrap_or_default(),
         max_snapshot_age: optional(read.max_snapshot_age).unwrap_or(Policy::default().max_snapshot_age),
         max_evidence_age: optional(read.max_evidence_age).unwrap_or(default.max_evidence_age),
+        max_lineage_age: optional(read.max_lineage_age).unwrap_or(default.max_lineage_age),
         parameters: ParameterLists {
             read: optional_list(read.read_parameters)
                 .into_iter()

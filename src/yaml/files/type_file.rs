@@ -35,6 +35,8 @@ macro_rules! struct_with_claims {
             /// public, internal, personal or restricted, unless purport.yaml lists others.
             sensitivity: Option<Scalar<Text>>,
             tags: Option<Vec<Scalar<Text>>>,
+            /// What a job that records nothing builds it from: tables for a table, and fields for a field.
+            derived_from: Option<Vec<Scalar<Subject>>>,
             /// Earlier names.
             formerly: Option<Vec<Scalar<Text>>>,
             /// Why the meaning needs another look. Delete the key once it has had one.
@@ -54,6 +56,7 @@ macro_rules! struct_with_claims {
                     owner: non_blank(self.owner.take()).map(Owner::new),
                     sensitivity: non_blank(self.sensitivity.take()),
                     tags: optional_list(self.tags.take()).unwrap_or_default(),
+                    derived_from: optional_list(self.derived_from.take()).unwrap_or_default(),
                     formerly: optional_list(self.formerly.take()).unwrap_or_default(),
                     unconfirmed: optional(self.unconfirmed.take()).map(|reason| reason.0),
                     planned: optional(self.planned.take()),

@@ -4,6 +4,7 @@ pub mod checks;
 pub mod digests;
 pub mod partitions;
 pub mod proposal;
+pub mod queries;
 pub mod settings;
 
 use std::path::{Path, PathBuf};

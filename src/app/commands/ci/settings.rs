@@ -22,6 +22,8 @@ pub struct JobSettings {
     /// For all queries together.
     pub query_time: TimeDelta,
     pub partitions: Vec<Selector>,
+    /// Those whose history of queries is traced.
+    pub traced_workgroups: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,6 +79,14 @@ impl JobSettings {
             workgroup: text("PURPORT_ATHENA_WORKGROUP"),
             most_queries: number("PURPORT_MAX_QUERIES")?.unwrap_or(50) as usize,
             query_time: TimeDelta::seconds(number("PURPORT_QUERY_SECONDS")?.unwrap_or(600).into()),
+            // A workgroup's name has no comma and no space, so those may stand between two as well.
+            traced_workgroups: Vec::from_iter(
+                text("PURPORT_TRACE_WORKGROUPS")
+                    .unwrap_or_default()
+                    .replace(',', " ")
+                    .split_whitespace()
+                    .map(str::to_owned),
+            ),
             partitions: selectors("PURPORT_PARTITIONS")?,
         })
     }

@@ -1,6 +1,7 @@
 //! `demo`: four months of a team's work, done with the same code as a user's commands.
 
 mod lake;
+mod work;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -124,6 +125,9 @@ pub fn build(context: &Context<'_>, folder: Option<&Path>, program: &str) -> Res
         }
         for (_, tables, faults) in CHECKS.iter().filter(|(when, ..)| *when == day) {
             record_checks(&Workspace::open(at(morning))?, tables, faults)?;
+        }
+        if day == 0 {
+            work::record_work(&Workspace::open(at(morning))?)?;
         }
         context.console.step();
     }

@@ -22,6 +22,7 @@ use crate::core::estate::environment::require_right_environment;
 use crate::core::estate::naming::Naming;
 use crate::core::model::policy::Policy;
 use crate::core::outcome::{DatabaseSummary, Imported, SnapshotSummary};
+use crate::core::schema::series::is_dbt_leftover;
 use crate::store::Blobs;
 
 const CHANGES_IN_MESSAGE: usize = 200;
@@ -196,8 +197,14 @@ fn summarise(
                 .is_some_and(|origin| before.complete_imports.iter().any(|import| import.speaks_for(origin)))
     };
     changed.retain(|id| was_observed(&id.database));
-    let (changes, unchecked) =
+    let (mut changes, mut unchecked) =
         split_unchecked(diff_tables(before, after, &changed, tables, &policy.parameters)?);
+    // Only the first changes are printed, and a real one must not drown among those that are routine.
+    for list in [&mut changes, &mut unchecked] {
+        list.sort_by_cached_key(|it| {
+            it.subject.table().is_some_and(|id| policy.excludes(&id) || is_dbt_leftover(&id.table))
+        });
+    }
     let databases = observation.databases.iter().map(|(name, database)| DatabaseSummary {
         name: name.clone(),
         tables: database.tables.len(),

@@ -34,7 +34,7 @@ use crate::dbt;
 use crate::results::CheckResult;
 
 /// The clock of whoever ran a query may be a little ahead of ours.
-const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(2);
+pub(super) const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(2);
 
 pub struct Prove {
     pub paths: Vec<PathBuf>,

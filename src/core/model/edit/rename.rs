@@ -60,6 +60,18 @@ impl ModelEditor {
                 }
             });
         }
+        for derived in self.model.index.derived_from(into).cloned().collect::<Vec<_>>() {
+            self.edit(&derived, |dataset, _| {
+                let of_fields = dataset.elements.iter_mut().flatten().flat_map(Element::meanings_mut);
+                for meaning in of_fields.map(|(_, it)| it).chain([&mut dataset.meaning]) {
+                    for place in 0..meaning.derived_from.len() {
+                        if let Some(moved) = moved(&meaning.derived_from[place]) {
+                            meaning.derived_from[place] = moved;
+                        }
+                    }
+                }
+            });
+        }
     }
 
     pub fn move_waivers(&mut self, old: &Subject, new: &Subject) {

@@ -1,0 +1,8 @@
+sources:
+  - name: sales
+    tables: [{name: customers}]
+exposures:
+  - name: newsletter
+    type: application
+    owner: {name: marketing}
+    depends_on: ["ref('audience')"]
