@@ -26,7 +26,7 @@ sed -i 's/to_hex(sha256(to_utf8(email)))/lower(email)/' dbt/models/consenting.sq
 compile dbt
 exits 0 purport -C demo trace ../dbt/target
 exits 1 purport -C demo audit --rule mask-removed
-said "marketing.audience.contact"
+said "sales.returns.reason"
 
 echo "-- OpenLineage"
 exits 0 python "$project/.ci/trace/events.py" events.jsonl

@@ -13,10 +13,10 @@ from openlineage.client.uuid import generate_new_uuid
 BUCKET = "s3://example-lake"
 
 in_glue = symlinks.Identifier("arn:aws:glue:eu-west-1:111122223333", "table/sales/customers", "TABLE")
-customers = InputDataset(BUCKET, "raw/customers", {"symlinks": symlinks.SymlinksDatasetFacet([in_glue])})
+customers = InputDataset(BUCKET, "raw/customers", facets={"symlinks": symlinks.SymlinksDatasetFacet([in_glue])})
 email = columns.InputField(BUCKET, "raw/customers", "email", [columns.Transformation("DIRECT", "TRANSFORMATION")])
 lineage = columns.ColumnLineageDatasetFacet({"variant": columns.Fields([email])})
-experiments = OutputDataset(BUCKET, "web/experiments", {"columnLineage": lineage})
+experiments = OutputDataset(BUCKET, "web/experiments", facets={"columnLineage": lineage})
 
 client = OpenLineageClient(transport=FileTransport(FileConfig(log_file_path=sys.argv[1], append=True)))
 run, job = Run(str(generate_new_uuid())), Job("spark", "assign_variants")

@@ -1,2 +1,2 @@
 {{ config(materialized='ephemeral') }}
-select id, to_hex(sha256(to_utf8(email))) as contact from {{ source('sales', 'customers') }} where consent.marketing
+select id as return_id, to_hex(sha256(to_utf8(email))) as reason from {{ source('sales', 'customers') }} where consent.marketing

@@ -5,4 +5,4 @@ exposures:
   - name: newsletter
     type: application
     owner: {name: marketing}
-    depends_on: ["ref('audience')"]
+    depends_on: ["ref('returns')"]
