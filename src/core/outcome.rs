@@ -18,6 +18,7 @@ use super::model::policy_diff::PolicyChange;
 use super::model::waiver::Waiver;
 use super::rules::finding::Finding;
 use super::schema::diff::Change;
+use crate::core::plan::PlanOutcome;
 use crate::core::schema::series::Series;
 
 use crate::core::audit::digest::Digests;
@@ -34,6 +35,8 @@ pub struct Audited {
     pub governed_branch: String,
     /// Only if they were asked for.
     pub digests: Option<Digests>,
+    /// With a plan, the findings are only those that it would introduce.
+    pub plan: Option<PlanOutcome>,
     pub types: usize,
     /// From the top of the repository to the root: empty, or ending in a slash.
     pub folder: String,
@@ -49,6 +52,7 @@ pub struct SnapshotSummary {
     pub at: Time,
     pub is_late: bool,
     pub databases: Vec<DatabaseSummary>,
+    pub crawlers: usize,
     /// Since the catalog before it; a database seen for the first time has none.
     pub changes: Vec<Change>,
     /// What changed between snapshots that no type holds.
@@ -107,16 +111,19 @@ impl SnapshotSummary {
     /// `18 tables in sales`.
     pub fn extent(&self) -> String {
         let tables = count(self.databases.iter().map(|database| database.tables).sum(), "table");
-        match self.databases.as_slice() {
+        let crawlers = count(self.crawlers, "crawler");
+        let tables = match self.databases.as_slice() {
+            [] if self.crawlers > 0 => return crawlers,
             [only] => format!("{tables} in {}", only.name),
             several => format!("{tables} in {}", count(several.len(), "database")),
-        }
+        };
+        if self.crawlers > 0 { format!("{tables}, {crawlers}") } else { tables }
     }
 
     /// `3 changes`, or `1 new database, 3 changes`.
     pub fn news(&self) -> String {
         let new = self.databases.iter().filter(|database| database.is_new).count();
-        if self.changes.is_empty() && new == self.databases.len() {
+        if self.changes.is_empty() && new == self.databases.len() && (new > 0 || self.crawlers == 0) {
             return "seen for the first time".to_owned();
         }
         let counts = [

@@ -80,6 +80,7 @@ pub struct Node {
 pub struct Config {
     pub enabled: Option<bool>,
     pub materialized: Option<String>,
+    pub on_schema_change: Option<String>,
     pub meta: Option<Map<String, Value>>,
     /// One text, or a list.
     pub tags: Value,

@@ -9,7 +9,7 @@ use crate::core::base::owner::Owner;
 use crate::core::base::time::{Time, parse_aws_time};
 use crate::core::schema::view_query::ViewQuery;
 use crate::core::sql::Dialect;
-use crate::core::trace::models::{DbtExposure, DbtModel, DbtProject};
+use crate::core::trace::models::{DbtExposure, DbtModel, DbtProject, Materialization};
 
 impl Manifest {
     pub fn generated_at(&self) -> Option<Time> {
@@ -42,6 +42,18 @@ impl Manifest {
                     ..ViewQuery::default()
                 },
                 depends_on: self.tables_behind(&node.depends_on.nodes, &tables),
+                materialization: match (
+                    node.config.materialized.as_deref(),
+                    node.config.on_schema_change.as_deref(),
+                ) {
+                    (Some("view"), _) => Materialization::View,
+                    (None | Some("table" | "table_hive_ha"), _) => Materialization::Table,
+                    (Some("incremental"), on_change) => Materialization::Incremental {
+                        adds_columns: matches!(on_change, Some("append_new_columns" | "sync_all_columns")),
+                        drops_and_retypes: on_change == Some("sync_all_columns"),
+                    },
+                    _ => Materialization::Other,
+                },
             }
         });
         let exposures = self.exposures.values().map(|exposure| {

@@ -3,6 +3,7 @@
 use std::collections::btree_map::Entry;
 
 use super::canonical::{canonical, pattern_warnings};
+use super::crawler::read_crawler;
 use super::json::Json;
 use super::options::Options;
 use super::pages::{Page, whole_databases};
@@ -10,7 +11,8 @@ use super::wrong_input::{USE_GET_TABLES, look_alike};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::time::{Time, parse_aws_time};
-use crate::core::catalog::observe::{Export, SeenDatabase, Sightings};
+use crate::core::catalog::crawler::SeenCrawlers;
+use crate::core::catalog::observe::{CrawlersBySource, Export, SeenDatabase, Sightings};
 use crate::core::catalog::origin::Origin;
 use crate::core::catalog::updates::TableUpdate;
 
@@ -27,6 +29,7 @@ pub struct Collector<'a> {
     /// One export for each past version of a table, with its version number.
     versions: Vec<(Export, u64)>,
     pages: Vec<Page>,
+    crawlers: Option<SeenCrawlers>,
     /// With `--database`: the `DatabaseName` in the tables, which must be the same in all.
     own_database: Option<Name>,
     /// The error that stopped the parser. It is kept here because serde's errors cannot carry a next step.
@@ -35,8 +38,18 @@ pub struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     pub fn new(options: Options<'a>) -> Self {
-        let (file, current, versions, pages) = Default::default();
-        Self { options, file, current, versions, pages, other_owner: None, own_database: None, failure: None }
+        let (file, current, versions, pages, crawlers) = Default::default();
+        Self {
+            options,
+            file,
+            current,
+            versions,
+            pages,
+            crawlers,
+            other_owner: None,
+            own_database: None,
+            failure: None,
+        }
     }
 
     pub fn abort_on<E: serde::de::Error>(&mut self, result: Result<()>) -> Result<(), E> {
@@ -58,9 +71,21 @@ impl<'a> Collector<'a> {
         self.pages.push(page);
     }
 
+    pub fn takes_requests(&self) -> bool {
+        self.options.takes_requests
+    }
+
+    pub fn add_crawlers(&mut self, crawlers: &[Json<'_>], is_last_page: bool) -> Result<()> {
+        let seen = self.crawlers.get_or_insert_default();
+        seen.whole |= is_last_page && !self.options.partial;
+        seen.crawlers.extend(crawlers.iter().map(read_crawler).collect::<Result<Vec<_>>>()?);
+        Ok(())
+    }
+
     pub fn add_table(&mut self, table: Json<'_>, page: Option<&mut Page>) -> Result<()> {
         let position = page.as_ref().map_or(1, |page| page.length + 1);
         let update = update_of(&table);
+        let raw = self.options.keep_raw.and_then(|keep| Some((keep, serde_json::to_string(&table).ok()?)));
         let (id, catalog_id, bytes) = self.prepare(table, position)?;
         let is_anothers = catalog_id.as_deref().is_some_and(self.options.is_of_another_source);
         if let Some(page) = page {
@@ -76,6 +101,9 @@ impl<'a> Collector<'a> {
             return Ok(());
         }
         let content = (self.options.keep)(&bytes)?;
+        if let Some((keep, raw)) = raw {
+            keep(content, raw);
+        }
         let database = self.current.entry(id.database.clone()).or_default();
         if let Some((known, other)) =
             database.origin.catalog_id.as_ref().zip(catalog_id.as_ref()).filter(|(a, b)| a != b)
@@ -183,12 +211,25 @@ impl<'a> Collector<'a> {
     pub fn finish(mut self) -> Result<(Vec<Export>, Vec<String>)> {
         let mut warnings = pattern_warnings(self.options.volatile_parameters);
         let has_tables = !self.pages.is_empty() || !self.current.is_empty();
-        if !self.versions.is_empty() && has_tables {
+        let crawlers = self
+            .crawlers
+            .take()
+            .map(|seen| (self.options.source.cloned(), seen))
+            .into_iter()
+            .collect::<CrawlersBySource>();
+        if !self.versions.is_empty() && (has_tables || !crawlers.is_empty()) {
             return Err(mixed_with_versions());
         }
         if !self.versions.is_empty() {
             self.versions.sort_by_key(|(export, number)| (export.at, *number));
             return Ok((self.versions.into_iter().map(|(export, _)| export).collect(), warnings));
+        }
+        if !has_tables && !crawlers.is_empty() {
+            // It names no source of tables, so even as a complete export it empties none.
+            return Ok((
+                vec![Export { crawlers, is_complete: self.options.complete, ..Export::default() }],
+                warnings,
+            ));
         }
         if let Some(account) = self.other_owner.as_ref().filter(|_| self.current.is_empty()) {
             warnings.push(format!(
@@ -210,7 +251,7 @@ impl<'a> Collector<'a> {
         }
         warnings.extend(found.notices);
         let databases = std::mem::take(&mut self.current);
-        Ok((vec![self.export(databases)], warnings))
+        Ok((vec![Export { crawlers, ..self.export(databases) }], warnings))
     }
 }
 

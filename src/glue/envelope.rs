@@ -90,6 +90,21 @@ impl<'de> Visitor<'de> for Document<'_, '_> {
 
 /// An object that holds no list: one table or one version, with or without a wrapper.
 fn add_single(collector: &mut Collector<'_>, object: Json<'_>, array: Option<&mut Page>) -> Result<()> {
+    if let Some(crawlers) = object.get("Crawlers").items() {
+        // `batch-get-crawlers` gives only those that it was asked for.
+        let is_last =
+            object.get("NextToken").text().is_none() && *object.get("CrawlersNotFound") == Json::Null;
+        return collector.add_crawlers(crawlers, is_last);
+    }
+    if object.get("Crawler").is_object() {
+        return collector.add_crawlers(std::slice::from_ref(object.get("Crawler")), false);
+    }
+    if let Json::Object(input) = object.get("TableInput")
+        && collector.takes_requests()
+    {
+        let place = object.members().iter().filter(|(key, _)| key == "DatabaseName" || key == "CatalogId");
+        return collector.add_table(Json::Object(input.iter().chain(place).cloned().collect()), None);
+    }
     let version = object.get("TableVersion");
     if version.is_object() {
         return collector.add_version(version.clone());

@@ -50,6 +50,10 @@ fn is_in_s3_tables(table: &Json<'_>) -> bool {
     table.get("CatalogId").text().is_some_and(|id| id.contains(":s3tablescatalog/"))
 }
 
+pub fn is_federated(table: &Json<'_>) -> bool {
+    is_in_s3_tables(table) || table.get("FederatedTable").is_object()
+}
+
 /// For a table as it was exported. S3 Tables, other federated catalogs and materialized views keep
 /// their pointer elsewhere.
 pub fn lacks_metadata_location(table: &Json<'_>) -> bool {
@@ -57,8 +61,7 @@ pub fn lacks_metadata_location(table: &Json<'_>) -> bool {
     parameters.get("table_type").is_word(TableFormat::Iceberg.word())
         && parameters.get("metadata_location").text().is_none()
         && table_format(table).is_some()
-        && !is_in_s3_tables(table)
-        && !table.get("FederatedTable").is_object()
+        && !is_federated(table)
         && !table.get("IsMaterializedView").is_word("true")
 }
 

@@ -15,8 +15,12 @@ pub struct Options<'a> {
     /// The inputs are the whole catalog.
     pub complete: bool,
     pub volatile_parameters: &'a [Text],
+    /// The input of `create-table` or `update-table` counts as the table that it would make.
+    pub takes_requests: bool,
     /// Called after each table.
     pub on_table: &'a dyn Fn(),
     /// Takes a table's file for the snapshot, and returns its id.
     pub keep: &'a dyn Fn(&[u8]) -> Result<ObjectId>,
+    /// Takes that id, and the table as Glue gave it, with any secrets.
+    pub keep_raw: Option<&'a dyn Fn(ObjectId, String)>,
 }

@@ -57,14 +57,35 @@ const SERDE_PARAMETERS: [&str; 23] = [
 const NULL_FORMAT: &str = "serialization.null.format";
 /// A location, a copy of the column list, and the schema. All other serde parameters are read settings.
 const NOT_SETTINGS: [&str; 3] = ["path", "paths", AVRO_LITERAL];
-const INPUT_FORMAT: &str = "InputFormat";
-/// By a word in the serde's class name. Every other serde reads text.
-const STANDARD_INPUT_FORMATS: [(&str, &str); 3] = [
-    ("parquet", "MapredParquetInputFormat"),
-    ("orc", "OrcInputFormat"),
-    ("avro", "AvroContainerInputFormat"),
+pub const INPUT_FORMAT: &str = "InputFormat";
+/// The input and the output format that go with a serde, by a word in its class name. Every other serde reads text.
+const STANDARD_FORMATS: [(&str, [&str; 2]); 3] = [
+    (
+        "parquet",
+        [
+            "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
+            "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat",
+        ],
+    ),
+    (
+        "orc",
+        [
+            "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
+            "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat",
+        ],
+    ),
+    (
+        "avro",
+        [
+            "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat",
+            "org.apache.hadoop.hive.ql.io.avro.AvroContainerOutputFormat",
+        ],
+    ),
 ];
-const TEXT_INPUT_FORMAT: &str = "TextInputFormat";
+const TEXT_FORMATS: [&str; 2] = [
+    "org.apache.hadoop.mapred.TextInputFormat",
+    "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat",
+];
 
 pub fn read_settings(table: &Json<'_>, format: TableFormat, lists: &ParameterLists) -> ReadSettings {
     let storage = table.get("StorageDescriptor");
@@ -96,7 +117,7 @@ pub fn read_settings(table: &Json<'_>, format: TableFormat, lists: &ParameterLis
     settings.into_iter().map(|(key, value)| (key.clone(), mask_parameter(&key, &value).into())).collect()
 }
 
-fn is_table_setting(key: &str, lists: &ParameterLists) -> bool {
+pub fn is_table_setting(key: &str, lists: &ParameterLists) -> bool {
     matches_any(&TABLE_PARAMETERS, key) || matches_any(&lists.read, key)
 }
 
@@ -125,11 +146,16 @@ fn class_name(class: &str) -> &str {
 fn unusual_input_format(storage: &Json<'_>) -> Option<Text> {
     let serde = storage.get("SerdeInfo").get("SerializationLibrary").text();
     let Some(class) = storage.get(INPUT_FORMAT).text() else { return serde.map(|_| Text::default()) };
-    let serde = serde.as_deref().map(|serde| class_name(serde).to_ascii_lowercase());
-    let standard = STANDARD_INPUT_FORMATS
+    let [standard, _] = standard_formats(serde.as_deref().unwrap_or_default());
+    (class_name(&class) != class_name(standard)).then(|| class.into())
+}
+
+pub fn standard_formats(serde: &str) -> [&'static str; 2] {
+    let serde = class_name(serde).to_ascii_lowercase();
+    STANDARD_FORMATS
         .iter()
-        .find(|(word, _)| serde.as_ref().is_some_and(|serde| serde.contains(word)));
-    (class_name(&class) != standard.map_or(TEXT_INPUT_FORMAT, |(_, standard)| standard)).then(|| class.into())
+        .find(|(word, _)| serde.contains(word))
+        .map_or(TEXT_FORMATS, |(_, formats)| *formats)
 }
 
 fn bucketing(storage: &Json<'_>) -> impl Iterator<Item = (Text, Text)> {

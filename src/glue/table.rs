@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::avro::{AVRO_LITERAL, avro_parameter};
 use super::canonical::LACKS_METADATA_LOCATION;
 use super::columns::{Columns, SchemaOrWhy, find_columns, partition_keys};
-use super::format::{is_spark_placeholder, kind, table_format};
+use super::format::{is_federated, is_spark_placeholder, kind, table_format};
 use super::json::Json;
 use super::schema::{Schema, description};
 use super::settings::{read_settings, settings_among_parameters};
+use super::spark::is_spark_table;
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::secrets::mask_text;
 use crate::core::schema::column_access::ColumnAccess;
@@ -63,6 +65,8 @@ fn without_columns(id: &TableId, table: &Json<'_>, lists: &ParameterLists) -> (D
         sparse: !storage.is_object(),
         deprecated_by_crawler: parameters.get("DEPRECATED_BY_CRAWLER").text().is_some(),
         crawler: text(parameters.get("UPDATED_BY_CRAWLER")),
+        is_federated: is_federated(table),
+        has_own_schema: is_spark_table(parameters) || avro_parameter(table, AVRO_LITERAL).is_some(),
         has_placeholder_serde: has_own_metadata || is_placeholder,
         // Trino leaves the location out when it commits to an Iceberg table.
         location_is_optional: is_placeholder || format == Some(TableFormat::Iceberg),

@@ -14,7 +14,7 @@ const LOOK_ALIKES: [(&[&str], &str); 6] = [
         "a list of databases",
     ),
     (&["tableList", "table", "name", "storageDescriptor"], "the Java SDK's camelCase objects"),
-    (&["Crawlers", "Crawler", "Targets", "Jobs", "Role"], "a list of crawlers or jobs"),
+    (&["Targets", "Jobs", "Role"], "a job, or a crawler without the `Crawlers` around it"),
     (&["Partitions", "Partition"], "a list of partitions"),
 ];
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::run;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::Text;
-use crate::core::base::words::shell_word;
+use crate::core::base::words::{ascii_json, shell_word};
 
 /// How many calls run at a time. Each is a Python process of about 100 MB.
 pub const CALLS_AT_ONCE: usize = 8;
@@ -67,18 +67,6 @@ pub fn configured_region(profile: Option<&Text>) -> Result<Option<String>> {
     Ok(answer.ok().map(|text| text.trim().to_owned()).filter(|region| !region.is_empty()))
 }
 
-/// JSON that reads the same in any locale.
-fn ascii_json(value: &Value) -> String {
-    let mut text = String::new();
-    for unit in value.to_string().encode_utf16() {
-        match u8::try_from(unit) {
-            Ok(byte) if byte.is_ascii() => text.push(byte.into()),
-            _ => text.push_str(&format!("\\u{unit:04x}")),
-        }
-    }
-    text
-}
-
 impl Aws {
     /// Returns the CLI's JSON, or `None` if AWS says that there is no such thing.
     pub fn text_if_found(&self, call: &Call<'_>) -> Result<Option<String>> {
@@ -86,7 +74,7 @@ impl Aws {
         command.args(["--region", &self.region, "--output", "json"]).args(call.words);
         // It is deleted when it is dropped, so it must outlive the calls.
         let mut input_file = None;
-        match call.input.map(ascii_json) {
+        match call.input.map(|input| ascii_json(&input.to_string())) {
             Some(input) if input.len() > LONGEST_ARGUMENT => {
                 let written = tempfile::NamedTempFile::new()
                     .and_then(|mut file| file.write_all(input.as_bytes()).map(|()| file))
@@ -145,18 +133,5 @@ impl Aws {
         } else {
             error
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn input_is_ascii_and_means_the_same() {
-        let value = serde_json::json!({"Name": "ö\"😀"});
-        let text = ascii_json(&value);
-        assert!(text.is_ascii());
-        assert_eq!(serde_json::from_str::<Value>(&text).unwrap(), value);
     }
 }

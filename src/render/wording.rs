@@ -5,8 +5,8 @@ use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::to_minute;
-use crate::core::base::words::some_of;
-use crate::core::base::words::{count, grouped, joined, near_difference, shortened};
+use crate::core::base::words::{count, grouped, joined, near_difference, shortened, some_of};
+use crate::core::catalog::crawler::CrawlerToStop;
 use crate::core::catalog::version::CatalogVersion;
 use crate::core::coverage::Share;
 use crate::core::lineage::meaning::Inherited;
@@ -14,6 +14,7 @@ use crate::core::lineage::recorded::Job;
 use crate::core::lineage::usage::Usage;
 use crate::core::model::ModelVersion;
 use crate::core::model::index::JoinEnd;
+use crate::core::outcome::Audited;
 use crate::core::proof::state::{Citation, Proof, ProofCounts};
 use crate::core::rules::evidence::{Evidence, Values};
 use crate::core::rules::finding::{AffectedView, AppliedWaiver, Breakage, Finding};
@@ -126,9 +127,21 @@ pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
     rows.extend(
         (more > 0).then(|| ("breaks", format!("and {} more (--format json lists them)", grouped(more)))),
     );
+    if let Some(found) = &context.crawler {
+        rows.push(("crawler", crawler_to_stop(found)));
+        rows.push(("to stop", found.crawler.command_to_stop(&found.name)));
+    }
     rows.extend(waiver(finding).map(|terms| ("waived", terms)));
     rows.extend(context.hint.clone().map(|hint| ("hint", hint)));
     rows
+}
+
+pub fn crawler_to_stop(CrawlerToStop { name, other_tables, .. }: &CrawlerToStop) -> String {
+    let others = match other_tables.len() {
+        0 => "it writes no other table".to_owned(),
+        _ => format!("if it is stopped, it no longer updates {} either", some_of(other_tables, 5)),
+    };
+    format!("{name} would undo a repair; {others}")
 }
 
 /// `an error, until 2026-07-31 (waivers.yaml:3)`.
@@ -269,3 +282,9 @@ pub fn job(job: &Job) -> String {
 
 pub const ONLY_VIEWS: &str =
     "No job is recorded, so only views were followed. `purport trace` records what pipelines read and write.";
+
+/// The totals of an audit or a check, or what a plan would introduce.
+pub fn headline(audited: &Audited) -> String {
+    let totals = totals(&audited.result.summary);
+    if audited.plan.is_some() { format!("The plan would introduce {totals}") } else { totals }
+}

@@ -127,3 +127,20 @@ fn without_the_cli_a_sign_in_or_a_region_it_says_what_to_do() {
     run(|command| command.env_remove("AWS_REGION")).complains("set AWS_REGION");
     run(|command| command.env("PATH", "/nowhere")).complains("install the AWS CLI");
 }
+
+#[test]
+fn crawlers_are_fetched_where_the_role_may_and_a_repair_goes_to_its_own_source() {
+    let (lake, aws) = estate();
+    let drifted = with(table("shop.t", "a string"), "/Parameters/UPDATED_BY_CRAWLER", "c");
+    aws.holds("eu/eu-west-1", "222222222222", &[with(drifted, "/VersionId", "2")]);
+    aws.0.write("eu/eu-west-1/crawlers", r#"{"Crawlers": [{"Name": "c"}]}"#);
+    let run = aws.run(&lake, &format!("{LATER} import --aws")).exits(0).prints("4 databases, 1 crawler");
+    assert_eq!(run.stderr, "");
+    aws.run(&lake, &format!("{LATER} repair eu_shop.t --aws -o fix")).exits(0);
+    assert!(lake.read("fix/001-eu_shop.t.json").contains(r#""DatabaseName": "shop""#));
+    assert!(
+        lake.read("fix/send.sh").contains("eu_shop.t.json --profile=eu --region=eu-west-1"),
+        "{}",
+        lake.read("fix/send.sh")
+    );
+}

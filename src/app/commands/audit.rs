@@ -7,10 +7,11 @@ use crate::app::load::dating::date_findings;
 use crate::app::load::point::Point;
 use crate::app::load::workspace::Workspace;
 use crate::core::audit::breakage::add_usage;
+use crate::core::audit::crawlers::add_crawlers;
 use crate::core::audit::digest::Told;
 use crate::core::audit::inputs::Inputs;
 use crate::core::audit::renamed_tables::hint_at_renamed_tables;
-use crate::core::audit::result::FindingLimits;
+use crate::core::audit::result::{AuditResult, FindingLimits};
 use crate::core::audit::totals::Filter;
 use crate::core::audit::{audit_each, audit_lake};
 use crate::core::base::error::{Error, Result};
@@ -34,11 +35,7 @@ pub fn audit(
 ) -> Result<Audited> {
     let console = workspace.context.console;
     data.model.policy().why_nothing_is_personal().iter().for_each(|why| console.warn(why));
-    let traces = data.tables.traces()?;
-    for owner in query.filter.owners().filter(|owner| !traces.owners().any(|known| known == *owner)) {
-        data.model.require_owner(owner)?;
-    }
-    let filter = filter_in(workspace, &query.filter);
+    let filter = filter_in(workspace, data, &query.filter)?;
     let mut earlier = HashSet::new();
     if let Some(point) = &query.new_since {
         with_earlier(workspace, data, point, Err, |then| {
@@ -53,6 +50,7 @@ pub fn audit(
         console.warn(&format!("could not tell when the drift began: {error}"));
     }
     add_usage(&data.inputs(), &mut result.findings)?;
+    add_crawlers(&data.inputs(), &mut result.findings)?;
     let told = query
         .digests_since
         .as_ref()
@@ -60,20 +58,30 @@ pub fn audit(
         .transpose()?;
     let environment = workspace.context.environment.as_deref().map(Into::into);
     let digests = told.map(|told| told.digests(&result.findings, environment));
-    Ok(Audited {
+    Ok(Audited { digests, ..audited(workspace, data, result) })
+}
+
+pub(super) fn audited(workspace: &Workspace<'_>, data: &AuditData<'_>, result: AuditResult) -> Audited {
+    Audited {
         result,
-        digests,
+        digests: None,
+        plan: None,
         governed_branch: workspace.policy.governed_branch.clone(),
         model: data.model_version.clone(),
         catalog: Some(data.catalog_version.clone()),
         caveats: data.caveats.clone(),
         types: data.model.index().ids().len(),
         folder: workspace.models().folder.to_owned(),
-    })
+    }
 }
 
-fn filter_in(workspace: &Workspace<'_>, filter: &Filter) -> Filter {
-    Filter { skips_unused_waivers: workspace.context.environment.is_some(), ..filter.clone() }
+/// Fails if the filter names an owner that nothing has.
+pub(super) fn filter_in(workspace: &Workspace<'_>, data: &AuditData<'_>, filter: &Filter) -> Result<Filter> {
+    let traces = data.tables.traces()?;
+    for owner in filter.owners().filter(|owner| !traces.owners().any(|known| known == *owner)) {
+        data.model.require_owner(owner)?;
+    }
+    Ok(Filter { skips_unused_waivers: workspace.context.environment.is_some(), ..filter.clone() })
 }
 
 /// What the owners would know if they had been told everything at `point`.
@@ -83,7 +91,7 @@ pub fn told_at(
     filter: &Filter,
     point: &Point,
 ) -> Result<Told> {
-    let (console, filter) = (workspace.context.console, filter_in(workspace, filter));
+    let (console, filter) = (workspace.context.console, filter_in(workspace, data, filter)?);
     // The past cannot be corrected, so failing here would stop a scheduled job for good.
     let carry_on = |error: Error| {
         console.warn(&format!("{error}; today's model takes its place in the digests"));

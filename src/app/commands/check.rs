@@ -39,6 +39,7 @@ pub fn check(workspace: &Workspace<'_>, limits: FindingLimits) -> Result<Audited
     let mut result = check_model(&model, models.context.now(), limits, console)?;
     model.locate(&mut result.findings)?;
     Ok(Audited {
+        plan: None,
         result,
         digests: None,
         governed_branch: models.policy.governed_branch.clone(),

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::import::require_past;
 use super::prove::CLOCK_SKEW;
 use crate::app::load::audit_data::{AuditData, Selection};
+use crate::app::load::dbt_manifest::with_manifests_of_targets;
 use crate::app::load::exports::label_of_folder;
 use crate::app::load::workspace::Workspace;
 use crate::core::base::error::{Error, Result};
@@ -28,7 +29,6 @@ const WORK: InputKind = InputKind {
     extensions: &["json", "jsonl", "ndjson"],
     if_empty: "leave this file out, or export it again",
 };
-const DBT_MANIFEST: &str = "manifest.json";
 
 pub struct Trace {
     pub paths: Vec<PathBuf>,
@@ -44,18 +44,9 @@ pub type Take<'t> = &'t mut dyn FnMut(Item, Option<&Label>) -> Result<()>;
 pub fn trace(workspace: &Workspace<'_>, options: &Trace) -> Result<Traced> {
     let (folder, sources) = (&workspace.context.folder, &workspace.policy.sources);
     options.at.map_or(Ok(()), |at| require_past(at, workspace.context.now(), "--at"))?;
-    // dbt's `target` folder holds much other JSON.
-    let manifest_in =
-        |path: &PathBuf| Some(path.join(DBT_MANIFEST)).filter(|file| folder.join(file).is_file());
-    let paths =
-        Vec::from_iter(options.paths.iter().map(|path| manifest_in(path).unwrap_or_else(|| path.clone())));
-    let paths = files::expand_inputs(folder, &paths, &WORK)?;
+    let paths = files::expand_inputs(folder, &with_manifests_of_targets(folder, &options.paths), &WORK)?;
     if let Some(label) = &options.source {
-        let catalog = workspace.snapshots().catalog_with_caveats(None)?.catalog;
-        if !catalog.databases.values().any(|it| it.origin.source.as_ref() == Some(label)) {
-            return Err(Error::new(format!("no snapshot is of the source {label}"))
-                .next("give the label as `import` had it"));
-        }
+        workspace.snapshots().catalog_with_caveats(None)?.catalog.require_source(label)?;
     }
     record(workspace, options.at, |take| {
         let since_last_item = Cell::new(0);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::exports::{Exports, read_exports};
+use super::exports::{Exports, Keeper, read_exports};
 use super::model_files::ModelFiles;
 use super::point::Point;
 use super::snapshots::{CatalogAt, Snapshots};
@@ -129,9 +129,13 @@ fn catalog_of_exports(
     let (mut catalog, none) = (Catalog::default(), Catalog::default());
     let has_maps = naming.environment.is_some() || !naming.sources.is_empty();
     let production = if has_maps { snapshots.production()? } else { Catalog::default() };
-    for (export, order) in read_exports(context, policy, exports, &tables.blobs)?.into_iter().zip(0..) {
+    for (export, order) in
+        read_exports(context, policy, exports, &Keeper { blobs: &tables.blobs, raw: None })?
+            .into_iter()
+            .zip(0..)
+    {
         let stamp = Stamp { at: context.now(), order, commit: None };
-        let export =
+        let mut export =
             naming.with_sources(export, if naming.environment.is_some() { &none } else { &production })?;
         if naming.environment.is_some() {
             require_right_environment(&export, naming.environment, policy, &production)?;
@@ -141,6 +145,7 @@ fn catalog_of_exports(
             tables,
             in_model: &|_, _| None,
             complete: CompleteSources::new(),
+            crawlers: std::mem::take(&mut export.crawlers),
             allow_removals: &[],
         };
         catalog.absorb(observer.observe(

@@ -5,14 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Deserialize;
 
 use super::aws_sources::{AwsOptions, AwsSource, GlueDatabase, reach_sources};
-use super::exports::{Exports, with_reader};
+use super::exports::{Exports, Keeper, with_reader};
 use super::snapshots::Snapshots;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::Name;
 use crate::core::catalog::observe::Export;
 use crate::programs::aws::{Aws, CALLS_AT_ONCE, Call};
 use crate::programs::several_at_once;
-use crate::store::Blobs;
 
 pub struct AwsExport {
     /// Of the sources that were exported whole.
@@ -22,11 +21,11 @@ pub struct AwsExport {
     pub failures: Result<()>,
 }
 
-/// Fails if no source could be exported. The tables can then be read from `blobs`.
+/// Fails if no source could be exported.
 pub fn export_from_aws(
     snapshots: &Snapshots<'_>,
     options: &AwsOptions,
-    blobs: &Blobs<'_>,
+    keeper: &Keeper<'_>,
 ) -> Result<AwsExport> {
     let (console, policy) = (snapshots.context.console, snapshots.policy);
     let (sources, mut failures) = reach_sources(snapshots, options)?;
@@ -49,7 +48,7 @@ pub fn export_from_aws(
         };
         // Tables that are seen through a link carry their target's name, so each database is read by itself.
         let exports = Exports { database: Some(name), complete: true, ..Exports::default() };
-        let (read, notices) = with_reader(policy, &exports, Some(&source.label), blobs, &|| {}, |reader| {
+        let (read, notices) = with_reader(policy, &exports, Some(&source.label), keeper, &|| {}, |reader| {
             pages.iter().try_for_each(|page| reader.read_json("the answer of `aws glue get-tables`", page))
         })?;
         notices.iter().for_each(|notice| console.warn(notice));
@@ -87,6 +86,7 @@ pub fn export_from_aws(
         export.skipped.extend(source.skipped.iter().map(|it| (source.label.clone(), Name::lower(&it.name))));
         exported.push(source);
     }
+    add_crawlers(snapshots, &exported, keeper, &mut export);
     if !failures.is_empty() {
         failures.sort_by_key(ToString::to_string);
         failures.push(Error::new(match exported.is_empty() {
@@ -98,6 +98,31 @@ pub fn export_from_aws(
         Err(error) if exported.is_empty() => Err(error),
         failures => Ok(AwsExport { export, sources: exported, failures }),
     }
+}
+
+/// A role need not be allowed to list them, and their earlier list then stays.
+fn add_crawlers(snapshots: &Snapshots<'_>, sources: &[AwsSource], keeper: &Keeper<'_>, export: &mut Export) {
+    let list = |source: &AwsSource| source.aws.text(&Call { words: &["glue", "get-crawlers"], input: None });
+    several_at_once(sources, CALLS_AT_ONCE, list, |source, answer| {
+        let read = answer.and_then(|text| {
+            with_reader(
+                snapshots.policy,
+                &Exports::default(),
+                Some(&source.label),
+                keeper,
+                &|| {},
+                |reader| reader.read_json("the answer of `aws glue get-crawlers`", &text),
+            )
+        });
+        match read {
+            Ok((read, _)) => export.crawlers.extend(read.into_iter().flat_map(|it| it.crawlers)),
+            Err(error) if error.to_string().contains("AccessDenied") => {}
+            Err(error) => snapshots
+                .context
+                .console
+                .warn(&format!("{}: its crawlers are left as they were: {error}", source.label)),
+        }
+    });
 }
 
 /// The pages of one database's tables. Returns `None` if Glue cannot find the database.

@@ -1,14 +1,14 @@
 //! Reads export files, each as part of the source that its folder or `--source` names.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
 use crate::app::context::Context;
 use crate::core::base::error::{Error, Result};
-use crate::core::base::name::Name;
+use crate::core::base::name::{Name, ObjectId};
 use crate::core::catalog::observe::Export;
 use crate::core::model::policy::Policy;
 use crate::core::model::source::{Label, Sources, other_owner};
@@ -24,7 +24,19 @@ pub struct Exports {
     pub source: Option<Label>,
     pub partial: bool,
     pub complete: bool,
+    /// They are planned tables, and may be a `TableInput`.
+    pub is_plan: bool,
 }
+
+/// Where the tables of an export go.
+pub struct Keeper<'k> {
+    pub blobs: &'k Blobs<'k>,
+    /// Only for a repair, which needs every member as Glue gave it.
+    pub raw: Option<&'k RawTables>,
+}
+
+/// By the id of each table's stored form, which tables of two regions may share: its source and its JSON.
+pub type RawTables = RefCell<HashMap<ObjectId, Vec<(Option<Label>, String)>>>;
 
 const EXPORTS: files::InputKind = files::InputKind {
     extensions: &["json", "yaml", "jsonl", "ndjson", "yml"],
@@ -49,12 +61,12 @@ pub fn label_of_folder(base: &Path, file: &Path, sources: &Sources) -> Option<La
     })
 }
 
-/// One export per snapshot to make, oldest first. Their tables can then be read from `blobs`.
+/// One export per snapshot to make, oldest first.
 pub fn read_exports(
     context: &Context<'_>,
     policy: &Policy,
     exports: &Exports,
-    blobs: &Blobs<'_>,
+    keeper: &Keeper<'_>,
 ) -> Result<Vec<Export>> {
     context.console.stage("Reading tables", None);
     let mut by_source: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -73,7 +85,7 @@ pub fn read_exports(
     }
     let (read, faults): (Vec<_>, Vec<_>) = by_source
         .iter()
-        .map(|(source, paths)| read_source(context, policy, exports, source.as_ref(), paths, blobs))
+        .map(|(source, paths)| read_source(context, policy, exports, source.as_ref(), paths, keeper))
         .partition_result();
     Error::all(faults)?;
     let (read, notices): (Vec<_>, Vec<_>) = read.into_iter().unzip();
@@ -85,6 +97,7 @@ pub fn read_exports(
     found.sort_by_key(|export| export.at);
     found.extend(present.into_iter().reduce(|mut all, one| {
         all.by_source.extend(one.by_source);
+        all.crawlers.extend(one.crawlers);
         all
     }));
     if found.is_empty() {
@@ -93,7 +106,7 @@ pub fn read_exports(
         );
     }
     for export in found.iter_mut().filter(|_| exports.source.is_none()) {
-        let labels = export.by_source.keys().flatten();
+        let labels = export.by_source.keys().chain(export.crawlers.keys()).flatten();
         export.unlisted = labels.filter(|label| !policy.sources.contains_key(*label)).cloned().collect();
     }
     Ok(found)
@@ -105,14 +118,14 @@ fn read_source(
     exports: &Exports,
     source: Option<&Label>,
     paths: &[PathBuf],
-    blobs: &Blobs<'_>,
+    keeper: &Keeper<'_>,
 ) -> Result<(Vec<Export>, Vec<String>)> {
     let since_last_table = Cell::new(0);
     let on_table = || {
         since_last_table.set(0);
         context.console.step();
     };
-    with_reader(policy, exports, source, blobs, &on_table, |reader| {
+    with_reader(policy, exports, source, keeper, &on_table, |reader| {
         let read =
             |path: &PathBuf| match files::open_input(&context.folder, path, &EXPORTS, &since_last_table)? {
                 (name, Input::Json(text)) => reader.read_json(&name, &text),
@@ -130,13 +143,16 @@ pub(super) fn with_reader(
     policy: &Policy,
     exports: &Exports,
     source: Option<&Label>,
-    blobs: &Blobs<'_>,
+    keeper: &Keeper<'_>,
     on_table: &dyn Fn(),
     feed: impl FnOnce(&mut glue::ExportReader<'_>) -> Result<()>,
 ) -> Result<(Vec<Export>, Vec<String>)> {
     let is_of_another_source =
         |id: &str| source.is_some_and(|own| other_owner(&policy.sources, own, id).is_some());
-    let keep = |bytes: &[u8]| blobs.stage(bytes);
+    let keep = |bytes: &[u8]| keeper.blobs.stage(bytes);
+    let keep_raw = keeper
+        .raw
+        .map(|tables| move |id, raw| tables.borrow_mut().entry(id).or_default().push((source.cloned(), raw)));
     let mut reader = glue::ExportReader::new(glue::Options {
         database: exports.database.as_ref(),
         source,
@@ -145,7 +161,9 @@ pub(super) fn with_reader(
         complete: exports.complete,
         volatile_parameters: &policy.parameters.volatile,
         on_table,
+        takes_requests: exports.is_plan,
         keep: &keep,
+        keep_raw: keep_raw.as_ref().map(|keep| keep as _),
     });
     feed(&mut reader)?;
     reader.finish()

@@ -11,7 +11,7 @@ use crate::core::base::time::{Age, Time};
 use crate::core::catalog::diff::SnapshotSource;
 use crate::core::estate::environment::table_in_model;
 use crate::core::estate::naming::Naming;
-use crate::core::lineage::recorded::{TraceSource, Traces};
+use crate::core::lineage::recorded::{JobRun, TraceSource, Traces};
 use crate::core::lineage::usage::UsageLog;
 use crate::core::model::environment::Environment;
 use crate::core::proof::record::{EvidenceSource, TableEvidence, TableVersion};
@@ -206,6 +206,13 @@ impl<'r> Tables<'r> {
 
     fn memo(&self, section: Section) -> Option<&'r Memo> {
         Some(self.repo?.derived_index()?.section(section))
+    }
+
+    /// Answers from now on as if these were recorded too.
+    pub fn add_planned_runs(&mut self, runs: Vec<JobRun>) -> Result<()> {
+        let all = self.traces()?.runs().cloned().chain(runs).collect();
+        self.traces = OnceLock::from(Ok(Arc::new(all)));
+        Ok(())
     }
 
     pub fn remembering_evidence(self) -> Self {

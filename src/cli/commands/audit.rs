@@ -3,12 +3,14 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 
 use crate::app::commands::audit::{AuditQuery, audit};
 use crate::app::commands::check::check;
+use crate::app::commands::plan::audit_plan;
 use crate::app::load::audit_data::{AuditData, Selection};
 use crate::app::load::exports::Exports;
+use crate::app::load::plans::PlanFiles;
 use crate::app::load::point::Point;
 use crate::cli::args::{FailOn, Points, Selectors, not_blank};
 use crate::cli::findings_output::{FindingsOutput, Renderer};
@@ -64,7 +66,8 @@ impl ResultOptions {
 /// Compare the model with the catalog, and report drift, gaps and coverage
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  purport audit\n  purport audit sales.orders --as-of 2026-03-31\n  purport audit --affects crm-data --new-since 7d"
+    group = ArgGroup::new("files").args(["export", "plan"]),
+    after_help = "Examples:\n  purport audit\n  purport audit --plan plan.json\n  purport audit sales.orders --as-of 2026-03-31\n  purport audit --affects crm-data --new-since 7d"
 )]
 pub struct Audit {
     #[command(flatten)]
@@ -89,8 +92,11 @@ pub struct Audit {
     /// Audit these exports alone, in place of any snapshot, and record nothing
     #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with_all = ["catalog", "as_of"])]
     export: Vec<PathBuf>,
-    /// With --export: as for import
-    #[arg(long, value_name = "NAME", requires = "export", value_parser = not_blank)]
+    /// Report only what these would introduce, and record nothing: Terraform's plan as JSON, Glue's tables or a TableInput, or dbt's compiled manifest
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["new_since", "digests_since", "partial", "complete"])]
+    plan: Vec<PathBuf>,
+    /// With --export or --plan: as for import
+    #[arg(long, value_name = "NAME", requires = "files", value_parser = not_blank)]
     database: Option<String>,
     /// With --export: as for import
     #[arg(long, requires = "export", conflicts_with = "complete")]
@@ -98,8 +104,8 @@ pub struct Audit {
     /// With --export: as for import
     #[arg(long, requires = "export")]
     complete: bool,
-    /// With --export: as for import
-    #[arg(long, value_name = "LABEL", value_parser = not_blank, requires = "export")]
+    /// With --export or --plan: as for import
+    #[arg(long, value_name = "LABEL", value_parser = not_blank, requires = "files")]
     source: Option<String>,
     #[command(flatten)]
     result: ResultOptions,
@@ -108,12 +114,15 @@ pub struct Audit {
 impl Audit {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
         let (workspace, database) = (session.workspace()?, self.database.as_deref().map(Name::lower));
+        let source = self.source.map(|label| Label(label.into()));
+        let plans = PlanFiles { paths: self.plan, database: database.clone(), source: source.clone() };
         let exports = Exports {
             paths: self.export,
             database,
-            source: self.source.map(|label| Label(label.into())),
+            source,
             partial: self.partial,
             complete: self.complete,
+            is_plan: false,
         };
         let exports = Some(exports).filter(|exports| !exports.paths.is_empty());
         let data = AuditData::load(
@@ -125,8 +134,9 @@ impl Audit {
         let query = AuditQuery { filter, new_since: self.new_since, digests_since: self.digests_since };
         // The process is about to end, and freeing a large lake piece by piece takes a while.
         let data = ManuallyDrop::new(data);
-        self.result.deliver(session, query.digests_since.is_some(), |limits| {
-            audit(&workspace, &data, &query, limits)
+        self.result.deliver(session, query.digests_since.is_some(), |limits| match plans.paths.is_empty() {
+            true => audit(&workspace, &data, &query, limits),
+            false => audit_plan(&workspace, &data, &query.filter, &plans, limits),
         })
     }
 }

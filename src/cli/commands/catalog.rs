@@ -20,8 +20,8 @@ use crate::render::{json, text};
 
 /// Record exports of the Glue catalog as one snapshot on the catalog branch
 ///
-/// Reads the output of `aws glue get-tables`, `get-table`, `search-tables` and `get-table-versions`,
-/// as JSON or YAML. With --aws it runs your own `aws` to get them. The work tree and the index are left
+/// Reads the output of `aws glue get-tables`, `get-table`, `search-tables`, `get-table-versions` and
+/// `get-crawlers`, as JSON or YAML. With --aws it runs your own `aws` to get them. The work tree and the index are left
 /// alone.
 #[derive(Args)]
 #[command(
@@ -87,6 +87,7 @@ impl Import {
                 source,
                 partial: self.partial,
                 complete: self.complete,
+                is_plan: false,
             };
             (import(&workspace.snapshots(), &exports, &settings)?, Ok(()))
         };

@@ -10,6 +10,7 @@ mod history;
 mod inspect;
 mod lineage;
 mod prove;
+mod repair;
 mod report;
 mod review;
 mod setup;
@@ -58,13 +59,14 @@ commands! {
         Rename(edit::Rename),
         Waive(edit::Waive),
     }
-    "Check and inspect" {
+    "Check, inspect and repair" {
         Audit(audit::Audit),
         Check(audit::Check),
         Show(inspect::Show),
         Fields(inspect::Fields),
         Lineage(lineage::Lineage),
         Impact(lineage::Impact),
+        Repair(repair::Repair),
     }
     "Prove claims" {
         Prove(prove::Prove),

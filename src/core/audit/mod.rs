@@ -2,6 +2,7 @@
 
 pub mod breakage;
 pub mod compare;
+pub mod crawlers;
 pub mod digest;
 pub mod inputs;
 mod older_types;

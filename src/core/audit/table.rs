@@ -8,7 +8,6 @@ use super::policy::apply_policy;
 use crate::core::base::name::Text;
 use crate::core::base::owner::Owner;
 use crate::core::base::scope::Scope;
-use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time};
 use crate::core::catalog::Presence;
@@ -78,6 +77,8 @@ pub struct TableResult {
     pub is_unreadable: bool,
     /// It is governed, and no import has seen it.
     pub is_unseen: bool,
+    /// The crawler that last wrote it, if it is governed and not excluded.
+    pub crawler: Option<Text>,
 }
 
 /// Which rules to run.
@@ -200,6 +201,10 @@ pub fn judge_loaded(inputs: &Inputs<'_>, table: &LoadedTable, rules: RuleSet) ->
         owner: owner.cloned(),
         is_unreadable: drift.is_unreadable && scope.reaches_table(&own.id),
         is_unseen,
+        crawler: input
+            .observed
+            .filter(|_| governed.is_some() && scope.reaches_table(&own.id))
+            .and_then(|it| it.facts.crawler.clone()),
         drift,
     }
 }
@@ -212,13 +217,13 @@ fn is_selected(finding: &Finding, governed: Option<&Dataset>, scope: &Scope) -> 
 }
 
 /// What the team's policy makes of each finding about this one change, waived or not. `None` is a rule that is off.
-pub fn severities_of(
+pub fn findings_of(
     pair: &TablePair,
     view: Option<&ViewState>,
     change: &Change,
     policy: &Policy,
     today: Date,
-) -> Vec<Option<Severity>> {
+) -> Vec<Option<Finding>> {
     let found = drift_findings(&TableInput { view, ..pair.rule_input(std::slice::from_ref(change), today) });
-    found.into_iter().map(|finding| apply_policy(finding, policy).map(|it| it.severity)).collect()
+    found.into_iter().map(|finding| apply_policy(finding, policy)).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::crawlers::{CrawledTables, judge_crawlers};
 use super::inputs::Inputs;
 use super::policy::{WaiverUse, apply_policy, apply_waivers};
 use super::summary::Summary;
@@ -55,6 +56,7 @@ pub struct Totals {
     coverage: Coverage,
     unreadable: BTreeSet<TableId>,
     unseen: BTreeSet<TableId>,
+    crawled: CrawledTables,
     /// How many findings make each use of a waiver.
     waiver_uses: HashMap<WaiverUse, usize>,
 }
@@ -104,6 +106,9 @@ impl Totals {
         }
         self.unreadable.extend(result.is_unreadable.then(|| id.clone()));
         self.unseen.extend(result.is_unseen.then(|| id.clone()));
+        if let Some(crawler) = &result.crawler {
+            self.crawled.entry((id.database.clone(), crawler.clone())).or_default().insert(id.table.clone());
+        }
         CountedTable { result, waivers_used }
     }
 
@@ -120,12 +125,16 @@ impl Totals {
         }
         self.unreadable.remove(id);
         self.unseen.remove(id);
+        if let Some(crawler) = &result.crawler {
+            self.crawled.entry((id.database.clone(), crawler.clone())).or_default().remove(&id.table);
+        }
         result
     }
 
     pub fn lake_result(&self, inputs: &Inputs<'_>) -> Result<LakeResult> {
         let (policy, waivers) = (inputs.model.policy(), inputs.model.waivers());
         let (mut found, unverified) = self.judge_databases(inputs)?;
+        found.extend(judge_crawlers(inputs, &self.crawled));
         // A minimum is about the whole catalog, of which a selection says nothing.
         if inputs.scope.is_everything() && self.filter.owners().next().is_none() {
             for (_, check) in checks() {

@@ -56,6 +56,14 @@ impl Error {
         self
     }
 
+    /// For a reader that several commands share, and whose usual next step does not fit one of them.
+    pub fn instead_of_next_step(mut self, usual: &str, step: &str) -> Self {
+        for problem in self.problems.iter_mut().filter(|it| it.next_step.as_deref() == Some(usual)) {
+            problem.next_step = Some(step.to_owned());
+        }
+        self
+    }
+
     pub fn with_lines(mut self, lines: Vec<String>) -> Self {
         if let Some(last) = self.problems.last_mut() {
             last.lines = lines;

@@ -29,6 +29,11 @@ impl Name {
         Self::lower(&self.0)
     }
 
+    /// In Trino's double quotes.
+    pub fn in_sql(&self) -> String {
+        format!("\"{}\"", self.as_str().replace('"', "\"\""))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -110,3 +110,28 @@ pub fn commit_line(text: &str) -> String {
     }
     line.replace("***", "* * *").replace('#', "# ")
 }
+
+/// JSON that reads the same in any locale.
+pub fn ascii_json(json: &str) -> String {
+    let mut text = String::new();
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => text.push(byte.into()),
+            _ => text.push_str(&format!("\\u{unit:04x}")),
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_in_ascii_means_the_same() {
+        let value = serde_json::json!({"Name": "ö\"😀"});
+        let text = ascii_json(&value.to_string());
+        assert!(text.is_ascii());
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&text).unwrap(), value);
+    }
+}

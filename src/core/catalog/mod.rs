@@ -3,6 +3,7 @@
 //! An observation is itself a small catalog, and `Catalog::absorb` keeps whichever side saw a table
 //! last. The order of absorbing makes no difference, which is what lets snapshots arrive late.
 
+pub mod crawler;
 pub mod diff;
 pub mod freshness;
 pub mod lookup;
@@ -16,8 +17,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use self::crawler::{Crawler, Crawlers};
 use self::origin::{Origin, OtherNames};
-use crate::core::base::error::Result;
+use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, ObjectId, TableId, Text};
 use crate::core::base::time::Time;
 use crate::core::model::source::Label;
@@ -151,6 +153,8 @@ pub struct Catalog {
     pub databases: BTreeMap<Name, Database>,
     /// The newest of each source, and older ones that cover a database which the newer saw only in part.
     pub complete_imports: Vec<CompleteImport>,
+    /// The newest list of each source.
+    pub crawlers: BTreeMap<Option<Label>, (Stamp, Arc<Crawlers>)>,
 }
 
 /// What the catalog knows of one table.
@@ -208,12 +212,50 @@ impl Catalog {
 
     pub fn newest(&self) -> Option<Stamp> {
         let complete_imports = self.complete_imports.iter().map(|import| import.stamp);
-        self.databases.values().filter_map(Database::newest).chain(complete_imports).max()
+        let crawlers = self.crawlers.values().map(|(stamp, _)| *stamp);
+        self.databases.values().filter_map(Database::newest).chain(complete_imports).chain(crawlers).max()
+    }
+
+    pub fn require_source(&self, label: &Label) -> Result<()> {
+        if self.databases.values().any(|it| it.origin.source.as_ref() == Some(label)) {
+            return Ok(());
+        }
+        Err(Error::new(format!("no snapshot is of the source {label}"))
+            .next("give the label as `import` had it"))
+    }
+
+    /// The crawler of that name in the database's source, and the label that it was recorded under. One that came
+    /// without a label counts for any source whose own list is older.
+    pub fn crawler(&self, database: &Name, name: &str) -> Option<(Option<&Label>, &Crawler)> {
+        let own = self.crawlers.get_key_value(&self.databases.get(database)?.origin.source);
+        let unlabelled = self.crawlers.get_key_value(&None).filter(|(_, (_, list))| list.contains_key(name));
+        let (label, (_, list)) = own.into_iter().chain(unlabelled).max_by_key(|(_, (stamp, _))| *stamp)?;
+        Some((label.as_ref(), list.get(name)?))
+    }
+
+    /// Puts in a table as it is planned to be, or takes it out. No time of observation moves.
+    pub fn plan_table(&mut self, id: &TableId, content: Option<ObjectId>, may_be_view: bool) {
+        let newest = self.newest();
+        let database = self.databases.entry(id.database.clone()).or_insert_with(Database::empty);
+        database.has_no_views &= !may_be_view;
+        let Some(content) = content else {
+            Arc::make_mut(&mut database.tables).remove(&id.table);
+            return;
+        };
+        Arc::make_mut(&mut database.tables).insert(id.table.clone(), content);
+        if database.last_seen(&id.table).is_none() {
+            database.seen.extend(newest.map(|stamp| (id.table.clone(), stamp)));
+        }
     }
 
     pub fn absorb(&mut self, other: Catalog) {
         for (name, database) in other.databases {
             self.databases.entry(name).or_insert_with(Database::empty).absorb(database);
+        }
+        for (source, list) in other.crawlers {
+            if self.crawlers.get(&source).is_none_or(|(known, _)| *known < list.0) {
+                self.crawlers.insert(source, list);
+            }
         }
         self.complete_imports.extend(other.complete_imports);
         self.complete_imports
@@ -252,7 +294,10 @@ impl Catalog {
             let held = database.held.iter_mut().map(|held| &mut held.stamp);
             database.whole.iter_mut().chain(database.seen.values_mut()).chain(held)
         });
-        for stamp in databases.chain(self.complete_imports.iter_mut().map(|import| &mut import.stamp)) {
+        let complete_imports = self.complete_imports.iter_mut().map(|import| &mut import.stamp);
+        for stamp in
+            databases.chain(complete_imports).chain(self.crawlers.values_mut().map(|(stamp, _)| stamp))
+        {
             stamp.commit.get_or_insert(commit);
         }
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::crawler::SeenCrawlers;
 use super::updates::{TableUpdate, Updates};
 use super::{Catalog, CompleteImport, Database, DoubtedLoss, Listing, Origin, Stamp, Time};
 use crate::core::base::error::{Error, Result};
@@ -46,7 +47,10 @@ pub struct Export {
     pub unlisted: BTreeSet<Label>,
     /// The databases that exist and were not exported, so that a complete export does not take them for empty.
     pub skipped: Vec<(Label, Name)>,
+    pub crawlers: CrawlersBySource,
 }
+
+pub type CrawlersBySource = BTreeMap<Option<Label>, SeenCrawlers>;
 
 /// The sources that an export shows all of, each with the databases that it skipped, by their names in snapshots.
 pub type CompleteSources = BTreeMap<Option<Label>, BTreeSet<Name>>;
@@ -57,6 +61,7 @@ pub struct Observer<'a> {
     /// The model's name for a database, by which `exclude` and `allow_removals` select it.
     pub in_model: &'a (dyn Fn(&Name, &Origin) -> Option<Name> + Sync),
     pub complete: CompleteSources,
+    pub crawlers: CrawlersBySource,
     /// Databases whose losses are real, however many.
     pub allow_removals: &'a [Selector],
 }
@@ -105,7 +110,14 @@ impl Observer<'_> {
             import.except = partial.map(|(name, _)| name.clone()).chain(skipped.iter().cloned()).collect();
             complete_imports.push(import);
         }
-        Ok(Catalog { databases, complete_imports })
+        let mut crawlers = BTreeMap::new();
+        for (source, seen) in &self.crawlers {
+            let earlier = then.crawlers.get(source).filter(|_| !seen.whole);
+            let mut list = earlier.map(|(_, list)| (**list).clone()).unwrap_or_default();
+            list.extend(seen.crawlers.clone());
+            crawlers.insert(source.clone(), (stamp, Arc::new(list)));
+        }
+        Ok(Catalog { databases, complete_imports, crawlers })
     }
 
     fn database(

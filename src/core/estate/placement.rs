@@ -59,7 +59,12 @@ impl Naming<'_> {
         }
         // A folder's name is no label unless purport.yaml says so.
         for label in std::mem::take(&mut export.unlisted) {
-            let databases = export.by_source.remove(&Some(label)).unwrap_or_default();
+            if let Some(seen) = export.crawlers.remove(&Some(label.clone())) {
+                let known = export.crawlers.entry(None).or_default();
+                known.whole |= seen.whole;
+                known.crawlers.extend(seen.crawlers);
+            }
+            let Some(databases) = export.by_source.remove(&Some(label)) else { continue };
             export.by_source.entry(None).or_default();
             for (name, mut seen) in databases {
                 seen.origin.source = None;

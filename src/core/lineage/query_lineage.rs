@@ -8,6 +8,7 @@ use crate::core::base::error::Result;
 use crate::core::base::keywords::keywords;
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::subject::Subject;
+use crate::core::schema::hive::HiveType;
 use crate::core::schema::table::Table;
 
 keywords! {
@@ -95,6 +96,9 @@ pub struct QueryLineage {
     pub starred: BTreeSet<TableId>,
     /// One for each stored column, in their order. If those are unknown, one for each that the query gives.
     pub columns: Vec<ColumnLineage>,
+    /// For a query that is no stored view's: the type of each of `columns`, where that is certain. It is `None` if
+    /// the query may give other columns too.
+    pub given_types: Option<Vec<Option<HiveType>>>,
     /// Why the query, or a part of it, could not be resolved. Each reason is a clause such as
     /// "it reads other.t in another catalog".
     pub unknown: Vec<String>,

@@ -115,6 +115,10 @@ impl FromIterator<JobRun> for Traces {
 }
 
 impl Traces {
+    pub fn runs(&self) -> impl Iterator<Item = &JobRun> {
+        self.histories.iter().flatten()
+    }
+
     /// Whether any job, and not only an exposure, had been seen by `now`.
     pub fn has_jobs(&self, now: Time) -> bool {
         self.histories.iter().flat_map(|runs| runs.first()).any(|run| run.at <= now && !run.edges.is_exposure)

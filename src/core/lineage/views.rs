@@ -165,7 +165,7 @@ impl Views<'_> {
         Ok(locked(&self.cache.views).entry(id.clone()).or_insert(Some(view)).clone())
     }
 
-    pub(super) fn resolve(
+    pub fn resolve(
         &self,
         view: &TableId,
         query: &ViewQuery,

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::branch_changes::BranchChanges;
 use crate::core::audit::inputs::{Inputs, TablePair};
 use crate::core::audit::renamed_tables::likely_table_renames;
-use crate::core::audit::table::severities_of;
+use crate::core::audit::table::findings_of;
 use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::severity::Severity;
@@ -159,7 +159,10 @@ impl<'a> DriftChooser<'a> {
             if is_own { governed.changes.overlapping(change) } else { governed.changes.equivalent(change) };
         let (view, policy) = (governed.view.as_ref(), &self.governed.policy);
         let severities = Vec::from_iter(
-            drift.iter().flat_map(|other| severities_of(pair, view, other, policy, self.inputs.today())),
+            drift
+                .iter()
+                .flat_map(|other| findings_of(pair, view, other, policy, self.inputs.today()))
+                .map(|found| found.map(|it| it.severity)),
         );
         match drift[..] {
             [] if is_own && (pair.governed.is_some() || pair.observed.is_none()) => return Choice::Withdraw,

@@ -1,7 +1,7 @@
 //! How a rule is declared, and what its functions are handed.
 
 use super::finding::Finding;
-use super::{DatabaseInput, ProposalInput, ReferenceInput, TableInput, TypeInput, WaiverInput};
+use super::{CrawlerInput, DatabaseInput, ProposalInput, ReferenceInput, TableInput, TypeInput, WaiverInput};
 use crate::core::coverage::Coverage;
 use crate::core::model::policy::Policy;
 use crate::core::model::policy_diff::PolicyChange;
@@ -15,6 +15,7 @@ pub enum Check {
     /// One reference, and the table and type at its other end.
     Reference(fn(&ReferenceInput<'_>) -> Option<Finding>),
     Database(fn(&DatabaseInput<'_>) -> Option<Finding>),
+    Crawler(fn(&CrawlerInput<'_>) -> Option<Finding>),
     Coverage(fn(&Coverage, &Policy) -> Vec<Finding>),
     /// The settings, where the question is about the present.
     Repository(fn(&Policy) -> Option<Finding>),

@@ -16,6 +16,7 @@ use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::Date;
+use crate::core::catalog::crawler::CrawlerToStop;
 use crate::core::lineage::usage::Usage;
 use crate::core::model::index::JoinEnd;
 use crate::core::model::policy::Policy;
@@ -139,6 +140,9 @@ pub struct Context {
     /// For a drift, the recorded queries that read its subject.
     #[serde(skip)]
     pub usage: Option<Usage>,
+    /// For a drift that a recorded crawler has caused.
+    #[serde(skip)]
+    pub crawler: Option<Box<CrawlerToStop>>,
 }
 
 static NO_CONTEXT: Context = Context {
@@ -152,6 +156,7 @@ static NO_CONTEXT: Context = Context {
     causes: Vec::new(),
     impact: None,
     usage: None,
+    crawler: None,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

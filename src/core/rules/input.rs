@@ -8,6 +8,7 @@ use crate::core::base::owner::Owner;
 use crate::core::base::severity::Severity;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Date, Time};
+use crate::core::catalog::crawler::Crawler;
 use crate::core::catalog::freshness::UnverifiedTables;
 use crate::core::catalog::{Database, Presence};
 use crate::core::lineage::jobs::BuiltState;
@@ -104,6 +105,13 @@ pub struct DatabaseInput<'a> {
     pub database: Option<&'a Database>,
     pub unverified: &'a UnverifiedTables<'a>,
     pub now: Time,
+}
+
+pub struct CrawlerInput<'a> {
+    pub name: &'a str,
+    pub crawler: &'a Crawler,
+    /// Its tables that have a type, in order.
+    pub governed: &'a [TableId],
 }
 
 pub struct WaiverInput<'a> {

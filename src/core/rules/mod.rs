@@ -14,7 +14,9 @@ use std::str::FromStr;
 use crate::core::base::words::did_you_mean;
 
 pub use self::checks::Check;
-pub use self::input::{DatabaseInput, ProposalInput, ReferenceInput, TableInput, TypeInput, WaiverInput};
+pub use self::input::{
+    CrawlerInput, DatabaseInput, ProposalInput, ReferenceInput, TableInput, TypeInput, WaiverInput,
+};
 pub use self::rule::{Property, Rule, RuleFamily};
 
 macro_rules! registry {
@@ -72,6 +74,7 @@ registry! {
     schema_approximated,
     lineage_unknown,
     lineage_stale,
+    crawler_may_rewrite,
     settings_unpinned,
     key_unknown,
     inner_field_unknown,

@@ -3,8 +3,10 @@
 pub mod attribute;
 pub mod attribute_value;
 pub mod column_access;
+pub mod comment;
 pub mod dataset;
 pub mod diff;
+pub mod edit;
 pub mod field_guess;
 pub mod format;
 pub mod hive;

@@ -95,6 +95,10 @@ pub struct TableFacts {
     pub sparse: bool,
     pub deprecated_by_crawler: bool,
     pub crawler: Option<Text>,
+    /// Glue only shows it, and another catalog keeps it.
+    pub is_federated: bool,
+    /// Spark or Avro keeps its schema among its parameters, and goes by that.
+    pub has_own_schema: bool,
     /// The serde and the classification are placeholders, so `dataset` leaves them out.
     pub has_placeholder_serde: bool,
     /// The location may be missing although the table has one.

@@ -28,6 +28,21 @@ pub struct DbtModel {
     /// Its `sql` is `None` if the manifest is not compiled, or the model is in Python.
     pub query: ViewQuery,
     pub depends_on: BTreeSet<TableId>,
+    pub materialization: Materialization,
+}
+
+/// What a run of a model does to its table.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Materialization {
+    View,
+    Table,
+    /// The table stays, and `on_schema_change` says whether it follows the query's columns.
+    Incremental {
+        adds_columns: bool,
+        drops_and_retypes: bool,
+    },
+    /// Such as a snapshot, which has columns that its query lacks.
+    Other,
 }
 
 pub struct DbtExposure {
@@ -38,7 +53,7 @@ pub struct DbtExposure {
 
 impl DbtProject {
     /// Each model after those that it depends on.
-    fn in_build_order(&self) -> Vec<&DbtModel> {
+    pub fn in_build_order(&self) -> Vec<&DbtModel> {
         let mut waiting: HashMap<_, _> = self.models.iter().map(|model| (&model.table, model)).collect();
         let mut ordered = Vec::new();
         for first in &self.models {

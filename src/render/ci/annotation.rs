@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
+use sha2::{Digest, Sha256};
+
 use crate::core::audit::summary::FailureRule;
 use crate::core::base::severity::Severity;
 use crate::core::base::words::{printable, shortened};
 use crate::core::outcome::Audited;
+use crate::core::plan::NotChecked;
 use crate::core::review::Review;
 use crate::core::rules::RuleFamily;
 use crate::core::rules::finding::{Finding, Place};
@@ -45,6 +48,20 @@ impl Annotation {
         }
     }
 
+    fn not_checked(NotChecked { subject, why }: &NotChecked) -> Self {
+        Self {
+            check: "not-checked",
+            severity: Severity::Info,
+            subject: brief(subject),
+            message: brief(why),
+            details: Vec::new(),
+            place: None,
+            fingerprint: hex::encode(&Sha256::digest(format!("{subject}\0{why}"))[..16]),
+            fails: false,
+            waived: None,
+        }
+    }
+
     /// `sales.orders.id: the message`, then each detail.
     pub fn text(&self, separator: &str) -> String {
         let details = self.details.iter().map(|(key, value)| format!("{key}: {value}"));
@@ -64,7 +81,11 @@ pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
 }
 
 pub fn of_report(audited: &Audited, options: Options) -> Vec<Annotation> {
-    distinct(audited.result.findings.iter().map(|it| Annotation::of_finding(it, &audited.folder, options)))
+    let findings =
+        audited.result.findings.iter().map(|it| Annotation::of_finding(it, &audited.folder, options));
+    distinct(
+        findings.chain(audited.plan.iter().flat_map(|plan| &plan.not_checked).map(Annotation::not_checked)),
+    )
 }
 
 pub fn of_review(review: &Review, options: Options) -> Vec<Annotation> {

@@ -9,6 +9,7 @@ use crate::core::audit::summary::Summary;
 use crate::core::base::severity::Severity;
 use crate::core::base::words::{count, grouped, near_difference, some_of};
 use crate::core::model::measure::{Level, Measure, Quality};
+use crate::core::model::policy::Policy;
 use crate::core::outcome::Audited;
 use crate::core::review::Review;
 use crate::core::rules::finding::Finding;
@@ -81,6 +82,9 @@ pub fn report(command: &'static str, audited: &Audited, options: Options) -> Com
     let (summary, model) = (&audited.result.summary, wording::model_version(&audited.model));
     let foot = match &audited.catalog {
         None => format!("Checked {} in {model}.", count(audited.types, "type")),
+        Some(catalog) if audited.plan.is_some() => {
+            format!("Audited {model} against the plan, laid over {}.", wording::catalog_version(catalog))
+        }
         Some(catalog) => {
             let doubts = wording::doubts(summary).map(|(_, doubt)| doubt + ". ").join("");
             format!(
@@ -91,21 +95,28 @@ pub fn report(command: &'static str, audited: &Audited, options: Options) -> Com
         }
     };
     let titles = ["Errors", "Warnings", "Notes", "Waived"];
-    Comment {
-        command,
-        head: format!("**{}**", wording::totals(summary)),
-        sections: findings(&audited.result.findings, titles, &audited.folder, options).into(),
-        foot,
+    let mut sections = Vec::from(findings(&audited.result.findings, titles, &audited.folder, options));
+    if let Some(plan) = &audited.plan {
+        let not_checked =
+            plan.not_checked.iter().map(|it| format!("{}: {}", code(&it.subject), code(&it.why)));
+        sections.push(section("Not checked", "value", Rank::Normal, not_checked));
+        sections.push(section(
+            "Changes",
+            "change",
+            Rank::Normal,
+            plan.changes.iter().map(|it| change(it, &plan.policy)),
+        ));
     }
+    Comment { command, head: format!("**{}**", wording::headline(audited)), sections, foot }
 }
 
-fn change(change: &Change, review: &Review) -> String {
+fn change(change: &Change, policy: &Policy) -> String {
     let what = match change.rewording().zip(change.attribute()) {
         Some(((before, after), attribute)) => {
             let [before, after] = near_difference([before.trim(), after.trim()]).map(code);
             format!("{attribute} reworded\n  - was {before}\n  - now {after}")
         }
-        None => code(change.describe(&review.policy.sensitivities)),
+        None => code(change.describe(&policy.sensitivities)),
     };
     let is_safe = change.impact.worst() == Effect::Safe;
     let impact = if is_safe { String::new() } else { format!(" ({})", wording::impact(change.impact)) };
@@ -117,7 +128,7 @@ pub fn review(review: &Review, options: Options) -> Comment {
     let [errors, warnings, notes, waived] = findings(&review.introduced, titles, &review.folder, options);
     let changes = |breaking: bool| {
         let changes = review.changes.iter();
-        changes.filter(move |it| (it.is_breaking()) == breaking).map(|it| change(it, review))
+        changes.filter(move |it| (it.is_breaking()) == breaking).map(|it| change(it, &review.policy))
     };
     let policy = review.policy_changes.iter().map(|it| format!("**{}**: {}", it.key, code(it.describe())));
     let owners = review

@@ -3,14 +3,9 @@
 use itertools::Itertools;
 
 use super::common::{NOT_COMPARABLE, TARGET_MAY_BE_ABSENT};
-use crate::core::base::name::Name;
 use crate::core::base::time::parse_start;
 use crate::core::schema::hive::Primitive;
 use crate::core::view::field::{Field, Join, Shape, Target};
-
-pub fn quoted(name: &Name) -> String {
-    format!("\"{}\"", name.as_str().replace('"', "\"\""))
-}
 
 /// Control characters are spelled out, since editors and shells do not keep them.
 pub fn text(value: &str) -> String {

@@ -3,9 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::athena::{
-    as_text, compares_as_text, literal, quoted, why_join_is_untestable, why_values_are_untestable,
-};
+use super::athena::{as_text, compares_as_text, literal, why_join_is_untestable, why_values_are_untestable};
 use super::common::TARGET_IN_OTHER_SOURCE;
 use super::common::{
     TARGET_IN_COLLECTION, TARGET_NOT_EXPORTED, field_remarks, file, heading, is_in_collection, not_carried,
@@ -51,7 +49,7 @@ fn reads_as_path(name: &Name) -> bool {
 
 /// The SQL for a column, or for a member of its structs.
 fn expression(steps: &[Step]) -> String {
-    steps.iter().filter_map(Step::name).map(quoted).join(".")
+    steps.iter().filter_map(Step::name).map(Name::in_sql).join(".")
 }
 
 fn table(table: &ExportedTable<'_>, omissions: &mut Vec<Omission>) -> Option<ExportFile> {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::athena::{as_text, compares_as_text, literal, quoted, why_values_are_untestable};
+use super::athena::{as_text, compares_as_text, literal, why_values_are_untestable};
 use super::common::omission;
 use super::obstacles;
 use crate::core::base::name::Name;
@@ -57,7 +57,7 @@ impl FieldAccess {
     fn new(exported: &ExportedTable<'_>, subject: &Subject, alias: &str) -> Self {
         let catalog = subject.database().and_then(|database| exported.catalog_name(database)).map(Name::new);
         let id = exported.queried(&subject.table().unwrap_or_default());
-        let table = catalog.iter().chain([&id.database, &id.table]).map(quoted).join(".");
+        let table = catalog.iter().chain([&id.database, &id.table]).map(Name::in_sql).join(".");
         let slice = exported.options.condition.as_ref().filter(|_| alias == OWN);
         let table =
             slice.map_or_else(|| table.clone(), |condition| format!("({})", condition.filter(&table)));
@@ -66,7 +66,7 @@ impl FieldAccess {
         for (depth, step) in steps.iter().enumerate() {
             holder = (depth > 0 && step.name().is_some()).then(|| value.clone());
             if let Step::Member(name) = step {
-                value = format!("{value}.{}", quoted(name));
+                value = format!("{value}.{}", Name::in_sql(name));
                 continue;
             }
             let items = if *step == Step::Values { format!("map_values({value})") } else { value };

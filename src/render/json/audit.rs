@@ -2,9 +2,12 @@
 
 use super::lineage::UsageObject;
 use super::output::{List, list, output, text, texts};
-use super::shared::{CatalogObject, CaveatObject, ChangeObject, CoverageObject, ModelObject, SummaryObject};
+use super::shared::{
+    CatalogObject, CaveatObject, ChangeObject, CoverageObject, ModelObject, SummaryObject, Unknown,
+};
 use crate::core::audit::digest::{Digest, Digests};
 use crate::core::base::time::{Date, Time};
+use crate::core::catalog::crawler::CrawlerToStop;
 use crate::core::model::policy::Policy;
 use crate::core::outcome::Audited;
 use crate::core::proof::state::{Citation, Proof};
@@ -23,8 +26,15 @@ output! {
         catalog: Option<CatalogObject> = it.catalog.as_ref().map(CatalogObject::of),
         summary: SummaryObject = SummaryObject::of(&it.result.summary),
         #[serde(skip_serializing_if = "Option::is_none")]
-        coverage: Option<CoverageObject> = it.catalog.is_some().then(|| CoverageObject::of(&it.result.coverage)),
+        coverage: Option<CoverageObject> = (it.catalog.is_some() && it.plan.is_none()).then(|| CoverageObject::of(&it.result.coverage)),
         findings: Findings<'a> = findings(&it.result.findings),
+        /// Only with `--plan`, as is `not_checked`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        changes: Option<List<'a, ChangeObject>> =
+            it.plan.as_ref().map(|plan| list(&plan.changes, |change| ChangeObject::of(change, &plan.policy))),
+        #[serde(skip_serializing_if = "Option::is_none")]
+        not_checked: Option<List<'a, Unknown>> =
+            it.plan.as_ref().map(|plan| list(&plan.not_checked, |one| Unknown::of(&one.subject, &one.why))),
         caveats: List<'a, CaveatObject> = list(&it.caveats, CaveatObject::of),
         #[serde(skip_serializing_if = "Option::is_none")]
         digests: Option<List<'a, DigestObject<'a>>> =
@@ -53,10 +63,19 @@ output! {
         /// Only on a drift, and only if a history of queries is recorded.
         #[serde(skip_serializing_if = "Option::is_none")]
         usage: Option<UsageObject> = it.context().usage.as_ref().map(UsageObject::of),
+        /// Only on a drift that a recorded crawler has caused, and may cause again.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        crawler: Option<CrawlerObject> = it.context().crawler.as_deref().map(CrawlerObject::of),
         /// Only on a broken view.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         causes: Vec<ChangeObject> =
             it.context().causes.iter().map(|change| ChangeObject::of(change, &Policy::default())).collect(),
+    }
+    CrawlerObject(it: &CrawlerToStop) {
+        name: String = it.name.to_string(),
+        /// The input of `aws glue update-crawler` that stops it.
+        request: serde_json::Value = it.crawler.request_to_stop(&it.name),
+        other_tables: Vec<String> = texts(&it.other_tables),
     }
     BreakageObject(it: &Breakage) {
         kind: &'static str = match it {

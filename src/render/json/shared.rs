@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::output::{output, text, texts};
 use crate::core::audit::summary::Summary;
-use crate::core::base::name::{Name, TableId};
+use crate::core::base::name::Name;
 use crate::core::base::time::Time;
 use crate::core::catalog::version::{CatalogVersion, NewestObservation};
 use crate::core::coverage::{Counts, Coverage};
@@ -86,8 +86,8 @@ output! {
         message: String = it.describe(),
     }
     /// Something that may be missing from a list, or be in it wrongly.
-    Unknown(id: &TableId, why: &str) {
-        subject: String = id.to_string(),
+    Unknown(subject: &dyn ToString, why: &str) {
+        subject: String = subject.to_string(),
         why: String = why.to_owned(),
     }
 }

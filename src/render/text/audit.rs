@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use super::line::{BOLD, DIM, GREEN, Line, blank, colour_of, indented, line, styled, table};
+use super::line::{BOLD, DIM, GREEN, Line, blank, colour_of, indented, line, styled, table, table_of_some};
+use super::snapshots::{MOST_ROWS, change_row};
 use crate::core::audit::result::FindingLimits;
 use crate::core::audit::summary::FailureRule;
 use crate::core::base::severity::Severity;
 use crate::core::base::words::{count, grouped, joined, shortened};
+use crate::core::coverage::Coverage;
 use crate::core::model::measure::{Level, Measure, Quality};
 use crate::core::outcome::Audited;
+use crate::core::plan::PlanOutcome;
 use crate::core::rules::Property;
 use crate::core::rules::RULES;
 use crate::core::rules::evidence::{Evidence, Values};
@@ -104,14 +107,42 @@ pub fn findings(
     Ok(())
 }
 
+fn planned_changes(out: Out<'_>, plan: &PlanOutcome, detail: Detail) -> io::Result<()> {
+    let most = if detail.verbose { usize::MAX } else { MOST_ROWS };
+    if plan.changes.is_empty() {
+        line("The plan changes nothing that audits check in the catalog's tables.").write(out)?;
+    } else {
+        line(format!("The plan makes {}:", count(plan.changes.len(), "change"))).write(out)?;
+        table_of_some(out, most, plan.changes.iter().map(|change| change_row(change, &plan.policy)))?;
+    }
+    if !plan.not_checked.is_empty() {
+        line("Not checked:").write(out)?;
+        table_of_some(out, most, plan.not_checked.iter().map(|it| vec![line(&it.subject), line(&it.why)]))?;
+    }
+    blank(out)
+}
+
+fn coverage(out: Out<'_>, coverage: &Coverage) -> io::Result<()> {
+    let rows = Quality::ALL.into_iter().map(|quality| {
+        let share = |level| wording::share(coverage.share(Measure(level, quality)));
+        let levels =
+            Level::ALL.map(|level| line(format!("{} {} ", level.word().replace('_', " "), share(level))));
+        [styled(DIM, quality.word())].into_iter().chain(levels).collect()
+    });
+    table(out, 0, rows)
+}
+
 pub fn report(out: Out<'_>, audited: &Audited, detail: Detail) -> io::Result<()> {
     let (report, summary) = (&audited.result, &audited.result.summary);
+    if let Some(plan) = &audited.plan {
+        planned_changes(out, plan, detail)?;
+    }
     findings(out, &report.findings, &report.left_out, detail)?;
     let mut groups = report.findings.chunk_by(|a, b| a.group() == b.group());
     let has_more =
         !report.left_out.is_empty() || groups.any(|it| it.len() > detail.limits().for_group_of(&it[0]));
     let colour = if summary.error > 0 { colour_of(Severity::Error) } else { GREEN.bold() };
-    styled(colour, wording::totals(summary))
+    styled(colour, wording::headline(audited))
         .styled(DIM, if has_more { " (--verbose lists them)" } else { "" })
         .write(out)?;
     let blind_spots = RULES.iter().filter(|rule| rule.is(Property::BlindSpot));
@@ -123,18 +154,11 @@ pub fn report(out: Out<'_>, audited: &Audited, detail: Detail) -> io::Result<()>
     let Some(catalog) = &audited.catalog else {
         return styled(DIM, "checked").padded(10).then(count(audited.types, "type")).write(out);
     };
-    let coverage = Quality::ALL.into_iter().map(|quality| {
-        let levels = Level::ALL.map(|level| {
-            line(format!(
-                "{} {} ",
-                level.word().replace('_', " "),
-                wording::share(report.coverage.share(Measure(level, quality)))
-            ))
-        });
-        [styled(DIM, quality.word())].into_iter().chain(levels).collect()
-    });
-    table(out, 0, coverage)?;
+    if audited.plan.is_none() {
+        coverage(out, &report.coverage)?;
+    }
     wording::doubts(summary)
+        .filter(|_| audited.plan.is_none())
         .try_for_each(|(label, doubt)| styled(DIM, label).padded(10).then(doubt).write(out))?;
     let sides =
         format!("{} against {}", wording::model_version(&audited.model), wording::catalog_version(catalog));

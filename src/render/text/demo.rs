@@ -35,6 +35,10 @@ pub fn tour(
         ("purport history --every month".to_owned(), "drift and coverage over time"),
         ("purport log finance.ledger".to_owned(), "both branches on one timeline"),
         ("purport fields --nested --like identifier,date".to_owned(), "what hides inside structs"),
+        (
+            "purport repair sales.orders.customer_id --export exports -o fix".to_owned(),
+            "the request that undoes the retype",
+        ),
         (format!("purport review {proposal}"), "what the nightly job proposed"),
     ];
     table(out, 2, steps.iter().map(|(command, what)| vec![line(command), styled(DIM, what)]))

@@ -11,5 +11,6 @@ pub mod history;
 pub mod line;
 pub mod lineage;
 pub mod proofs;
+pub mod repair;
 pub mod show;
 pub mod snapshots;

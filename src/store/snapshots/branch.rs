@@ -11,6 +11,7 @@ use crate::core::base::name::ObjectId;
 use crate::core::base::scope::Scope;
 use crate::core::base::words::shell_word;
 use crate::core::catalog::Catalog;
+use crate::core::catalog::updates::Updates;
 use crate::core::estate::naming::Naming;
 use crate::store::git::{Commit, Repo};
 
@@ -111,6 +112,12 @@ impl<'r> CatalogBranch<'r> {
     /// The commit that an answer about `id` rests on: `id`, unless a person added it to the branch.
     pub fn recorded_at(&self, id: ObjectId) -> Result<ObjectId> {
         Ok(self.manifests().end_of(id)?.recorded)
+    }
+
+    /// The updates that a snapshot kept. Empty if the commit is lost, as in a shallow clone.
+    pub fn updates_in(&self, snapshot: ObjectId) -> Result<Updates> {
+        let Some(id) = self.repo.resolve(&snapshot.to_string())? else { return Ok(Updates::new()) };
+        Ok(self.manifests().find(&self.repo.commit(id)?)?.map(|it| it.updates).unwrap_or_default())
     }
 
     pub fn is_catalog_commit(&self, id: ObjectId) -> Result<bool> {

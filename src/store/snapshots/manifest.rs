@@ -3,12 +3,14 @@
 //! The names of the fields here are the stored format. Renaming one would break existing repositories.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, ObjectId, Text};
 use crate::core::base::time::Time;
+use crate::core::catalog::crawler::Crawlers;
 use crate::core::catalog::origin::Origin;
 use crate::core::catalog::updates::Updates;
 use crate::core::catalog::{Catalog, CompleteImport, Database, DoubtedLoss, Stamp};
@@ -27,6 +29,8 @@ pub struct Manifest {
     databases: BTreeMap<Name, StoredDatabase>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     complete: Vec<StoredCompleteImport>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    crawlers: Vec<StoredCrawlers>,
     pub retracted: Vec<Retraction>,
     /// Of some of the tables that this snapshot observed.
     #[serde(default, skip_serializing_if = "Updates::is_empty")]
@@ -113,6 +117,13 @@ struct StoredCompleteImport {
     source: Option<Label>,
     catalog_ids: BTreeSet<Text>,
     except: BTreeSet<Name>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredCrawlers {
+    seen: StoredStamp,
+    source: Option<Label>,
+    by_name: Arc<Crawlers>,
 }
 
 impl From<Stamp> for StoredStamp {
@@ -223,6 +234,11 @@ impl Manifest {
                 .map(|(name, database)| (name.clone(), StoredDatabase::new(database)))
                 .collect(),
             complete: complete.collect(),
+            crawlers: Vec::from_iter(catalog.crawlers.iter().map(|(source, (stamp, list))| StoredCrawlers {
+                seen: (*stamp).into(),
+                source: source.clone(),
+                by_name: list.clone(),
+            })),
             retracted: retracted.to_vec(),
             updates: Updates::new(),
         }
@@ -265,6 +281,11 @@ impl Manifest {
                 .map(|(name, entry)| (name.clone(), entry.database(commit)))
                 .collect(),
             complete_imports: self.complete.iter().map(complete_import).collect(),
+            crawlers: self
+                .crawlers
+                .iter()
+                .map(|it| (it.source.clone(), (it.seen.stamp(commit), it.by_name.clone())))
+                .collect(),
         }
     }
 
@@ -275,6 +296,7 @@ impl Manifest {
             partial.chain(database.whole).chain(database.held.as_ref().map(|held| held.seen))
         });
         let stamps = of_databases.chain(self.complete.iter().map(|import| import.seen));
+        let stamps = stamps.chain(self.crawlers.iter().map(|list| list.seen));
         stamps.filter_map(|stamp| Some((stamp.observed(), stamp.snapshot?))).collect()
     }
 
@@ -311,6 +333,7 @@ impl Manifest {
         };
         let mut part = self.catalog(commit);
         part.complete_imports.retain_mut(|import| keep(&mut import.stamp));
+        part.crawlers.retain(|_, (stamp, _)| keep(stamp));
         for database in part.databases.values_mut() {
             database.whole.take_if(|whole| !keep(whole));
             database.seen.retain(|_, seen| keep(seen));

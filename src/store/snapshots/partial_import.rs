@@ -38,7 +38,11 @@ impl PartialImport {
         let listed = |catalog: &Catalog| catalog.databases.values().map(|it| it.seen.len()).sum::<usize>();
         let (stamp, mut observed) = manifest.observation(parent).filter(|_| listed(catalog) > FEW_TABLES)?;
         let is_partial = observed.databases.values().all(|it| it.whole.is_none() && it.held.is_none());
-        if !is_partial || !observed.complete_imports.is_empty() || listed(&observed) > FEW_TABLES {
+        if !is_partial
+            || !observed.complete_imports.is_empty()
+            || !observed.crawlers.is_empty()
+            || listed(&observed) > FEW_TABLES
+        {
             return None;
         }
         let mut tables = BTreeMap::<_, Listing>::new();

@@ -7,7 +7,6 @@ use super::branch::{CatalogBranch, State};
 use super::hand_edits::{CLONES_MERGE, LATE_MERGE, RETRACTION, how_to_retract, is_by_purport};
 use super::layout::{TreeWriter, is_catalog_file};
 use super::manifest::{Manifest, Retraction};
-use super::manifest_reader::ManifestReader;
 use super::partial_import::PartialImport;
 use super::timeline::{DEEPEN, Snapshot, Timeline};
 use crate::core::base::error::{Error, Result};
@@ -101,17 +100,14 @@ impl<'r> Recorder<'r> {
         self.last_late = Some((stamp.at, then.clone()));
         // A shallow clone may not reach back that far. A database that no later snapshot saw is unchanged,
         // so its present state can stand in.
-        let mut unchanged = Catalog { complete_imports: Vec::new(), ..self.state.catalog.clone() };
+        let mut unchanged = Catalog { databases: self.state.catalog.databases.clone(), ..Catalog::default() };
         unchanged.databases.retain(|_, database| database.newest() < Some(stamp));
         then.absorb(unchanged);
         Ok(then)
     }
 
-    /// The updates that a snapshot kept. Empty if the commit is lost, as in a shallow clone.
-    pub fn updates_in(&self, snapshot: ObjectId) -> Result<Updates> {
-        let manifests = ManifestReader { repo: self.branch.repo, branch: &self.branch.name };
-        let Some(id) = manifests.repo.resolve(&snapshot.to_string())? else { return Ok(Updates::new()) };
-        Ok(manifests.find(&manifests.repo.commit(id)?)?.map(|it| it.updates).unwrap_or_default())
+    pub fn branch(&self) -> &CatalogBranch<'r> {
+        &self.branch
     }
 
     /// Newest first, without the retracted ones.

@@ -16,6 +16,7 @@ case $2 in
     if [ -e "$name.once" ]; then cat "$name.once" >&2 && rm "$name.once" && exit 254; fi
     cat "$name.json"
     ;;
+  get-crawlers) cat crawlers 2>/dev/null || { echo AccessDeniedException >&2 && exit 254; } ;;
   start-query-execution) echo "{\"QueryExecutionId\": \"$$\"}" ;;
   get-query-execution) echo '{"QueryExecution": {"Status": {"State": "RUNNING"}}}' ;;
   *) cat "$2" 2>/dev/null || echo '{}' ;;

@@ -83,7 +83,8 @@ fn column(text: &str) -> Value {
 fn glue_object(table: &Table, day: Day) -> Value {
     let (database, name) = table.id.split_once('.').unwrap_or_default();
     let mut columns: Vec<_> = table.columns.iter().map(|text| column(text)).collect();
-    let crawled = json!({"classification": table.format, "UPDATED_BY_CRAWLER": format!("{name}-nightly"), "recordCount": (900_000 + day * 431).to_string()});
+    let crawler = format!("{}-nightly", if name == "returns" { "orders" } else { name });
+    let crawled = json!({"classification": table.format, "UPDATED_BY_CRAWLER": crawler, "recordCount": (900_000 + day * 431).to_string()});
     let (serde, parameters) = match table.format {
         "parquet" => (Some("org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe"), crawled),
         "csv" => (Some("org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"), crawled),
@@ -162,5 +163,12 @@ fn athena_view(&(name, description, sql, columns): &(&str, &str, &str, &str)) ->
 pub fn export(day: Day) -> String {
     let mut objects = Vec::from_iter(tables(day).iter().map(|table| glue_object(table, day)));
     objects.extend(VIEWS.iter().filter(|_| day >= -49).map(athena_view));
+    objects.iter_mut().for_each(|object| object["VersionId"] = json!((1000 + day).to_string()));
     json!({"TableList": objects}).to_string()
+}
+
+/// Only the crawler of the orders is still allowed to rewrite tables.
+pub fn crawlers() -> String {
+    let crawler = |(name, behavior): (&str, &str)| json!({"Name": name, "SchemaChangePolicy": {"UpdateBehavior": behavior, "DeleteBehavior": "LOG"}});
+    json!({"Crawlers": ([("orders-nightly", "UPDATE_IN_DATABASE"), ("customers-nightly", "LOG")].map(crawler))}).to_string()
 }

@@ -142,7 +142,8 @@ pub fn build(context: &Context<'_>, folder: Option<&Path>, program: &str) -> Res
 
 fn import_day(workspace: &Workspace<'_>, day: Day) -> Result<()> {
     let path = "exports/catalog.json";
-    let (root, export) = (workspace.models().root()?, lake::export(day));
+    let (root, export) =
+        (workspace.models().root()?, format!("{}\n{}\n", lake::export(day), lake::crawlers()));
     let replaces = if day == FIRST_DAY { files::Replaces::Nothing } else { files::Replaces::AnyFile };
     let change = files::FileChange { path, bytes: Some(export.as_bytes()), replaces };
     files::write_all(root, &[change], &Unwatched)?;

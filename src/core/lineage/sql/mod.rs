@@ -80,6 +80,7 @@ fn resolve_parsed(
         // Other engines fix `*` when the view is created.
         starred.clear();
     }
+    let given_types = (stored.is_none() && given.is_listed()).then(|| resolver.types_of(&given));
     let columns = resolver.output(given, stored);
     if let Some(error) = resolver.failure {
         return Err(error);
@@ -99,6 +100,7 @@ fn resolve_parsed(
         reads: fields.reads(),
         starred,
         columns,
+        given_types,
         unknown,
         faults,
         conditions,

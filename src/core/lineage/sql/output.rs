@@ -1,5 +1,7 @@
 //! Matches the columns that a query gives with those that its view stored.
 
+use itertools::Itertools;
+
 use super::names::Search;
 use super::resolver::Resolver;
 use super::scope::{Columns, Layer, Scope, Source};
@@ -8,6 +10,7 @@ use super::value::Value;
 use crate::core::base::name::Name;
 use crate::core::lineage::query_lineage::{ColumnLineage, Derivation, Fault};
 use crate::core::schema::dataset::Element;
+use crate::core::schema::hive::HiveType;
 
 impl Resolver<'_> {
     pub fn output(&mut self, given: Columns, stored: Option<&[Element]>) -> Vec<ColumnLineage> {
@@ -35,6 +38,17 @@ impl Resolver<'_> {
             columns.push(self.lineage(&element.name, value));
         }
         columns
+    }
+
+    pub fn types_of(&self, given: &Columns) -> Vec<Option<HiveType>> {
+        let type_of = |value: &Value| {
+            let copied = value.copied().exactly_one().ok().and_then(|field| self.fields.hive_type(field));
+            copied
+                .filter(|it| SqlType::of_hive(it) == value.sql_type)
+                .cloned()
+                .or_else(|| value.sql_type.to_hive())
+        };
+        given.list().iter().map(|column| type_of(&column.value)).collect()
     }
 
     fn goes_by_position(&self, given: &Columns, stored: &[Element]) -> bool {

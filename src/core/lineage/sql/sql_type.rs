@@ -60,6 +60,25 @@ impl SqlType {
         }
     }
 
+    /// Returns `None` where it is not certain what Athena would store.
+    pub fn to_hive(&self) -> Option<HiveType> {
+        let primitive = match self {
+            T::Boolean => Primitive::Boolean,
+            T::Integer { bits } => Primitive::Integer { bits: *bits },
+            T::Decimal(Some((precision, scale))) => {
+                Primitive::Decimal { precision: *precision, scale: *scale }
+            }
+            T::Real => Primitive::Float,
+            T::Double => Primitive::Double,
+            T::Text(_) => Primitive::String,
+            T::Binary => Primitive::Binary,
+            T::Date => Primitive::Date,
+            T::Timestamp => Primitive::parse("timestamp")?,
+            _ => return None,
+        };
+        Some(HiveType::Primitive(primitive))
+    }
+
     fn of_primitive(primitive: Primitive) -> Self {
         match primitive {
             Primitive::Integer { bits } => T::Integer { bits },

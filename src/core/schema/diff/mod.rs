@@ -12,10 +12,12 @@ mod pairing;
 use std::collections::BTreeSet;
 
 use self::impact::FileReading;
+use crate::core::base::secrets::mask_text;
 use crate::core::base::subject::Subject;
 use crate::core::schema::attribute::{Attribute, AttributeValues};
 use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::column_access::{ColumnAccess, allows_widening};
+use crate::core::schema::comment::as_comment;
 use crate::core::schema::dataset::{Dataset, Meaning};
 use crate::core::schema::format::are_runs_of_one_table;
 use crate::core::schema::sql_text::is_same_sql;
@@ -175,9 +177,25 @@ impl Differ<'_> {
     ) {
         let stated = |side: Side<'_>, value: &AttributeValue| !value.is_left_out() || side.denies(attribute);
         let comparable = self.between_types() || (stated(self.before, &before) && stated(self.after, &after));
-        if comparable && !attribute.same(&before, &after) {
+        if comparable
+            && !attribute.same(&before, &after)
+            && !self.is_own_definition(subject, attribute, &after)
+        {
             self.push(subject.clone(), Difference::Set { attribute, before, after });
         }
+    }
+
+    /// A comment that repeats the type's definition, as `repair --comments` writes it, agrees with the model.
+    fn is_own_definition(&self, subject: &Subject, attribute: Attribute, observed: &AttributeValue) -> bool {
+        let (Attribute::Description, Side::Governed(dataset), Side::Observed(_)) =
+            (attribute, self.before, self.after)
+        else {
+            return false;
+        };
+        let definition = dataset.meaning_at(subject).and_then(|meaning| meaning.definition.as_deref());
+        definition
+            .zip(observed.as_text())
+            .is_some_and(|(own, text)| mask_text(&as_comment(own, subject.column().is_some())) == text)
     }
 
     fn values(&mut self, subject: &Subject, before: AttributeValues, after: AttributeValues) {

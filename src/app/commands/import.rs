@@ -1,11 +1,9 @@
 //! `import` and `retract`.
 
-mod old_export;
-
-use self::old_export::require_not_older;
 use crate::app::load::aws_export::export_from_aws;
 use crate::app::load::aws_sources::{AwsOptions, AwsSource};
-use crate::app::load::exports::{Exports, read_exports};
+use crate::app::load::exports::{Exports, Keeper, read_exports};
+use crate::app::load::old_export::require_not_older;
 use crate::app::load::point::resolve;
 use crate::app::load::snapshots::Snapshots;
 use crate::app::load::tables::{MARKS_TRAILER, SETTINGS_TRAILER, Tables};
@@ -23,7 +21,6 @@ use crate::core::estate::naming::Naming;
 use crate::core::model::policy::Policy;
 use crate::core::outcome::{DatabaseSummary, Imported, SnapshotSummary};
 use crate::core::schema::series::is_dbt_leftover;
-use crate::store::Blobs;
 
 const CHANGES_IN_MESSAGE: usize = 200;
 
@@ -48,7 +45,7 @@ pub fn require_past(at: Time, now: Time, what: &str) -> Result<()> {
 }
 
 pub fn import(snapshots: &Snapshots<'_>, exports: &Exports, import: &Import) -> Result<Vec<Imported>> {
-    record(snapshots, import, |blobs| read_exports(snapshots.context, snapshots.policy, exports, blobs))
+    record(snapshots, import, |keeper| read_exports(snapshots.context, snapshots.policy, exports, keeper))
 }
 
 pub struct ImportedFromAws {
@@ -67,19 +64,19 @@ pub fn import_from_aws(
     // A table may change while others are exported, so the snapshot can speak only for its start.
     let import = Import { at: Some(snapshots.context.now()), ..import.clone() };
     let (mut sources, mut failures) = (Vec::new(), Ok(()));
-    let recorded = record(snapshots, &import, |blobs| {
-        let exported = export_from_aws(snapshots, options, blobs)?;
+    let recorded = record(snapshots, &import, |keeper| {
+        let exported = export_from_aws(snapshots, options, keeper)?;
         (sources, failures) = (exported.sources, exported.failures);
         Ok(vec![exported.export])
     })?;
     Ok(ImportedFromAws { snapshots: recorded, sources, failures })
 }
 
-/// `read` gives one export for each snapshot to make, and puts their tables into the blobs.
+/// `read` gives one export for each snapshot to make.
 fn record(
     snapshots: &Snapshots<'_>,
     import: &Import,
-    read: impl FnOnce(&Blobs<'_>) -> Result<Vec<Export>>,
+    read: impl FnOnce(&Keeper<'_>) -> Result<Vec<Export>>,
 ) -> Result<Vec<Imported>> {
     import.at.map_or(Ok(()), |at| require_past(at, snapshots.context.now(), "--at"))?;
     let (console, repo, policy) = (snapshots.context.console, snapshots.repo()?, snapshots.policy);
@@ -89,7 +86,7 @@ fn record(
     let shown = Naming { environment: None, ..naming };
     let in_model = |name: &Name, origin: &Origin| Some(shown.name(name, origin)?.in_model);
     let tables = Tables::new(Some(repo), snapshots.branch_name, Naming::default(), &[]);
-    let exports = read(&tables.blobs)?;
+    let exports = read(&Keeper { blobs: &tables.blobs, raw: None })?;
     let has_own_times = exports.iter().any(|export| export.at.is_some());
     if has_own_times && (import.at.is_some() || exports.iter().any(|export| export.is_complete)) {
         return Err(Error::new("`get-table-versions` output has its own times, and shows one table")
@@ -109,7 +106,8 @@ fn record(
         let own_time = export.at;
         own_time.map_or(Ok(()), |at| require_past(at, recorder.now(), "the UpdateTime"))?;
         let stamp = recorder.stamp(own_time.or(import.at).unwrap_or(recorder.now()));
-        let export = naming.with_sources(export, recorder.catalog())?;
+        let mut export = naming.with_sources(export, recorder.catalog())?;
+        let crawlers = std::mem::take(&mut export.crawlers);
         let production = if environment.is_some() { &snapshots.production()? } else { recorder.catalog() };
         warnings.extend(require_right_environment(&export, environment, policy, production)?);
         let (sightings, complete) = naming.under_stored_names(export, recorder.catalog());
@@ -119,11 +117,19 @@ fn record(
             tables: &tables,
             in_model: &in_model,
             complete,
+            crawlers,
             allow_removals: &import.allow_removals,
         };
         let observation = observer.observe(&sightings, stamp, &before, recorder.catalog())?;
         if own_time.is_none() && !import.allow_older {
-            require_not_older(&recorder, &sightings, stamp, &before)?;
+            let next_step = "export again, or give the time of this export with --at; if the catalog itself went back, as after a restore, pass --allow-older";
+            require_not_older(
+                recorder.branch(),
+                || recorder.snapshots_before(stamp),
+                &sightings,
+                &before,
+                next_step,
+            )?;
         }
         let mut after = before.clone();
         after.absorb(observation.clone());
@@ -213,7 +219,15 @@ fn summarise(
         held: database.held.as_ref().map_or(0, |held| held.tables.len()),
     });
 
-    Ok(SnapshotSummary { at: stamp.at, is_late, databases: databases.collect(), changes, unchecked })
+    let crawlers = observation.crawlers.values().map(|(_, list)| list.len()).sum();
+    Ok(SnapshotSummary {
+        at: stamp.at,
+        is_late,
+        databases: databases.collect(),
+        crawlers,
+        changes,
+        unchecked,
+    })
 }
 
 fn message(observed: &SnapshotSummary, policy: &Policy) -> String {

@@ -5,18 +5,19 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 
 use crate::core::base::error::{Error, Result};
-use crate::core::base::name::TableId;
+use crate::core::base::name::{ObjectId, TableId};
 use crate::core::base::time::rfc3339;
+use crate::core::catalog::Catalog;
 use crate::core::catalog::observe::Sightings;
-use crate::core::catalog::{Catalog, Stamp};
-use crate::store::Recorder;
+use crate::store::CatalogBranch;
 
-/// `before` is the catalog just before `stamp`, the time under which the export would be recorded.
+/// `before` is the catalog just before the export, and `earlier_snapshots` gives those up to then, the newest first.
 pub fn require_not_older(
-    recorder: &Recorder<'_>,
+    branch: &CatalogBranch<'_>,
+    earlier_snapshots: impl FnOnce() -> Result<Vec<ObjectId>>,
     sightings: &Sightings,
-    stamp: Stamp,
     before: &Catalog,
+    next_step: &str,
 ) -> Result<()> {
     // A table that differs from the last snapshot, and was written before it. Unless it changed while that
     // snapshot's export ran, this export is old. Only such a table is worth a search of the whole history.
@@ -35,10 +36,10 @@ pub fn require_not_older(
     let snapshots = if suspects.is_empty() {
         last_snapshots.iter().rev().filter_map(|seen| seen.commit).collect()
     } else {
-        recorder.snapshots_before(stamp)?
+        earlier_snapshots()?
     };
     for snapshot in snapshots.into_iter().unique() {
-        for (database, tables) in recorder.updates_in(snapshot)? {
+        for (database, tables) in branch.updates_in(snapshot)? {
             for (table, known) in tables {
                 let id = TableId::new(&database, &table);
                 let Some(update) = sightings.get(&database).and_then(|it| it.updates.get(&table)) else {
@@ -56,7 +57,7 @@ pub fn require_not_older(
                         "this export is older than the snapshot {}: it has {id} as of {own}, and that saw it as of {other}",
                         snapshot.short()
                     ))
-                    .next("export again, or give the time of this export with --at; if the catalog itself went back, as after a restore, pass --allow-older"));
+                    .next(next_step));
                 }
             }
         }
