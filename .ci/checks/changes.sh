@@ -9,6 +9,7 @@ tools=${XDG_CACHE_HOME:-$HOME/.cache}/purport-ci/terraform
   micromamba create --quiet --yes --prefix "$tools" --channel conda-forge terraform=1.11 terraform-provider-aws=6.46
 # shellcheck source=.ci/workflow/stand-in.sh
 . .ci/workflow/stand-in.sh
+unset TF_CLI_CONFIG_FILE
 export CHECKPOINT_DISABLE=1 TF_IN_AUTOMATION=1 TF_VAR_stand_in=$STAND_IN
 
 terraform() { "$tools/bin/terraform" -chdir="$scratch/infra" "$@"; }

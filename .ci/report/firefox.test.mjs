@@ -29,7 +29,7 @@ test("Firefox searches, filters and opens a table", async () => {
     await page.click("nav a[href='#/findings']");
     await page.waitForSelector("select[name=severity]");
     await page.select("select[name=severity]", "Error");
-    await sees("[role=status]", "4 of 16");
+    await sees("[role=status]", "4 of 18");
     assert.deepEqual(errors, []);
   } finally {
     await browser.close();

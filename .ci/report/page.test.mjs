@@ -27,25 +27,25 @@ test("charts have axes, and tell their values to mouse and keyboard", () =>
     await chart.press("End");
     await sees(page, ".tip", /this report.*Errors 4/);
     await chart.press("ArrowLeft");
-    await sees(page, ".tip", /2026-06-01 06:00.*snapshot/);
+    await sees(page, ".tip", /2026-06-01 06:00.*(snapshot|evidence)/);
   }));
 
 test("findings are filtered, and the address keeps the filters", () =>
   visit(demo, "#/findings", async (page) => {
-    await status(page, "16 of 16");
+    await status(page, "18 of 18");
     await choose(page, "severity", "Warning");
-    await status(page, "7 of");
+    await status(page, "5 of");
     await choose(page, "database", "sales");
-    await status(page, "4 of");
+    await status(page, "2 of");
     await choose(page, "owner", "shop-data");
-    await status(page, "3 of");
+    await status(page, "2 of");
     await choose(page, "rule", "field-added");
     await page.reload();
     await status(page, "1 of");
     await sees(page, ".finding", /ship_to\.floor.*Since2026-05-25 06:00/);
     assert.equal(await page.locator("select[name=owner]").inputValue(), "shop-data");
     await page.getByText("Clear filters").click();
-    await status(page, "16 of 16");
+    await status(page, "18 of 18");
   }));
 
 test("search finds inner fields and definitions, and leads to the table", () =>

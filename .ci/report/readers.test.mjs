@@ -124,7 +124,7 @@ test("Back returns to the place, and a reload keeps the theme", () =>
     await last.click();
     await sees(page, "h2", "Timeline");
     await page.goBack();
-    await status(page, "16 of");
+    await status(page, "18 of");
     assert.ok(position > 500);
     assert.equal(await page.evaluate(() => scrollY), position);
     await page.getByRole("button", { name: "Use the dark theme" }).click();

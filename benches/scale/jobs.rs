@@ -82,6 +82,11 @@ pub fn daily() {
     for (job, cost) in [("show", show), ("impact", impact), ("log", log), ("blame", blame)] {
         beside(&format!("{job} of one table"), cost, "`git status`", status, (2.5, GIGABYTE));
     }
+    let (database, name) = (lake.database(50), Lake::name(50));
+    bench.shell(&format!("git show catalog:databases/{database}/{name}.json | sed s/parent_id/other_id/ > ../plan.json"));
+    let mut plan = || bench.checked("audit --plan ../plan.json", 1, ("error  field-removed", 1));
+    let [plan, warm] = in_turns(ROUNDS, [&mut plan, &mut || site.audit(day)]);
+    beside("audit of a plan for one table", plan, "the audit with the index", warm, (1.0, GIGABYTE));
     let mut next_morning = || {
         day += 1;
         site.import(day);
