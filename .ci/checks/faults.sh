@@ -19,6 +19,6 @@ trap 'rm -rf "$copy"' EXIT
 cp -r --no-preserve=mode ../shared/faults ../shared/tools "$copy"
 # This script takes `read_settings` out of a type, and would leave one of its entries behind as broken YAML.
 sed -i 's/|  field.delim)/|  field.delim|  InputFormat)/' "$copy/faults/defaults/format-1-ignores-delimiter.sh"
-for folder in . defaults one-answer views estate job plans; do
+for folder in . defaults one-answer views estate job plans sheets; do
   bash "$copy/tools/check-faults" "$PURPORT" "$copy/faults/$folder"
 done

@@ -34,7 +34,7 @@ test("findings are filtered, and the address keeps the filters", () =>
   visit(demo, "#/findings", async (page) => {
     await status(page, "18 of 18");
     await choose(page, "severity", "Warning");
-    await status(page, "5 of");
+    await status(page, "4 of");
     await choose(page, "database", "sales");
     await status(page, "2 of");
     await choose(page, "owner", "shop-data");

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::json;
 
 use crate::lake::{COLUMNS, INNER_FIELDS, Lake, SHEET_CLAIMS};
 use crate::measure::{Cost, alone, beside, heading, in_turns};
@@ -83,7 +84,9 @@ pub fn daily() {
         beside(&format!("{job} of one table"), cost, "`git status`", status, (2.5, GIGABYTE));
     }
     let (database, name) = (lake.database(50), Lake::name(50));
-    bench.shell(&format!("git show catalog:databases/{database}/{name}.json | sed s/parent_id/other_id/ > ../plan.json"));
+    bench.shell(&format!(
+        "git show catalog:databases/{database}/{name}.json | sed s/parent_id/other_id/ > ../plan.json"
+    ));
     let mut plan = || bench.checked("audit --plan ../plan.json", 1, ("error  field-removed", 1));
     let [plan, warm] = in_turns(ROUNDS, [&mut plan, &mut || site.audit(day)]);
     beside("audit of a plan for one table", plan, "the audit with the index", warm, (1.0, GIGABYTE));
@@ -95,6 +98,44 @@ pub fn daily() {
     };
     let [audit, archive] = in_turns(ROUNDS, [&mut next_morning, &mut || bench.shell(ARCHIVE)]);
     beside("first audit after an import", audit, "`git archive` of both branches", archive, (1.5, GIGABYTE));
+}
+
+pub fn asking() {
+    const CALLS: usize = 20;
+    heading("Search and the MCP server on 10,000 tables");
+    let site = Site::drifted(Lake::new(10_000));
+    let (bench, table) = (&site.bench, site.lake.subject(99));
+    bench.shell("git gc -q");
+    for words in ["id", "parnet ids of things"] {
+        let mut search = || {
+            bench.shell("rm -rf .git/purport");
+            bench.checked(&format!("search {words}"), 0, (" more (--limit", 1))
+        };
+        let [search, audit] = in_turns(ROUNDS, [&mut search, &mut || site.audit_without_index(1)]);
+        beside(
+            &format!("`search {words}`, no index"),
+            search,
+            "the audit with no index",
+            audit,
+            (1.0, GIGABYTE),
+        );
+    }
+    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}});
+    let call = |id| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": "describe", "arguments": {"subject": table}}});
+    let messages = [json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})]
+        .into_iter()
+        .chain((1..=CALLS).map(call));
+    std::fs::write(bench.beside("calls"), String::from_iter(messages.map(|it| format!("{it}\n"))))
+        .expect("the calls");
+    let mut describe = || {
+        let cost = bench.program("sh", &["-c", r#""$0" mcp < ../calls"#, &bench.binary()], &[0]);
+        assert_eq!(bench.lines_with("field-type-drift"), CALLS);
+        cost
+    };
+    let mut show =
+        || bench.shell(&format!("for _ in $(seq {CALLS}); do '{}' show {table}; done", bench.binary()));
+    let [describe, show] = in_turns(ROUNDS, [&mut describe, &mut show]);
+    beside(&format!("{CALLS} calls of `describe`"), describe, "as many of `show`", show, (1.0, GIGABYTE));
 }
 
 pub fn outputs() {

@@ -9,8 +9,9 @@ mod site;
 mod traces;
 
 /// Each with whether it runs when none is named.
-const SECTIONS: [(&str, fn(), bool); 13] = [
+const SECTIONS: [(&str, fn(), bool); 14] = [
     ("daily", jobs::daily, true),
+    ("asking", jobs::asking, true),
     ("outputs", jobs::outputs, true),
     ("dimensions", dimensions::all, true),
     ("views", jobs::views, true),

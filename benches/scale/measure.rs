@@ -94,9 +94,12 @@ impl Bench {
     }
 
     /// `PURPORT` names another build to measure, such as an earlier release.
+    pub fn binary(&self) -> String {
+        std::env::var("PURPORT").unwrap_or_else(|_| env!("CARGO_BIN_EXE_purport").to_owned())
+    }
+
     pub fn purport(&self, arguments: &str, status: i32) -> Cost {
-        let program = std::env::var("PURPORT").unwrap_or_else(|_| env!("CARGO_BIN_EXE_purport").to_owned());
-        self.program(&program, &Vec::from_iter(arguments.split(' ')), &[status])
+        self.program(&self.binary(), &Vec::from_iter(arguments.split(' ')), &[status])
     }
 
     /// Requires that so many lines of the output hold `text`.

@@ -39,6 +39,12 @@ pub fn write_output(path: &Path, write: impl FnOnce(File) -> io::Result<()>) -> 
 }
 
 impl Context<'_> {
+    pub fn with_console<'c>(&self, console: &'c dyn Console) -> Context<'c> {
+        let Self { folder, pinned_now, clock, variable, catalog_branch, environment, uses_index, .. } =
+            self.clone();
+        Context { folder, pinned_now, clock, variable, catalog_branch, environment, uses_index, console }
+    }
+
     /// Where `--output` leads; nothing for standard output.
     pub fn output_file(&self, given: Option<&Path>) -> Result<Option<PathBuf>> {
         let file = given.filter(|file| file.as_os_str() != "-").map(|file| self.folder.join(file));

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod findings_output;
 mod help;
+mod mcp;
 mod session;
 mod terminal;
 

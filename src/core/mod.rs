@@ -14,10 +14,12 @@ pub mod outcome;
 pub mod plan;
 pub mod proof;
 pub mod proposal;
+pub mod query_check;
 pub mod repair;
 pub mod review;
 pub mod rules;
 pub mod schema;
+pub mod search;
 pub mod sql;
 #[cfg(test)]
 pub mod testing;

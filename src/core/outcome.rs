@@ -52,7 +52,8 @@ pub struct SnapshotSummary {
     pub at: Time,
     pub is_late: bool,
     pub databases: Vec<DatabaseSummary>,
-    pub crawlers: usize,
+    /// `None` if it has no list of them.
+    pub crawlers: Option<usize>,
     /// Since the catalog before it; a database seen for the first time has none.
     pub changes: Vec<Change>,
     /// What changed between snapshots that no type holds.
@@ -111,19 +112,19 @@ impl SnapshotSummary {
     /// `18 tables in sales`.
     pub fn extent(&self) -> String {
         let tables = count(self.databases.iter().map(|database| database.tables).sum(), "table");
-        let crawlers = count(self.crawlers, "crawler");
         let tables = match self.databases.as_slice() {
-            [] if self.crawlers > 0 => return crawlers,
-            [only] => format!("{tables} in {}", only.name),
-            several => format!("{tables} in {}", count(several.len(), "database")),
+            [] if self.crawlers.is_some() => None,
+            [only] => Some(format!("{tables} in {}", only.name)),
+            several => Some(format!("{tables} in {}", count(several.len(), "database"))),
         };
-        if self.crawlers > 0 { format!("{tables}, {crawlers}") } else { tables }
+        let crawlers = self.crawlers.filter(|number| *number > 0 || tables.is_none());
+        joined(tables.into_iter().chain(crawlers.map(|number| count(number, "crawler"))))
     }
 
     /// `3 changes`, or `1 new database, 3 changes`.
     pub fn news(&self) -> String {
         let new = self.databases.iter().filter(|database| database.is_new).count();
-        if self.changes.is_empty() && new == self.databases.len() && (new > 0 || self.crawlers == 0) {
+        if self.changes.is_empty() && new == self.databases.len() && (new > 0 || self.crawlers.is_none()) {
             return "seen for the first time".to_owned();
         }
         let counts = [

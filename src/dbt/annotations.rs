@@ -110,6 +110,7 @@ impl Reader<'_> {
         let node = relation.node;
         let (description, meta) = (node.description.as_deref(), node.meta.as_ref());
         let written = Documentation { description, meta, tags: &node.tags, config: &node.config };
+        self.note_other_owners(relation, &written);
         let mut of_table = self.claims(&written, true);
         of_table.owner = of_table.owner.or_else(|| self.group_owner(node.group.as_deref()?));
         let mut all = vec![(draft.table.clone(), of_table)];
@@ -117,6 +118,7 @@ impl Reader<'_> {
             let subject = subject_of(&relation.table, &documented_field(name, column.quote == Some(true)));
             let (description, meta) = (column.description.as_deref(), column.meta.as_ref());
             let written = Documentation { description, meta, tags: &column.tags, config: &column.config };
+            self.note_other_owners(relation, &written);
             all.push((subject, self.claims(&written, false)));
         }
         // A table may be a model and a source too. Two descriptions of it must not stop the whole run.
@@ -129,6 +131,19 @@ impl Reader<'_> {
                     format!("passed over {keys} of {subject}: another node differs"),
                 );
             }
+        }
+    }
+
+    fn note_other_owners(&mut self, relation: &Relation<'_>, written: &Documentation<'_>) {
+        let listed =
+            written.config.meta.iter().chain(written.meta).find_map(|meta| meta.get("owner")?.as_array());
+        if let [first, others @ ..] = &Vec::from_iter(listed.into_iter().flatten().filter_map(owner))[..]
+            && !others.is_empty()
+        {
+            self.notice(
+                relation.unique_id,
+                format!("took {first} as the one owner, and passed over {}", joined(others)),
+            );
         }
     }
 

@@ -81,6 +81,9 @@ pub struct Config {
     pub enabled: Option<bool>,
     pub materialized: Option<String>,
     pub on_schema_change: Option<String>,
+    pub full_refresh: Value,
+    pub table_type: Value,
+    pub partitioned_by: Value,
     pub meta: Option<Map<String, Value>>,
     /// One text, or a list.
     pub tags: Value,
@@ -207,9 +210,8 @@ impl Manifest {
 
     /// For a document that is known to be a manifest.
     pub fn from_document(document: Value) -> Result<Self> {
-        serde_json::from_value(document).map_err(|error| {
-            Error::new(format!("this manifest cannot be read: {error}")).next(HOW_TO_GET_ONE)
-        })
+        let metadata = document["metadata"].clone();
+        serde_json::from_value(document).map_err(|error| unreadable(&metadata, &error))
     }
 
     /// `file` is its name in messages.
@@ -223,11 +225,27 @@ impl Manifest {
         };
         // The address of a schema ends in `/manifest/v12.json`.
         match metadata["dbt_schema_version"].as_str().and_then(|address| address.rsplit('/').nth(1)) {
-            Some("manifest") => serde_json::from_str(text)
-                .map_err(|error| refuse(format!("this manifest cannot be read: {error}"))),
+            Some("manifest") => {
+                serde_json::from_str(text).map_err(|error| unreadable(&metadata, &error).at(file))
+            }
             Some(kind) => Err(refuse(format!("it is dbt's `{kind}` file, not its manifest"))),
             None => Err(refuse("it is not a dbt manifest: it has no `metadata.dbt_schema_version`".into())),
         }
+    }
+}
+
+fn unreadable(metadata: &Value, error: &serde_json::Error) -> Error {
+    /// That of dbt 1.0.
+    const OLDEST_VERSION: u32 = 4;
+    let file = metadata["dbt_schema_version"].as_str().and_then(|address| address.rsplit('/').next());
+    match file.and_then(|name| name.strip_prefix('v')?.strip_suffix(".json")?.parse::<u32>().ok()) {
+        Some(version) if version < OLDEST_VERSION => {
+            let writer =
+                metadata["dbt_version"].as_str().map(|it| format!(", from dbt {it}")).unwrap_or_default();
+            Error::new(format!("this manifest is too old: it has version {version}{writer}"))
+                .next("write it with dbt 1.0 or later")
+        }
+        _ => Error::new(format!("this manifest cannot be read: {error}")).next(HOW_TO_GET_ONE),
     }
 }
 

@@ -72,11 +72,11 @@ pub fn list(value: &Value) -> Option<Vec<Text>> {
     items.iter().map(|item| scalar(item).map(Text::from)).collect()
 }
 
-/// A name, a list of one name, or `{name, email}` as a group has it.
+/// A name, the first of a list of names, or `{name, email}` as a group has it.
 pub fn owner(value: &Value) -> Option<Owner> {
     match value {
         Value::Object(_) => owner(&value["name"]).or_else(|| owner(&value["email"])),
-        Value::Array(owners) if owners.len() == 1 => owner(&owners[0]),
+        Value::Array(owners) => owners.iter().find_map(owner),
         _ => text(value).map(Owner::new),
     }
 }

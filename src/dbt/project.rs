@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::manifest::{Manifest, scalar};
+use super::meta::{list, owner};
 use super::relations::Relations;
-use crate::core::base::name::TableId;
-use crate::core::base::owner::Owner;
+use crate::core::base::name::{Name, TableId};
 use crate::core::base::time::{Time, parse_aws_time};
 use crate::core::schema::view_query::ViewQuery;
 use crate::core::sql::Dialect;
@@ -42,28 +42,32 @@ impl Manifest {
                     ..ViewQuery::default()
                 },
                 depends_on: self.tables_behind(&node.depends_on.nodes, &tables),
+                is_iceberg: node.config.table_type.as_str().map(|it| it.eq_ignore_ascii_case("iceberg")),
+                partitioned_by: list(&node.config.partitioned_by)
+                    .map(|keys| keys.iter().map(|key| Name::new(key)).collect()),
                 materialization: match (
                     node.config.materialized.as_deref(),
                     node.config.on_schema_change.as_deref(),
                 ) {
                     (Some("view"), _) => Materialization::View,
                     (None | Some("table" | "table_hive_ha"), _) => Materialization::Table,
+                    (Some("incremental"), _) if node.config.full_refresh == true => Materialization::Table,
+                    // Under `fail`, other columns can be deployed only by a full refresh.
                     (Some("incremental"), on_change) => Materialization::Incremental {
-                        adds_columns: matches!(on_change, Some("append_new_columns" | "sync_all_columns")),
-                        drops_and_retypes: on_change == Some("sync_all_columns"),
+                        adds_columns: matches!(
+                            on_change,
+                            Some("append_new_columns" | "sync_all_columns" | "fail")
+                        ),
+                        drops_and_retypes: matches!(on_change, Some("sync_all_columns" | "fail")),
                     },
                     _ => Materialization::Other,
                 },
             }
         });
-        let exposures = self.exposures.values().map(|exposure| {
-            // Since dbt 1.10, an owner may have a list of addresses.
-            let owners = [&exposure.owner["name"], &exposure.owner["email"], &exposure.owner["email"][0]];
-            DbtExposure {
-                name: exposure.name.as_str().into(),
-                owner: owners.into_iter().filter_map(scalar).find(|it| !it.trim().is_empty()).map(Owner::new),
-                depends_on: self.tables_behind(&exposure.depends_on.nodes, &tables),
-            }
+        let exposures = self.exposures.values().map(|exposure| DbtExposure {
+            name: exposure.name.as_str().into(),
+            owner: owner(&exposure.owner),
+            depends_on: self.tables_behind(&exposure.depends_on.nodes, &tables),
         });
         let name =
             [&self.metadata["project_name"], &self.metadata["project_id"]].into_iter().find_map(scalar);

@@ -1,5 +1,6 @@
 //! Turns outcomes into text, JSON and the other formats. Nothing here computes a fact.
 
+pub mod agent;
 pub mod ci;
 pub mod csv;
 pub mod digest;

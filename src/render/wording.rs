@@ -138,7 +138,7 @@ pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
 
 pub fn crawler_to_stop(CrawlerToStop { name, other_tables, .. }: &CrawlerToStop) -> String {
     let others = match other_tables.len() {
-        0 => "it writes no other table".to_owned(),
+        0 => "it has written no other table".to_owned(),
         _ => format!("if it is stopped, it no longer updates {} either", some_of(other_tables, 5)),
     };
     format!("{name} would undo a repair; {others}")

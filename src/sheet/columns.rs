@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::grid::{Cell, Row, column_letters};
+use super::grid::{Row, column_letters};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::words::{closest, shortened};
 use crate::core::schema::attribute::Attribute;
@@ -18,6 +18,12 @@ pub enum Column {
     Comment,
     Queries,
     Claim(Attribute),
+    /// The opposite of `required`.
+    Nullable,
+    /// Yes stands for the lowest sensitivity that counts as personal.
+    Personal,
+    /// The definition of the table, on the row of any of its fields.
+    TableDefinition,
 }
 
 /// The template's columns, in order. The last is left out unless a history of queries is recorded.
@@ -39,16 +45,34 @@ pub const TEMPLATE: [Column; 15] = [
     Column::Queries,
 ];
 
-/// Headings that count only where the sheet lacks the column's own.
-const OTHER_HEADINGS: [(&str, Column); 8] = [
+/// Headings that count only where the sheet lacks the column's own, and any of an earlier line. Two of one line are
+/// ambiguous.
+const OTHER_HEADINGS: [(&str, Column); 22] = [
     ("description", Column::Claim(Attribute::Definition)),
+    (
+        "business_definition business_description column_description column_definition field_description field_definition meaning desc",
+        Column::Claim(Attribute::Definition),
+    ),
+    ("comment comments column_comment field_comment remarks", Column::Claim(Attribute::Definition)),
     ("database_name", Column::Database),
+    ("db db_name schema schema_name table_schema", Column::Database),
     ("table_name", Column::Table),
+    ("dataset dataset_name entity entity_name file file_name view view_name", Column::Table),
     ("column_name", Column::Field),
     ("field", Column::Field),
     ("attribute", Column::Field),
     ("field_name", Column::Field),
+    ("attribute_name col_name variable variable_name data_element", Column::Field),
     ("hive_type", Column::Shape),
+    ("data_type column_type field_type", Column::Shape),
+    ("data_owner", Column::Claim(Attribute::Owner)),
+    ("is_required not_null mandatory", Column::Claim(Attribute::Required)),
+    ("is_primary_key pk", Column::Claim(Attribute::PrimaryKey)),
+    ("valid_values accepted_values", Column::Claim(Attribute::AllowedValues)),
+    ("is_nullable null allow_null allow_nulls nulls_allowed", Column::Nullable),
+    ("is_pii contains_pii pii_flag personal_data", Column::Personal),
+    ("table_definition", Column::TableDefinition),
+    ("table_comment", Column::TableDefinition),
 ];
 
 impl Column {
@@ -62,52 +86,106 @@ impl Column {
             Self::Comment => "catalog_comment",
             Self::Queries => "queries",
             Self::Claim(attribute) => attribute.key(),
+            Self::Nullable => "nullable",
+            Self::Personal => "pii",
+            Self::TableDefinition => "table_description",
         }
     }
 
-    pub fn is_headed(self, text: &str) -> bool {
-        let others = OTHER_HEADINGS.into_iter().filter(|(_, column)| *column == self);
-        others.map(|(heading, _)| heading).chain([self.heading()]).any(|heading| spells(text, heading))
+    /// What it is taken for, in a sentence.
+    fn reading(self) -> &'static str {
+        match self {
+            Self::Nullable => "required where it says no",
+            Self::Personal => "sensitivity where it says yes",
+            Self::TableDefinition => "the table's definition",
+            _ => self.heading(),
+        }
+    }
+
+    pub fn is_claim(self) -> bool {
+        matches!(self, Self::Claim(_) | Self::Nullable | Self::Personal | Self::TableDefinition)
     }
 
     fn all() -> impl Iterator<Item = Self> {
-        TEMPLATE.into_iter().chain([Self::Subject])
+        TEMPLATE.into_iter().chain([Self::Subject, Self::Nullable, Self::Personal, Self::TableDefinition])
     }
 }
 
-/// Whether `text` is `heading` but for case, spaces and punctuation.
-fn spells(text: &str, heading: &str) -> bool {
-    let letters = text.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase());
-    letters.eq(heading.chars().filter(|c| *c != '_'))
+/// A heading without its case, spaces and punctuation.
+pub fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+fn spells(letters: &str, heading: &str) -> bool {
+    letters.bytes().eq(heading.bytes().filter(|byte| *byte != b'_'))
 }
 
 pub struct Header {
     /// By position.
     pub columns: BTreeMap<usize, Column>,
-    /// The other headings, by position.
-    pub unknown: BTreeMap<usize, String>,
+    /// Every heading as it is written, by position.
+    pub texts: BTreeMap<usize, String>,
 }
 
 impl Header {
-    /// Returns `None` unless `row` has the headings that name a table, and at least one more.
+    /// Returns `None` unless `row` has headings that say what a row is about, and at least one more.
     pub fn of(row: &Row) -> Option<Self> {
-        let mut header = Self { columns: BTreeMap::new(), unknown: BTreeMap::new() };
-        for (position, Cell::Text(text) | Cell::Unreadable(text)) in &row.cells {
-            match Column::all().find(|column| spells(text, column.heading())) {
-                Some(column) => drop(header.columns.insert(*position, column)),
-                None => drop(header.unknown.insert(*position, text.clone())),
+        const LONGEST_HEADING: usize = 60;
+        let (mut columns, mut others) = (BTreeMap::new(), BTreeMap::new());
+        for (position, cell) in row.cells.iter().filter(|(_, cell)| cell.as_str().len() <= LONGEST_HEADING) {
+            let letters = letters(cell.as_str());
+            match Column::all().find(|column| spells(&letters, column.heading())) {
+                Some(column) => drop(columns.insert(*position, column)),
+                None => drop(others.insert(*position, letters)),
             }
         }
-        for (heading, column) in OTHER_HEADINGS {
-            let found = header.unknown.iter().find(|(_, text)| spells(text, heading)).map(|(at, _)| *at);
-            if let Some(position) = found.filter(|_| !header.has(column)) {
-                header.unknown.remove(&position);
-                header.columns.insert(position, column);
+        let mut take = |column: Column, is_it: &dyn Fn(&str) -> bool| {
+            if !columns.values().any(|own| *own == column) {
+                columns.extend(
+                    others
+                        .extract_if(.., |_, letters| is_it(letters))
+                        .map(|(position, _)| (position, column)),
+                );
             }
+        };
+        for (headings, column) in OTHER_HEADINGS {
+            take(column, &|letters| headings.split(' ').any(|heading| spells(letters, heading)));
         }
-        let has_names =
-            header.has(Column::Subject) || (header.has(Column::Database) && header.has(Column::Table));
-        (has_names && row.cells.len() > 1).then_some(header)
+        // Such as `cdmTableName`, but not the other end of a foreign key.
+        let is_own =
+            |letters: &str| !["fk", "foreign", "ref", "parent"].iter().any(|it| letters.starts_with(it));
+        take(Column::Table, &|it| is_own(it) && it.ends_with("tablename"));
+        take(Column::Field, &|it| is_own(it) && (it.ends_with("columnname") || it.ends_with("fieldname")));
+        let mut header = Self { columns, texts: BTreeMap::new() };
+        if let Some((position, _)) = others.iter().find(|(_, letters)| *letters == "name")
+            && header.has(Column::Table)
+            && !header.has(Column::Field)
+        {
+            header.columns.insert(*position, Column::Field);
+        }
+        let is_header = header.has(Column::Subject)
+            || (header.has(Column::Table)
+                && (header.has(Column::Database) || header.has(Column::Field) || header.has_claims()))
+            || (header.has(Column::Field) && header.has_claims());
+        (is_header && row.cells.len() > 1).then(|| Self {
+            texts: row.cells.iter().map(|(at, cell)| (*at, cell.as_str().to_owned())).collect(),
+            ..header
+        })
+    }
+
+    fn unknown(&self) -> impl Iterator<Item = &String> {
+        self.texts.iter().filter(|(position, _)| !self.columns.contains_key(position)).map(|(_, text)| text)
+    }
+
+    /// How each heading was read that is not the template's own.
+    pub fn readings(&self) -> Vec<String> {
+        let is_plain = |position: &usize, column: Column| {
+            column == Column::Shape || spells(&letters(&self.texts[position]), column.reading())
+        };
+        let others = self.columns.iter().filter(|(position, column)| !is_plain(position, **column));
+        others
+            .map(|(position, column)| format!("`{}` as {}", self.texts[position], column.reading()))
+            .collect()
     }
 
     pub fn has(&self, column: Column) -> bool {
@@ -115,12 +193,12 @@ impl Header {
     }
 
     pub fn has_claims(&self) -> bool {
-        self.columns.values().any(|column| matches!(column, Column::Claim(_)))
+        self.columns.values().any(|column| column.is_claim())
     }
 
     /// Fails if two columns mean the same, or if the claims of fields could land on their tables.
     pub fn require_clear(&self) -> Result<()> {
-        let near = self.unknown.values().find(|text| closest(text, [Column::Field.heading()]).is_some());
+        let near = self.unknown().find(|text| closest(text, [Column::Field.heading()]).is_some());
         if let Some(text) = near.filter(|_| !self.has(Column::Field) && !self.has(Column::Subject)) {
             return Err(Error::new(format!("the heading `{text}` is unknown, and none is `column`"))
                 .next("correct it, or delete that column if each row is about a table"));
@@ -128,11 +206,19 @@ impl Header {
         for column in Column::all()
             .filter(|column| !matches!(column, Column::Shape | Column::Comment | Column::Queries))
         {
-            let mut positions =
-                self.columns.iter().filter(|(_, own)| **own == column).map(|(at, _)| column_letters(*at));
+            let mut positions = self.columns.iter().filter(|(_, own)| **own == column).map(|(at, _)| *at);
             if let Some((first, second)) = positions.next().zip(positions.next()) {
-                let cause =
-                    format!("the columns {first} and {second} are both headed `{}`", column.heading());
+                let ([one, other], [first, second]) =
+                    ([first, second].map(|at| &self.texts[&at]), [first, second].map(column_letters));
+                let cause = match letters(one) == letters(other) {
+                    true => {
+                        format!("the columns {first} and {second} are both headed `{}`", column.heading())
+                    }
+                    false => format!(
+                        "either of the columns {first} (`{one}`) and {second} (`{other}`) may be `{}`",
+                        column.heading()
+                    ),
+                };
                 return Err(Error::new(cause).next("delete or rename one of them"));
             }
         }
@@ -146,7 +232,7 @@ impl Header {
             Some(near) => format!("`{}` (did you mean `{near}`?)", shortened(text, 40)),
             None => format!("`{}`", shortened(text, 40)),
         };
-        self.unknown.values().map(named).collect()
+        self.unknown().map(named).collect()
     }
 }
 
@@ -157,7 +243,7 @@ pub fn find_header(rows: &[Row]) -> Option<(usize, Header)> {
 }
 
 pub fn no_header(file: &str) -> Error {
-    Error::new("no row has the headings `database`, `table` and `column`, or the heading `subject`")
+    Error::new("no row has the headings `table` or `column` beside a claim such as `definition`, or the heading `subject`")
         .at(file)
         .next("add them above the claims; `purport annotate --template FILE` writes such a sheet")
 }

@@ -2,17 +2,18 @@
 
 use super::columns::{find_header, no_header};
 use super::grid::Size;
-use super::grid::{Cell, Row};
-use super::rows::read_rows;
+use super::grid::{Cell, Row, file_name};
+use super::rows::{Sheet, read_rows};
 use crate::core::base::error::{Error, Result};
 use crate::core::base::words::looks_like_formula;
 use crate::core::model::edit::annotation::Annotations;
+use crate::core::model::policy::Policy;
 
 /// A last line for the parser. Decoded text has no zero, so this comes back as a row of its own unless
 /// an open quote has swallowed it.
 const END_MARK: &str = "\0";
 
-pub fn read_csv(file: &str, text: &str) -> Result<Annotations> {
+pub fn read_csv(file: &str, text: &str, policy: &Policy) -> Result<Annotations> {
     let cells = text.bytes().filter(|byte| b",;\t\n\r".contains(byte)).count();
     Size::default().add(cells, text.len()).map_err(|error| error.at(file))?;
     let text = format!("{}\n{END_MARK}", text.replace("\r\n", "\n").replace('\r', "\n"));
@@ -42,7 +43,13 @@ pub fn read_csv(file: &str, text: &str) -> Result<Annotations> {
         }
         require_no_overflow(file, &rows[index..])?;
         let mut found = Annotations::default();
-        return read_rows(file, &header, &rows[index..], &mut found).map(|()| found);
+        return read_rows(
+            &Sheet { place: file, table: file_name(file), policy },
+            &header,
+            &rows[index..],
+            &mut found,
+        )
+        .map(|()| found);
     }
     Err(no_header(file))
 }
@@ -121,7 +128,8 @@ mod tests {
     #[test]
     fn rows_have_the_numbers_that_a_spreadsheet_shows() {
         let text = "sep=;\r\nTitle\r\n\r\nsubject;owner\r\na.b;\"two\r\nlines\"\r\n\r\n;\r\na.c;x\r\n";
-        let places: Vec<_> = read_csv("s", text).unwrap().list.into_iter().map(|row| row.place).collect();
+        let places: Vec<_> =
+            read_csv("s", text, &Policy::default()).unwrap().list.into_iter().map(|row| row.place).collect();
         assert_eq!(places, ["s:4", "s:7"]);
     }
 }

@@ -29,8 +29,7 @@ impl Size {
     }
 
     pub fn add_cell(&mut self, cell: &Cell) -> Result<()> {
-        let (Cell::Text(text) | Cell::Unreadable(text)) = cell;
-        self.add(1, text.len())
+        self.add(1, cell.as_str().len())
     }
 }
 
@@ -43,6 +42,11 @@ pub enum Cell {
 }
 
 impl Cell {
+    pub fn as_str(&self) -> &str {
+        let (Self::Text(text) | Self::Unreadable(text)) = self;
+        text
+    }
+
     /// Returns `None` for blank text.
     pub fn text(text: &str) -> Option<Self> {
         Some(text.trim()).filter(|text| !text.is_empty()).map(|text| Self::Text(text.to_owned()))
@@ -56,6 +60,11 @@ pub struct Row {
     pub cells: Vec<(usize, Cell)>,
     /// How many cells a CSV row has, empty ones included.
     pub width: usize,
+}
+
+/// The last part of a file's path.
+pub fn file_name(file: &str) -> &str {
+    file.rsplit(['/', '\\']).next().unwrap_or(file)
 }
 
 /// `A` for 0, `AA` for 26.

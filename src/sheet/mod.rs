@@ -5,6 +5,7 @@ mod delimited;
 mod grid;
 mod number_format;
 mod rows;
+mod subjects;
 mod template;
 mod workbook;
 

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::columns::{Column, Header};
+use super::columns::{Column, Header, letters};
 use super::grid::{Cell, Row, column_letters};
+use super::subjects::Subjects;
 use crate::core::base::error::{Error, Result};
-use crate::core::base::name::{Name, TableId, split_quoted};
-use crate::core::base::subject::{Step, Subject, parse_path};
-use crate::core::base::words::{grouped, joined, some_of};
+use crate::core::base::name::{Name, TableId};
+use crate::core::base::subject::Subject;
+use crate::core::base::words::{count, grouped, some_of};
 use crate::core::model::edit::annotation::{Annotation, Annotations};
+use crate::core::model::policy::Policy;
 use crate::core::schema::attribute::Attribute;
 use crate::core::schema::dataset::Claims;
 use crate::yaml;
@@ -24,19 +26,48 @@ struct KeyMarks {
     no: Vec<Name>,
 }
 
-/// `sheet` begins each place: the file, and the worksheet if there are several. `rows[0]` is the header's.
-pub fn read_rows(sheet: &str, header: &Header, rows: &[Row], found: &mut Annotations) -> Result<()> {
+/// Where some rows are from.
+pub struct Sheet<'a> {
+    /// Begins each place: the file, and the worksheet if there are several.
+    pub place: &'a str,
+    /// The table that they are about if they name none.
+    pub table: &'a str,
+    pub policy: &'a Policy,
+}
+
+struct RowReader<'a> {
+    header: &'a Header,
+    policy: &'a Policy,
+    subjects: Subjects,
+    keys: BTreeMap<TableId, KeyMarks>,
+    /// How many cells held only a mark for "nothing".
+    marks: usize,
+}
+
+/// `rows[0]` is the header's.
+pub fn read_rows(from: &Sheet<'_>, header: &Header, rows: &[Row], found: &mut Annotations) -> Result<()> {
+    let sheet = from.place;
     let place = |row: &Row| format!("{sheet}:{}", row.number);
     let Some((header_row, rows)) = rows.split_first() else { return Ok(()) };
     header.require_clear().map_err(|error| error.at(place(header_row)))?;
-    found.notices.extend(passed_over(sheet, header, rows));
-    let (start, mut keys, mut faults) = (found.list.len(), BTreeMap::new(), Vec::new());
-    for row in rows {
-        match read_row(header, row, place(row), &mut keys) {
-            Ok(annotation) => found.list.extend(annotation),
-            Err(error) => faults.push(error.at(place(row))),
-        }
+    let (mut readings, mut subjects) = (header.readings(), Subjects::default());
+    if !header.has(Column::Table) && !header.has(Column::Subject) {
+        subjects = Subjects::of_one_table(from.table);
+        readings.push(format!("every row as about the table `{}`", from.table));
     }
+    let mut reader = RowReader { header, policy: from.policy, subjects, keys: BTreeMap::new(), marks: 0 };
+    let (start, mut faults) = (found.list.len(), Vec::new());
+    for row in rows {
+        faults.extend(reader.read(row, place(row), &mut found.list).err().map(|error| error.at(place(row))));
+    }
+    let RowReader { subjects: Subjects { continued, .. }, keys, marks, .. } = reader;
+    readings.extend(
+        (continued > 0)
+            .then(|| format!("{} with no table as about the table above", count(continued, "row"))),
+    );
+    readings.extend((marks > 0).then(|| format!("NA or a dash as empty in {}", count(marks, "cell"))));
+    found.notices.extend((!readings.is_empty()).then(|| format!("{sheet}: read {}", readings.join(", "))));
+    found.notices.extend(passed_over(sheet, header, rows));
     for row in found.list[start..].iter().filter(|row| row.subject.column().is_none()) {
         let refused =
             row.subject.table().and_then(|id| keys.get(&id)).into_iter().flat_map(|marks| &marks.no);
@@ -59,73 +90,136 @@ pub fn read_rows(sheet: &str, header: &Header, rows: &[Row], found: &mut Annotat
 fn passed_over(sheet: &str, header: &Header, rows: &[Row]) -> Option<String> {
     let mut names = header.unknown_headings();
     let positions = rows.iter().flat_map(|row| &row.cells).map(|(position, _)| *position);
-    let unheaded: BTreeSet<_> =
-        positions.filter(|at| !header.columns.contains_key(at) && !header.unknown.contains_key(at)).collect();
+    let unheaded: BTreeSet<_> = positions.filter(|at| !header.texts.contains_key(at)).collect();
     names.extend(unheaded.into_iter().map(|position| format!("{} (no heading)", column_letters(position))));
     let noun = if names.len() == 1 { "column" } else { "columns" };
     (!names.is_empty()).then(|| format!("{sheet}: passed over the {noun} {}", some_of(&names, 30)))
 }
 
-/// Returns `None` for a row that makes no claim.
-fn read_row(
-    header: &Header,
-    row: &Row,
-    place: String,
-    keys: &mut BTreeMap<TableId, KeyMarks>,
-) -> Result<Option<Annotation>> {
-    let cells =
-        || row.cells.iter().filter_map(|(position, cell)| Some((*header.columns.get(position)?, cell)));
-    // A long sheet may repeat its header.
-    if !cells().any(|(column, _)| matches!(column, Column::Claim(_))) || repeats_header(header, row) {
-        return Ok(None);
+/// What R, pandas and people write for an empty cell. A table or a column may be called `na`, and that is settled later.
+fn means_nothing(column: Column, text: &str) -> bool {
+    let is_name = matches!(column, Column::Subject | Column::Database | Column::Table | Column::Field);
+    ["-", "--", "–", "—", "N/A", "n/a", "#N/A"].contains(&text)
+        || (text == "NA" && column != Column::Field)
+        || (!is_name && column != Column::Nullable && ["na", "nan", "NaN", "NULL"].contains(&text))
+}
+
+impl RowReader<'_> {
+    fn read(&mut self, row: &Row, place: String, found: &mut Vec<Annotation>) -> Result<()> {
+        let header = self.header;
+        // A long sheet may repeat its header.
+        if repeats_header(header, row) {
+            return Ok(());
+        }
+        let cells =
+            || row.cells.iter().filter_map(|(position, cell)| Some((*header.columns.get(position)?, cell)));
+        let has_claims = cells().any(|(column, _)| column.is_claim());
+        let invalid = |column: Column, why: String| {
+            Error::new(format!("{}: {why}", column.heading())).next("correct the cell; no file was changed")
+        };
+        let mut texts = Vec::new();
+        for (column, cell) in
+            cells().filter(|(column, _)| !matches!(column, Column::Shape | Column::Comment | Column::Queries))
+        {
+            match cell {
+                Cell::Text(text) if means_nothing(column, text) => self.marks += 1,
+                Cell::Text(text) => texts.push((column, text.as_str())),
+                Cell::Unreadable(what) if has_claims => {
+                    return Err(invalid(column, format!("the cell holds {what}")));
+                }
+                Cell::Unreadable(_) => {}
+            }
+        }
+        self.subjects.note(&texts);
+        if !texts.iter().any(|(column, _)| column.is_claim()) {
+            return Ok(());
+        }
+        let is_header = |other: Header| {
+            other.has_claims()
+                && other.columns.len() * 2 > row.cells.len()
+                && (other.has(Column::Table) || other.has(Column::Subject))
+        };
+        if Header::of(row).is_some_and(is_header) {
+            return Err(Error::new("this row is a second header, with other columns")
+                .next("give its rows a sheet of their own; no file was changed"));
+        }
+        let (subject, mut claims) = (self.subjects.subject(&texts)?, Claims::default());
+        // These two are held against the claims that the row states outright.
+        texts.sort_by_key(|(column, _)| matches!(column, Column::Nullable | Column::Personal));
+        for (column, text) in texts {
+            let is_no = || yaml::read_flag(text) == Ok(false);
+            let outcome = match (column, subject.column()) {
+                (Column::Claim(Attribute::PrimaryKey), Some(_)) => {
+                    mark_key(&mut self.keys, &subject, text, &place)
+                }
+                // A column that is filled with no from top to bottom says nothing where it does not apply.
+                (Column::Claim(Attribute::Deprecated), _) if is_no() || text.eq_ignore_ascii_case("none") => {
+                    Ok(())
+                }
+                (Column::Claim(Attribute::Required), None) if is_no() => Ok(()),
+                (Column::Claim(Attribute::PrimaryKey), None)
+                    if ["no", "false"].iter().any(|no| no.eq_ignore_ascii_case(text)) =>
+                {
+                    Ok(())
+                }
+                (Column::Claim(attribute), _) => yaml::read_claim(&mut claims, attribute, text),
+                (Column::Nullable, Some(_)) => read_nullable(text, &mut claims),
+                (Column::Personal, _) => self.read_personal(text, &mut claims),
+                (Column::TableDefinition, _) => {
+                    let claims = Claims { definition: Some(text.into()), ..Claims::default() };
+                    found.extend(
+                        subject
+                            .table()
+                            .map(|id| Annotation::new(place.clone(), Subject::of_table(&id), claims)),
+                    );
+                    Ok(())
+                }
+                _ => Ok(()),
+            };
+            outcome.map_err(|why| invalid(column, why))?;
+        }
+        found.push(Annotation::new(place, subject, claims));
+        Ok(())
     }
-    if Header::of(row).is_some_and(|other| other.has_claims()) {
-        return Err(Error::new("this row is a second header, with other columns")
-            .next("give its rows a sheet of their own; no file was changed"));
-    }
-    let invalid = |column: Column, why: String| {
-        Error::new(format!("{}: {why}", column.heading())).next("correct the cell; no file was changed")
-    };
-    let mut texts = Vec::new();
-    for (column, cell) in
-        cells().filter(|(column, _)| !matches!(column, Column::Shape | Column::Comment | Column::Queries))
-    {
-        match cell {
-            Cell::Text(text) => texts.push((column, text.as_str())),
-            Cell::Unreadable(what) => return Err(invalid(column, format!("the cell holds {what}"))),
+
+    /// No is no level: what is not personal may still be public or internal.
+    fn read_personal(&self, text: &str, claims: &mut Claims) -> Result<(), String> {
+        let (policy, rank) = (self.policy, |level: &str| self.policy.sensitivity_rank(level));
+        if text.eq_ignore_ascii_case("none") || !(text.eq_ignore_ascii_case("pii") || yaml::read_flag(text)?)
+        {
+            return Ok(());
+        }
+        let least = rank(&policy.personal_from)
+            .ok_or("no level counts as personal until `personal_from` is set in purport.yaml")?;
+        match claims.sensitivity.get_or_insert_with(|| policy.personal_from.clone()) {
+            level if rank(level).is_some_and(|own| own < least) => {
+                Err(format!("it says yes, and the row's sensitivity is `{level}`"))
+            }
+            _ => Ok(()),
         }
     }
-    let (subject, mut claims) = (subject_of(&texts)?, Claims::default());
-    for (column, text) in texts {
-        let Column::Claim(attribute) = column else { continue };
-        let is_no = || yaml::read_flag(text) == Ok(false);
-        let outcome = match (attribute, subject.column()) {
-            (Attribute::PrimaryKey, Some(_)) => mark_key(keys, &subject, text, &place),
-            // A column that is filled with no from top to bottom says nothing where it does not apply.
-            (Attribute::Deprecated, _) | (Attribute::Required, None) if is_no() => Ok(()),
-            (Attribute::Deprecated, _)
-                if ["-", "–", "n/a", "na", "none"].iter().any(|it| it.eq_ignore_ascii_case(text)) =>
-            {
-                Ok(())
-            }
-            (Attribute::PrimaryKey, None)
-                if ["no", "false"].iter().any(|no| no.eq_ignore_ascii_case(text)) =>
-            {
-                Ok(())
-            }
-            _ => yaml::read_claim(&mut claims, attribute, text),
-        };
-        outcome.map_err(|why| invalid(column, why))?;
+}
+
+/// That a column may be null promises nothing, so only no is a claim.
+fn read_nullable(text: &str, claims: &mut Claims) -> Result<(), String> {
+    let is_nullable = match letters(text).as_str() {
+        "notnull" => false,
+        "null" | "nullable" => true,
+        _ => yaml::read_flag(text)?,
+    };
+    if claims.required == Some(is_nullable) {
+        return Err("it contradicts the row's `required`".to_owned());
     }
-    Ok(Some(Annotation::new(place, subject, claims)))
+    claims.required = claims.required.or((!is_nullable).then_some(true));
+    Ok(())
 }
 
 fn repeats_header(header: &Header, row: &Row) -> bool {
-    let is_heading = |(position, cell): &(usize, Cell)| match (header.columns.get(position), cell) {
-        (Some(column), Cell::Text(text)) => column.is_headed(text),
-        _ => true,
-    };
-    row.cells.iter().all(is_heading)
+    let known = row.cells.iter().filter(|(position, _)| header.columns.contains_key(position));
+    known.clone().count() > 1
+        && known
+            .into_iter()
+            .all(|(position, cell)| letters(cell.as_str()) == letters(&header.texts[position]))
 }
 
 fn mark_key(
@@ -153,46 +247,4 @@ fn mark_key(
         false => marks.no.push(name.clone()),
     }
     Ok(())
-}
-
-fn subject_of(texts: &[(Column, &str)]) -> Result<Subject> {
-    let text = |wanted: Column| texts.iter().find(|(column, _)| *column == wanted).map(|(_, text)| *text);
-    let refuse = |cause: String| Error::new(cause).next("correct the row; no file was changed");
-    let whole = text(Column::Subject).map(|it| tidied(it).parse::<Subject>()).transpose().map_err(refuse)?;
-    let (database, table, field) = (text(Column::Database), text(Column::Table), text(Column::Field));
-    let Some((database, table)) = database.zip(table) else {
-        let blank =
-            [(Column::Database, database), (Column::Table, table)].into_iter().filter(|(_, it)| it.is_none());
-        return match (whole, field) {
-            (Some(whole), Some(field)) if whole.column().is_none() => Ok(whole.descendant(&field_path(field))),
-            (Some(whole), _) => Ok(whole),
-            _ => Err(Error::new(format!("the row has claims, and no {}", joined(blank.map(|(it, _)| it.heading())).replace(", ", " or ")))
-                .next("name its table or field on the row itself, since a blank cell is not taken from the row above; no file was changed")),
-        };
-    };
-    let mut steps = vec![Step::Member(name(database)), Step::Member(name(table))];
-    steps.extend(field.map(field_path).unwrap_or_default());
-    match (whole, Subject::from_steps(steps)) {
-        (Some(whole), parts) if whole != parts => {
-            Err(refuse(format!("the row names both {whole} and {parts}")))
-        }
-        (_, parts) => Ok(parts),
-    }
-}
-
-/// A cell that holds one name needs no backticks, and may have them.
-fn name(text: &str) -> Name {
-    split_quoted(text).filter(|(_, rest)| rest.is_empty()).map_or_else(|| Name::new(text), |(name, _)| name)
-}
-
-/// A column, or a path into one. What is no path, such as `price [EUR]`, is a column's name.
-fn field_path(text: &str) -> Vec<Step> {
-    let path =
-        parse_path(&tidied(text)).ok().filter(|steps| steps.first().is_some_and(|it| it.name().is_some()));
-    path.unwrap_or_else(|| vec![Step::Member(Name::new(text))])
-}
-
-/// A path without stray spaces around its dots.
-fn tidied(path: &str) -> String {
-    if path.contains('`') { path.to_owned() } else { itertools::join(path.split('.').map(str::trim), ".") }
 }

@@ -84,7 +84,9 @@ fn texts_of(row: &TemplateRow, left_blank: &mut Vec<String>) -> [String; TEMPLAT
     let claims = if row.meaning.is_empty() { Vec::new() } else { row.meaning.values() };
     let for_reading = |text: &str| shortened(&text.trim().replace('\0', " "), LONGEST_CELL / 2 - 1);
     TEMPLATE.map(|column| match column {
-        Column::Subject => row.subject.to_string(),
+        Column::Subject | Column::Nullable | Column::Personal | Column::TableDefinition => {
+            row.subject.to_string()
+        }
         Column::Database => id.database.to_string(),
         Column::Table => id.table.to_string(),
         Column::Field => row.subject.field().to_string(),

@@ -9,12 +9,13 @@ use chrono::NaiveTime;
 
 use super::columns::Header;
 use super::columns::{find_header, no_header};
-use super::grid::{Cell, Row};
+use super::grid::{Cell, Row, file_name};
 use super::grid::{MOST_BYTES, Size};
 use super::number_format::{as_shown, is_plain, shows_whole_date};
-use super::rows::read_rows;
+use super::rows::{Sheet, read_rows};
 use crate::core::base::error::{Error, Result};
 use crate::core::model::edit::annotation::Annotations;
+use crate::core::model::policy::Policy;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
@@ -28,7 +29,7 @@ pub fn is_workbook(bytes: &[u8]) -> bool {
     bytes.starts_with(ZIP) || bytes.starts_with(COMPOUND_FILE)
 }
 
-pub fn read_workbook(file: &str, bytes: &[u8]) -> Result<Annotations> {
+pub fn read_workbook(file: &str, bytes: &[u8], policy: &Policy) -> Result<Annotations> {
     let refuse = |cause: String| Error::new(cause).at(file).next(SAVE_AS);
     if bytes.starts_with(COMPOUND_FILE) {
         return Err(refuse("it is an old .xls workbook, or one with a password".to_owned()));
@@ -54,7 +55,12 @@ pub fn read_workbook(file: &str, bytes: &[u8]) -> Result<Annotations> {
                     workbook.merge_cells_by_sheet_name(&sheet.name).map_err(|it| in_file(damaged(it)))?;
                 fill_merged(&mut rows[index + 1..], &merged, &header, &mut size).map_err(in_file)?;
                 has_header = true;
-                faults.extend(read_rows(&name, &header, &rows[index..], &mut found).err());
+                let is_unnamed = sheets.len() == 1 && sheet.name == "Sheet1";
+                let table = if is_unnamed { file_name(file) } else { sheet.name.trim() };
+                faults.extend(
+                    read_rows(&Sheet { place: &name, table, policy }, &header, &rows[index..], &mut found)
+                        .err(),
+                );
             }
             None if is_hidden || rows.is_empty() => {}
             None => found.notices.push(format!("{name}: passed over, since no row has the headings")),

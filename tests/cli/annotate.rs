@@ -80,7 +80,7 @@ fn a_sheet_with_a_mistake_changes_nothing() {
         (b"sales.orders.id,\"a\" b,,", "text after its closing quote"),
         (b"sales.orders.id,\"a\nsales.orders.dt,the \"b\" team,,", "sheet.csv:3: a cell in this row"),
         (b"subject,owner,tags,required", "a second header"),
-        (b",a,,", "no database or table"),
+        (b",a,,", "no table"),
         (b"sales.orders.id,Z\xfcrich,,", "UTF-8"),
     ];
     for (row, cause) in faults {

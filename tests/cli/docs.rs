@@ -100,6 +100,7 @@ fn the_commands_of_the_manual_run_in_the_demo() {
     );
     assert!(commands.len() > 10);
     run_blocks(&lake, &page("docs/changes.md")).prints("from string to bigint");
+    run_blocks(&lake, &page("docs/queries.md")).prints("name: email").prints("personal");
     run_blocks(&lake, &page("docs/workflow.md")).prints("Should approve");
     run_blocks(&lake, &page("docs/sensitivity.md")).prints("personal (from sales.orders.ship_to.postcode)");
     run_blocks(&lake, &page("docs/lineage.md")).prints("hash of sales.customers.email");

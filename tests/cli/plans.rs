@@ -219,6 +219,18 @@ fn a_dbt_manifest_gives_each_models_columns_and_the_masks_that_it_removes() {
     assert_eq!(findings(plan(&retyped)), ["field-type-drift mart.ids.id", "field-type-drift mart.people.id"]);
     let dropped = hashed.replace("id,", "");
     assert_eq!(findings(plan(&dropped)), ["field-removed mart.people.id", "job-broken mart.ids"]);
+    assert!(
+        findings(plan_with(hashed, json!({"materialized": "view"})))
+            .contains(&"dataset-kind-drift mart.people".to_owned())
+    );
+    lake.ok(&format!("audit --plan {}", plan_with(hashed, json!({"partitioned_by": ["key"]}))))
+        .prints("`partitioned_by`");
+    for always in [json!({"on_schema_change": "fail"}), json!({"full_refresh": true})] {
+        assert_eq!(
+            findings(plan_with(&dropped, with(always, "/materialized", "incremental")))[0],
+            "field-removed mart.people.id"
+        );
+    }
     let incremental = plan_with(&dropped, json!({"materialized": "incremental"}));
     lake.ok(&format!("audit --plan {incremental}")).prints("only a full refresh changes id");
 }

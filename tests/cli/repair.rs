@@ -107,7 +107,10 @@ fn columns_are_repaired_only_where_they_are_named_and_not_waived() {
             .prints("No request");
     }
     let columns = || rows(&request(&lake)["TableInput"]["StorageDescriptor"]["Columns"], &["Type"]);
-    repair(&lake, &drifted, "shop.t.a shop.t.s.y").exits(0).prints("The files stay as they are");
+    repair(&lake, &drifted, "shop.t.a shop.t.s.y")
+        .exits(0)
+        .prints("The files stay as they are")
+        .prints("field-type-drift  shop.t.b");
     assert_eq!(columns(), ["int", "string", "struct<x:string,y:int>"]);
     lake.ok("waive field-type-drift shop.t.b --reason Meant");
     repair(&lake, &drifted, "shop.t").exits(0).prints("laid out by its keys");
@@ -135,7 +138,7 @@ fn iceberg_tables_and_views_get_statements_in_which_text_stays_text() {
     let lake = Lake::governing(&[iceberg("a bigint; b bigint; c int; d int"), good]);
     lake.ok(r#"set shop.ice.c "definition=It's a \\ here""#);
     let drifted =
-        [iceberg("a int; b string; c int; e int"), view("bi.v", "SELECT c AS a FROM shop.ice", "a integer")];
+        [iceberg("a int; b string; c int; e date"), view("bi.v", "SELECT c AS a FROM shop.ice", "a integer")];
     repair(&lake, &drifted, "shop.ice bi --comments").exits(0).prints("lets a type only widen");
     let expected = [
         "CREATE OR REPLACE VIEW \"bi\".\"v\" AS\nSELECT a FROM shop.ice\n",
@@ -146,6 +149,9 @@ fn iceberg_tables_and_views_get_statements_in_which_text_stays_text() {
     ];
     assert_eq!(written(&lake, ".sql"), expected);
     assert!(written(&lake, ".json").is_empty());
+    repair(&lake, &[iceberg("a bigint; b bigint; c int; renamed int")], "shop.ice")
+        .prints("may be a rename")
+        .prints("No request");
 }
 
 #[test]

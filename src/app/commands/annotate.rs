@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 
 use crate::app::claims::{with_lake, write_claims};
 use crate::app::load::workspace::Workspace;
+use crate::core::annotate::names::{needs_settling, settle_names};
 use crate::core::annotate::template::template_rows;
 use crate::core::annotate::{OnConflict, plan_annotations};
 use crate::core::base::encoding::decode;
 use crate::core::base::error::{Error, Result};
+use crate::core::base::name::Name;
 use crate::core::base::scope::Scope;
+use crate::core::base::words::some_of;
 use crate::core::model::edit::annotation::Annotations;
 use crate::core::model::policy::{Policy, means_glue};
 use crate::core::outcome::{ClaimsWritten, TemplateWritten};
@@ -20,12 +23,14 @@ use crate::sheet::{Template, TemplateFormat};
 pub fn annotate(
     workspace: &Workspace<'_>,
     paths: &[PathBuf],
+    database: Option<&Name>,
     overwrite: bool,
     dry_run: bool,
 ) -> Result<ClaimsWritten> {
     let (console, mut rows, mut faults) = (workspace.context.console, Vec::new(), Vec::new());
     for path in paths {
-        match read_annotations(&workspace.context.folder, path, &workspace.policy) {
+        let read = read_annotations(&workspace.context.folder, path, &workspace.policy);
+        match read.and_then(|found| with_names_settled(workspace, path, found, database)) {
             Ok(Annotations { list, notices }) => {
                 notices.iter().for_each(|notice| console.warn(notice));
                 rows.extend(list);
@@ -39,11 +44,30 @@ pub fn annotate(
     write_claims(workspace, &scope, dry_run, |lake| plan_annotations(lake, &rows, on_conflict, console))
 }
 
+fn with_names_settled(
+    workspace: &Workspace<'_>,
+    path: &Path,
+    mut found: Annotations,
+    database: Option<&Name>,
+) -> Result<Annotations> {
+    if needs_settling(&found.list) {
+        let (models, scope) = (workspace.models(), Scope::Tables(Default::default()));
+        let model = models.load(models.current()?, &scope)?;
+        let taken = Vec::from_iter(with_lake(workspace, &model, &scope, |lake| {
+            settle_names(lake, &mut found.list, database)
+        })?);
+        let notice =
+            format!("{}: by their names, its tables are those of {}", path.display(), some_of(&taken, 5));
+        found.notices.extend((!taken.is_empty()).then_some(notice));
+    }
+    Ok(found)
+}
+
 /// Tells the kind of file by its content, since names say little after a download or a pipe.
 fn read_annotations(folder: &Path, path: &Path, policy: &Policy) -> Result<Annotations> {
     let (name, bytes) = files::read_input(folder, path)?;
     if sheet::is_workbook(&bytes) {
-        return sheet::read_workbook(&name, &bytes);
+        return sheet::read_workbook(&name, &bytes, policy);
     }
     let (text, _) = decode(bytes).map_err(|error| error.at(&name))?;
     if text.trim_start().starts_with(['{', '[']) {
@@ -56,7 +80,7 @@ fn read_annotations(folder: &Path, path: &Path, policy: &Policy) -> Result<Annot
         annotations.notices.extend(notice.map(|notice| format!("{name}: {notice}")));
         return Ok(annotations);
     }
-    sheet::read_csv(&name, &text)
+    sheet::read_csv(&name, &text, policy)
 }
 
 pub fn write_template(workspace: &Workspace<'_>, file: &Path, scope: &Scope) -> Result<TemplateWritten> {

@@ -219,7 +219,7 @@ fn summarise(
         held: database.held.as_ref().map_or(0, |held| held.tables.len()),
     });
 
-    let crawlers = observation.crawlers.values().map(|(_, list)| list.len()).sum();
+    let crawlers = observation.crawlers.values().map(|(_, list)| list.len()).reduce(|sum, more| sum + more);
     Ok(SnapshotSummary {
         at: stamp.at,
         is_late,

@@ -13,6 +13,7 @@ use crate::core::base::name::{Name, TableId};
 use crate::core::base::scope::Scope;
 use crate::core::base::selector::Selector;
 use crate::core::base::subject::Subject;
+use crate::core::catalog::Catalog;
 use crate::core::lineage::readers::ViewIndex;
 use crate::core::lineage::views::View;
 use crate::core::rules::finding::Finding;
@@ -53,6 +54,10 @@ pub struct Shown<'w> {
 }
 
 impl Shown<'_> {
+    pub fn catalog(&self) -> &Catalog {
+        &self.data.catalog
+    }
+
     pub fn view(&self) -> SubjectView<'_> {
         let table = TableView::new(&self.data.inputs(), &self.table, &|_| true);
         SubjectView { table, subject: &self.subject, findings: &self.findings, readers: &self.readers }

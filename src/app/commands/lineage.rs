@@ -8,6 +8,7 @@ use crate::core::base::selector::Selector;
 use crate::core::base::subject::Subject;
 use crate::core::lineage::impact::Dependents;
 use crate::core::lineage::readers::ViewIndex;
+use crate::core::lineage::views::Link;
 use crate::core::view::lineage::Lineage;
 
 pub fn lineage(workspace: &Workspace<'_>, selection: &Selection) -> Result<Lineage> {
@@ -27,4 +28,13 @@ pub fn impact(workspace: &Workspace<'_>, subject: &Subject, selection: &Selectio
         inputs.with_scope(&Scope::from(Selector::literal(subject))).require_matches()?;
     }
     Ok(dependents)
+}
+
+/// The edges that lead to `subject`, the nearest first.
+pub fn upstream(workspace: &Workspace<'_>, subject: &Subject) -> Result<Vec<Link>> {
+    let scope = Scope::Tables(subject.table().into_iter().collect());
+    AuditData::load(workspace, &Selection { scope, ..Selection::default() })?
+        .inputs()
+        .views()
+        .upstream(subject)
 }

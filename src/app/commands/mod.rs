@@ -2,6 +2,7 @@
 
 pub mod adopt;
 pub mod annotate;
+pub mod ask;
 pub mod audit;
 pub mod blame;
 pub mod check;

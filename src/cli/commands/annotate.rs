@@ -6,9 +6,10 @@ use clap::Args;
 
 use crate::app::commands::annotate::{annotate, write_template};
 use crate::app::commands::set::set;
-use crate::cli::args::Editing;
+use crate::cli::args::{Editing, not_blank};
 use crate::cli::session::{Session, Status};
 use crate::core::base::error::{Error, Result};
+use crate::core::base::name::Name;
 use crate::core::base::scope::Scope;
 use crate::core::base::selector::Selector;
 use crate::render::text;
@@ -62,6 +63,9 @@ pub struct Annotate {
     /// Where the model says something else, take the file's value
     #[arg(long)]
     overwrite: bool,
+    /// For a sheet that names no database, where its tables' names do not settle it
+    #[arg(long, value_name = "NAME", value_parser = not_blank, conflicts_with = "template")]
+    database: Option<String>,
     /// Write a new .xlsx or .csv file with a row for each table and field
     #[arg(long, value_name = "FILE", conflicts_with_all = ["overwrite", "dry_run"])]
     template: Option<PathBuf>,
@@ -71,7 +75,7 @@ pub struct Annotate {
 
 impl Annotate {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
-        let Self { what, overwrite, template, editing } = self;
+        let Self { what, overwrite, database, template, editing } = self;
         let workspace = session.workspace()?;
         if let Some(file) = template {
             let selectors = what.iter().map(|word| word.to_string_lossy().parse().map_err(Error::new));
@@ -79,7 +83,13 @@ impl Annotate {
                 write_template(&workspace, &file, &Scope::Selected(selectors.collect::<Result<_>>()?))?;
             return session.confirm(|out| text::claims::template(out, &done));
         }
-        let done = annotate(&workspace, &what, overwrite, editing.dry_run)?;
+        let done = annotate(
+            &workspace,
+            &what,
+            database.as_deref().map(Name::new).as_ref(),
+            overwrite,
+            editing.dry_run,
+        )?;
         session.confirm_edit(editing.dry_run, |out| text::claims::written(out, &done, editing.options()))?;
         // What was not applied is a result, which `--quiet` does not hide.
         session.print(&None, |out| text::claims::not_applied(out, &done.report))?;

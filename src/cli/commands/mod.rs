@@ -1,6 +1,7 @@
 //! Each command's arguments, and how its outcome is shown.
 
 mod annotate;
+mod ask;
 mod audit;
 mod catalog;
 mod ci;
@@ -67,6 +68,11 @@ commands! {
         Lineage(lineage::Lineage),
         Impact(lineage::Impact),
         Repair(repair::Repair),
+    }
+    "Write queries" {
+        Search(ask::Search),
+        CheckSql(ask::CheckSql),
+        Mcp(ask::Mcp),
     }
     "Prove claims" {
         Prove(prove::Prove),

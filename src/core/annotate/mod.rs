@@ -3,6 +3,7 @@
 mod check;
 mod fault;
 mod lake;
+pub mod names;
 mod select;
 mod table;
 pub mod template;

@@ -111,6 +111,25 @@ pub fn commit_line(text: &str) -> String {
     line.replace("***", "* * *").replace('#', "# ")
 }
 
+/// `shipToID_2` as ship, To, ID and 2.
+pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
+        let mut pairs = rest.chars().zip(rest.char_indices().skip(1));
+        let is_break = |before: char, c: char| {
+            !c.is_alphanumeric()
+                || (c.is_uppercase() && before.is_lowercase())
+                || c.is_numeric() != before.is_numeric()
+        };
+        let end =
+            pairs.find(|(before, (_, c))| is_break(*before, *c)).map_or(rest.len(), |(_, (place, _))| place);
+        let (word, after) = rest.split_at(end);
+        rest = after;
+        (!word.is_empty()).then_some(word)
+    })
+}
+
 /// JSON that reads the same in any locale.
 pub fn ascii_json(json: &str) -> String {
     let mut text = String::new();

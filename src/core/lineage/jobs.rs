@@ -1,12 +1,14 @@
 //! Tables that jobs build, as nodes of the same graph as views.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::query_lineage::{ColumnLineage, Derivation, Fault, Formula, QueryLineage, Relation};
 use super::recorded::{Job, Traces};
 use super::usage::ReadSet;
-use super::views::{View, Views, locked};
+use super::views::{Link, View, Views, locked};
 use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::subject::Subject;
@@ -56,6 +58,34 @@ impl Views<'_> {
             Some(view) => Ok(Some(view)),
             None => self.built(id),
         }
+    }
+
+    /// The edges that lead to `subject` through views and jobs, the nearest first.
+    pub fn upstream(&self, subject: &Subject) -> Result<Vec<Link>> {
+        let (mut due, mut found) = (VecDeque::from([subject.clone()]), Vec::new());
+        let (mut seen, mut edges) = (BTreeSet::new(), BTreeMap::new());
+        while let Some(next) = due.pop_front() {
+            let Some(id) = next.table().filter(|_| seen.insert(next.clone())) else { continue };
+            if !edges.contains_key(&id) {
+                let links = self.node(&id)?.map(|node| node.links()).unwrap_or_default();
+                edges.insert(
+                    id.clone(),
+                    links
+                        .into_iter()
+                        .into_group_map_by(|link| link.to.column().cloned())
+                        .into_iter()
+                        .collect::<BTreeMap<_, _>>(),
+                );
+            }
+            let Some(by_column) = edges.get_mut(&id) else { continue };
+            let links = match next.column() {
+                Some(column) => by_column.remove(&Some(column.clone())).unwrap_or_default(),
+                None => std::mem::take(by_column).into_values().flatten().collect(),
+            };
+            due.extend(links.iter().map(|link| link.from.clone()));
+            found.extend(links);
+        }
+        Ok(found)
     }
 
     /// Whether a job may write the table, or its type has `derived_from`. It is quick to say no.

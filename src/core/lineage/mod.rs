@@ -6,6 +6,7 @@ mod inheritance;
 pub mod jobs;
 pub mod meaning;
 pub mod query_lineage;
+pub mod query_notes;
 pub mod readers;
 pub mod recorded;
 pub mod sensitive_changes;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
+use super::query_notes::QueryNotes;
 use crate::core::base::error::Result;
 use crate::core::base::keywords::keywords;
 use crate::core::base::name::{Name, TableId};
@@ -109,6 +110,8 @@ pub struct QueryLineage {
     pub names_a_relation_twice: bool,
     /// False if the text is missing or could not be parsed, so that it may read anything.
     pub is_parsed: bool,
+    /// Only if the query asks for them.
+    pub notes: Option<Box<QueryNotes>>,
 }
 
 /// What the catalog knows of a table or view that a query names.

@@ -124,7 +124,7 @@ impl Views<'_> {
     }
 
     /// Why a fault may not be one, however new the snapshots are.
-    pub(super) fn lasting_doubt(
+    pub fn lasting_doubt(
         &self,
         fault: &Fault,
         lineage: &QueryLineage,

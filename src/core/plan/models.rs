@@ -7,6 +7,7 @@ use crate::core::base::words::some_of;
 use crate::core::lineage::query_lineage::QueryLineage;
 use crate::core::schema::dataset::{Element, Kind};
 use crate::core::schema::edit::{ColumnEdit, TableEdit};
+use crate::core::schema::format::TableFormat;
 use crate::core::schema::hive::{HiveType, Primitive, TypeFamily};
 use crate::core::schema::table::Table;
 use crate::core::trace::models::{DbtModel, Materialization};
@@ -14,8 +15,12 @@ use crate::core::trace::models::{DbtModel, Materialization};
 #[derive(Default)]
 pub struct PlannedModel {
     pub edits: Vec<TableEdit>,
-    /// What cannot be told of it.
+    /// It becomes a view or stops being one, so nothing of its present entry stays.
+    pub starts_anew: bool,
+    /// What cannot be told of its query. That is no news while the query is as it last ran.
     pub not_checked: Vec<String>,
+    /// How its settings differ from the table, where it cannot be told what they would make of it.
+    pub other_settings: Vec<String>,
     /// New columns whose type is unknown.
     pub untyped: Vec<Name>,
 }
@@ -48,7 +53,13 @@ pub fn plan_model(model: &DbtModel, lineage: &QueryLineage, present: Option<&Tab
             return unchanged(format!("its columns cannot be told: {}", some_of(&lineage.unknown, 1)));
         }
     };
-    let (mut planned, mut columns, mut untyped) = (PlannedModel::default(), Vec::new(), Vec::new());
+    let starts_anew = present
+        .is_some_and(|table| table.dataset.kind == Some(if is_view { Kind::Table } else { Kind::View }));
+    let present = present.filter(|_| !starts_anew);
+    let other_settings =
+        present.filter(|_| !is_view).map(|table| other_settings(model, table)).unwrap_or_default();
+    let (mut planned, mut columns, mut untyped) =
+        (PlannedModel { starts_anew, other_settings, ..PlannedModel::default() }, Vec::new(), Vec::new());
     for (column, given) in lineage.columns.iter().zip(types) {
         let stored =
             present.and_then(|table| table.dataset.element(&column.name)).and_then(Element::parsed_type);
@@ -77,10 +88,6 @@ pub fn plan_model(model: &DbtModel, lineage: &QueryLineage, present: Option<&Tab
                 .push(format!("it is incremental, and only a full refresh changes {}", some_of(&waiting, 5)));
         }
     }
-    if present.is_some_and(|table| table.dataset.kind == Some(if is_view { Kind::Table } else { Kind::View }))
-    {
-        return unchanged(format!("it would become a {}", if is_view { "view" } else { "table" }));
-    }
     planned.edits.push(TableEdit::Columns(columns));
     if is_view {
         planned
@@ -88,6 +95,24 @@ pub fn plan_model(model: &DbtModel, lineage: &QueryLineage, present: Option<&Tab
             .push(TableEdit::Query { sql: sql.clone(), default_database: model.table.database.clone() });
     }
     planned
+}
+
+fn other_settings(model: &DbtModel, table: &Table) -> Vec<String> {
+    let is_iceberg = table.dataset.table_format == Some(TableFormat::Iceberg);
+    let keys = table.dataset.partition_keys.as_ref().filter(|_| !is_iceberg);
+    let differences = [
+        ("table_type", model.is_iceberg.is_some_and(|wanted| wanted != is_iceberg)),
+        (
+            "partitioned_by",
+            model.partitioned_by.as_ref().zip(keys).is_some_and(|(wanted, present)| wanted != present),
+        ),
+    ];
+    let differing = differences.into_iter().filter(|(_, differs)| *differs);
+    differing
+        .map(|(setting, _)| {
+            format!("its `{setting}` is not the table's, so a build would change how it is stored")
+        })
+        .collect()
 }
 
 /// The columns after an incremental run, which keeps their order, and those that it leaves although they differ.

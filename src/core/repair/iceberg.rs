@@ -70,6 +70,21 @@ impl Repairer<'_> {
         };
         let is_renamed =
             |it: &Change| it.subject == change.subject && matches!(it.what, Difference::Renamed { .. });
+        // Dropping what was only renamed would lose its values for good.
+        let is_other_half = |other: &Change| match (&change.what, &other.what) {
+            (Difference::Added { hive_type: one, .. }, Difference::Removed { hive_type: two })
+            | (Difference::Removed { hive_type: one }, Difference::Added { hive_type: two, .. }) => {
+                other.subject.inner().is_empty()
+                    && one.as_ref().zip(two.as_ref()).is_none_or(|(one, two)| one.joins_with(two))
+            }
+            _ => false,
+        };
+        if let Some(other) = self.all_drift.iter().find(|other| is_other_half(other)) {
+            return Err(format!(
+                "with {}, this may be a rename; undo it with Athena's CHANGE COLUMN, which keeps the values",
+                other.subject
+            ));
+        }
         match &change.what {
             Difference::Retyped { before, after } if !after.widens_to(before) => {
                 refuse("Iceberg lets a type only widen")

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use crate::core::base::keywords::keywords;
 use crate::core::base::subject::Subject;
+use crate::core::base::words::words_of;
 use crate::core::schema::hive::{HiveType, Primitive, TypeFamily};
 use crate::core::schema::personal_names::why_personal;
 
@@ -74,27 +75,11 @@ const DATE: Signs = Signs {
     ],
 };
 
-/// `shipToID_2` as ship, to, id.
-fn words(name: &str) -> Vec<String> {
-    let mut words = vec![String::new()];
-    let mut previous = ' ';
-    for c in name.chars() {
-        if !c.is_alphabetic() || (c.is_uppercase() && previous.is_lowercase()) {
-            words.push(String::new());
-        }
-        words
-            .last_mut()
-            .into_iter()
-            .for_each(|word| word.extend(c.to_lowercase().filter(|c| c.is_alphabetic())));
-        previous = c;
-    }
-    words.retain(|word| !word.is_empty());
-    words
-}
-
 impl Signs {
     fn reason(&self, name: &str) -> Option<String> {
-        let words = words(name);
+        let words = Vec::from_iter(
+            words_of(name).filter(|word| !word.starts_with(char::is_numeric)).map(str::to_lowercase),
+        );
         let last = words.last()?;
         let whole = words.iter().find(|word| self.words.contains(&word.as_str()));
         if let Some(word) = whole

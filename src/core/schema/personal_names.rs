@@ -11,12 +11,14 @@ use crate::core::base::subject::Step;
 
 const BIRTH_DATE: &str = "a birth date";
 const NAME: &str = "a person's name";
+const CARD: &str = "a card or account number";
 const ADDRESS: &str = "a postal address";
 
-/// What a name stands for if it ends in one of these. An ending of four letters or fewer must be a whole word.
+/// What a name stands for if it ends in one of these. One of four letters or fewer, and one of `WHOLE_WORDS`, must be
+/// a whole word.
 const ENDINGS: [(&str, &[&str]); 8] = [
     ("an email address", &["email", "emailaddress", "emailaddr", "emailid", "mailaddress", "mail"]),
-    ("a phone number", &["phone", "mobile", "msisdn", "fax", "tel", "cellnumber"]),
+    ("a phone number", &["phone", "mobile", "msisdn", "fax", "tel", "cellnumber", "cellno", "phn"]),
     (
         "an IP address",
         &[
@@ -29,6 +31,18 @@ const ENDINGS: [(&str, &[&str]); 8] = [
             "sourceip",
             "remoteip",
             "userip",
+            "requestip",
+            "requesterip",
+            "callerip",
+            "customerip",
+            "visitorip",
+            "loginip",
+            "signupip",
+            "lastip",
+            "srcip",
+            "dstip",
+            "destip",
+            "ipsignup",
             "remoteaddr",
             "srcaddr",
             "dstaddr",
@@ -56,7 +70,7 @@ const ENDINGS: [(&str, &[&str]); 8] = [
         ],
     ),
     (
-        "a card or account number",
+        CARD,
         &[
             "cardnumber",
             "cardnum",
@@ -65,6 +79,8 @@ const ENDINGS: [(&str, &[&str]); 8] = [
             "ccnumber",
             "ccnum",
             "cvv",
+            "ccn",
+            "routingnumber",
             "iban",
             "accountnumber",
             "accountnum",
@@ -89,11 +105,32 @@ const ENDINGS: [(&str, &[&str]); 8] = [
             "surname",
             "forename",
             "legalname",
+            "fname",
+            "lname",
+            "mname",
         ],
     ),
-    (ADDRESS, &["address", "addr", "street", "streetname", "postcode", "postalcode", "zipcode", "zip"]),
+    (
+        ADDRESS,
+        &[
+            "address",
+            "addr",
+            "street",
+            "streetname",
+            "housenumber",
+            "postcode",
+            "postalcode",
+            "zipcode",
+            "zip",
+        ],
+    ),
 ];
 
+/// Other names end in these by chance, as `modelname` and `platformname` do.
+const WHOLE_WORDS: [&str; 3] = ["fname", "lname", "mname"];
+/// The usual short forms of a last word, each with the word that it stands for.
+const SHORT_FORMS: [(&str, &str); 5] =
+    [("nm", "name"), ("nme", "name"), ("nbr", "number"), ("cd", "code"), ("adr", "address")];
 /// These end like a personal name, and are not one.
 const INNOCENT: [&str; 14] = [
     "iphone",
@@ -136,7 +173,13 @@ const QUALIFIERS: [&str; 19] = [
     "s",
 ];
 /// Their `name` is a person's.
-const PEOPLE: [&str; 25] = [
+const PEOPLE: [&str; 31] = [
+    "cust",
+    "emp",
+    "payer",
+    "payee",
+    "login",
+    "billingdetail",
     "customer",
     "user",
     "contact",
@@ -208,7 +251,21 @@ impl Letters {
             }
             previous = byte;
         }
+        letters.spell_out();
         letters
+    }
+
+    /// Makes `first_nm` read as `first_name`.
+    fn spell_out(&mut self) {
+        for (short, word) in SHORT_FORMS {
+            if let Some(start) = without_ending(self.text(), short).map(<[u8]>::len)
+                && let Some(room) = self.buffer.get_mut(start..start + word.len())
+            {
+                room.copy_from_slice(word.as_bytes());
+                self.length = start + word.len();
+                return;
+            }
+        }
     }
 
     fn text(&self) -> &[u8] {
@@ -230,8 +287,9 @@ impl Letters {
             |letters: &[u8], words: &[&str]| words.iter().any(|word| letters.ends_with(word.as_bytes()));
         loop {
             let is_ending = |ending: &str| {
-                without_ending(head, ending)
-                    .is_some_and(|rest| ending.len() > 4 || self.starts_word(rest.len()))
+                without_ending(head, ending).is_some_and(|rest| {
+                    (ending.len() > 4 && !WHOLE_WORDS.contains(&ending)) || self.starts_word(rest.len())
+                })
             };
             if let Some((_, what)) =
                 ENDINGS_BY_LETTER[last_letter(head)?].iter().find(|(ending, _)| is_ending(ending))
@@ -240,13 +298,18 @@ impl Letters {
             }
             if let Some(whose) = without_ending(head, "name") {
                 let holder = Self::of(holder);
+                // The name on a parcel or a card is a person's, though a `shipping_name` may be a carrier's.
+                if whose.is_empty() && (holder.text().ends_with(b"shipping") || holder.text() == b"card") {
+                    return Some(NAME);
+                }
                 let mut whose = if whose.is_empty() { holder.text() } else { whose };
                 for filler in ["display", "s"] {
                     while let Some(rest) = without_ending(whose, filler) {
                         whose = rest;
                     }
                 }
-                return (ends_in_any(whose, &PEOPLE) && !self.is_measure()).then_some(NAME);
+                let is_person = ends_in_any(whose, &PEOPLE) && !whose.ends_with(b"temp");
+                return (is_person && !self.is_measure()).then_some(NAME);
             }
             head = QUALIFIERS.iter().find_map(|word| without_ending(head, word))?;
         }
@@ -265,7 +328,10 @@ pub fn why_personal(table: &str, column: &str, inner: &[Step], hive_type: &HiveT
     let mut names =
         inner.iter().rev().filter_map(Step::name).map(|name| name.as_str()).chain([column, table]);
     let (name, holder) = (names.next()?, names.next()?);
-    if let Some(what) = Letters::of(name).meaning(holder) {
+    // Its digit is what tells it from any other `last`.
+    let is_last_digits =
+        name.get(name.len().saturating_sub(5)..).is_some_and(|end| end.eq_ignore_ascii_case("last4"));
+    if let Some(what) = Letters::of(name).meaning(holder).or(is_last_digits.then_some(CARD)) {
         let fits = match family {
             Some(TypeFamily::Temporal) => what == BIRTH_DATE,
             Some(TypeFamily::Number) => what != NAME && !what.contains("email"),
@@ -295,7 +361,8 @@ mod tests {
     fn personal_names_are_found_in_any_case_style() {
         let names = "email e_mail billing_email_address s.userEmail useremail emails phone_number_2 mobileno s.firstName last_name \
             customer_name username address_line1 postal_code zip dob date_of_birth ssn passport_number national_id ip s.clientIP \
-            sourceipaddress ipv4 card_number iban s.accountNumber email_hash address.city ship_to.name";
+            sourceipaddress ipv4 card_number iban s.accountNumber email_hash address.city ship_to.name fname s.LNAME \
+            cust_fname first_nm last_nm cust_nm phone_nbr acct_nbr postal_cd requestip card_last4 shipping.name";
         for name in names.split_whitespace() {
             assert!(looks_personal(&format!("t.{name}"), "string"), "{name}");
         }
@@ -305,7 +372,8 @@ mod tests {
     #[test]
     fn names_that_only_mention_something_personal_are_not() {
         let names = "table_name name product_name hostname file_name email_sent_count email_domain num_emails has_phone membership \
-            description tip ship hotel account_id address_id order_number iphone memory_address status";
+            description tip ship hotel account_id address_id order_number iphone memory_address status modelname colname platformname \
+            pdfname temp_name table_nm order_nbr status_cd shipping_name relationship";
         for name in names.split_whitespace() {
             assert!(!looks_personal(&format!("products.{name}"), "string"), "{name}");
         }

@@ -23,4 +23,6 @@ pub struct ViewQuery {
     pub dialects: usize,
     pub stale_dialects: usize,
     pub is_materialized: bool,
+    /// It is checked for its writer, who needs to know where it says what.
+    pub wants_notes: bool,
 }

@@ -6,6 +6,7 @@ mod height;
 pub mod limits;
 mod mend;
 mod parse;
+mod script;
 mod standard_form;
 pub mod statement;
 mod table_names;
@@ -14,5 +15,6 @@ mod types;
 
 pub use self::dialect::Dialect;
 pub use self::parse::{Parsed, Reading, parse, table_names, tokenize};
+pub use self::script::{Position, ScriptStatement, statements_of};
 pub use self::standard_form::standard_form;
 pub use self::tokens::is_word;

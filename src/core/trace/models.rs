@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::builds::{Build, Workshop};
 use super::past::Past;
 use crate::core::base::error::Result;
-use crate::core::base::name::{TableId, Text};
+use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::owner::Owner;
 use crate::core::base::time::Time;
 use crate::core::lineage::query_lineage::Relation;
@@ -29,6 +29,9 @@ pub struct DbtModel {
     pub query: ViewQuery,
     pub depends_on: BTreeSet<TableId>,
     pub materialization: Materialization,
+    /// These two are `None` where its settings do not say.
+    pub is_iceberg: Option<bool>,
+    pub partitioned_by: Option<Vec<Name>>,
 }
 
 /// What a run of a model does to its table.

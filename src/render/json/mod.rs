@@ -1,5 +1,6 @@
 //! JSON documents. Their members are a promise to scripts, so none is an internal type.
 
+pub mod ask;
 pub mod audit;
 pub mod changes;
 mod document;
@@ -24,6 +25,8 @@ mod tests {
             ($($type:ty),*) => { [$(generator.subschema_for::<$type>()),*] };
         }
         let documents = schemas!(
+            ask::CheckedSql,
+            ask::SearchResult,
             audit::Audit,
             audit::Proofs,
             changes::Diff,

@@ -1,5 +1,6 @@
 //! Text for people, with colour where the stream takes it.
 
+pub mod ask;
 pub mod audit;
 pub mod changes;
 pub mod claims;

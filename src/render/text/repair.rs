@@ -44,21 +44,29 @@ pub fn repaired(out: Out<'_>, done: &Repaired, verbose: bool) -> io::Result<()> 
         )?;
         blank(out)?;
     }
-    if done.tables.is_empty() {
-        let text = if done.left.is_empty() { "Nothing to repair." } else { "No request was written." };
-        return line(text).write(out);
+    let (summary, has_requests) = (&done.afterwards.summary, !done.tables.is_empty());
+    if has_requests || summary.error > 0 {
+        let lead =
+            if has_requests { "Afterwards the audit will have" } else { "With this export the audit has" };
+        styled(BOLD, format!("{lead} {}", wording::totals(summary))).write(out)?;
+        table_of_some(
+            out,
+            most,
+            done.afterwards
+                .findings
+                .iter()
+                .map(|it| vec![line(it.severity.word()), line(it.rule.id), line(&it.subject)]),
+        )?;
+        blank(out)?;
     }
-    styled(BOLD, format!("Afterwards the audit will have {}", wording::totals(&done.afterwards.summary)))
-        .write(out)?;
-    table_of_some(
-        out,
-        most,
-        done.afterwards
-            .findings
-            .iter()
-            .map(|it| vec![line(it.severity.word()), line(it.rule.id), line(&it.subject)]),
-    )?;
-    blank(out)?;
+    if !has_requests {
+        return line(if done.left.is_empty() && summary.error == 0 {
+            "Nothing to repair."
+        } else {
+            "No request was written."
+        })
+        .write(out);
+    }
     let requests = done.tables.iter().map(|table| table.files.len()).sum::<usize>() + done.crawlers.len();
     line(format!(
         "Wrote {} to {}, and sent none. They may hold secrets, so delete them afterwards.",

@@ -91,7 +91,7 @@ pub fn repair(workspace: &Workspace<'_>, options: &Repair) -> Result<Repaired> {
     let Writer { lake, exported, mut requests, tables, mut left, unfit, .. } = writer;
     Error::all(unfit)?;
     let (after, mut finder, mut crawlers) =
-        (lake.inputs(&data, &options.scope), CrawlerFinder::default(), HashMap::new());
+        (lake.inputs(&data, &data.scope), CrawlerFinder::default(), HashMap::new());
     for (table, to, is_undoing) in &tables {
         let crawler = after.pair(&table.id)?.observed.and_then(|it| it.facts.crawler.clone());
         let Some(name) = crawler.filter(|_| *is_undoing) else { continue };
@@ -231,8 +231,9 @@ impl Writer<'_> {
             .undone
             .iter()
             .any(|change| by_subject.get(&change.subject).is_some_and(|all| all.contains(&&change.what)));
-        Ok((stands || is_unchanged)
-            .then(|| "Glue's entry for the table does not hold what would have to change".to_owned()))
+        Ok((stands || is_unchanged).then(|| {
+            "the table keeps this outside the members of Glue's entry that a request can change".to_owned()
+        }))
     }
 }
 

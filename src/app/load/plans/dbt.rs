@@ -79,6 +79,7 @@ impl Plans<'_> {
             let is_compiled_table =
                 model.query.sql.is_some() && model.materialization != Materialization::View;
             untraced += usize::from(is_compiled_table && present.is_some() && !traces.is_written(&id));
+            self.not_checked.extend(planned.other_settings.into_iter().map(|why| NotChecked::new(&id, why)));
             doubts.insert(id.clone(), planned.not_checked);
             if planned.edits.is_empty() {
                 continue;
@@ -88,10 +89,10 @@ impl Plans<'_> {
             for name in &planned.untyped {
                 self.open.add(Subject::of_field(&id, name, &[]), &[Attribute::HiveType]);
             }
-            if present.is_none() {
+            if present.is_none() || planned.starts_anew {
                 self.open.add(Subject::of_table(&id), &LEFT_TO_ATHENA);
             }
-            let mut object = self.lake.object(&id)?.unwrap_or_else(new);
+            let mut object = self.lake.object(&id)?.filter(|_| !planned.starts_anew).unwrap_or_else(new);
             glue::apply_edits(&mut object, &planned.edits, lists);
             let (content, may_be_view) = self.lake.stage(&id, &object)?;
             made.insert(id.clone(), self.lake.tables.read(&id, content, lists)?);

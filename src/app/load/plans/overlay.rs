@@ -9,7 +9,7 @@ use crate::app::load::workspace::Workspace;
 use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId};
 use crate::core::catalog::Catalog;
-use crate::core::model::source::Label;
+use crate::core::model::source::{Label, account_of};
 use crate::core::plan::{DatabaseInGlue, NotChecked, OpenValues};
 use crate::yaml;
 
@@ -37,6 +37,15 @@ impl Plans<'_> {
         if let (None, Some(region)) = (&name, &database.region) {
             let why = format!(
                 "the plan is for {region}, where no snapshot shows it; to check it against another region's, give --source"
+            );
+            self.not_checked.push(NotChecked::new(&database.name, why));
+        }
+        let known = name.as_ref().and_then(|name| self.before.databases.get(name)?.origin.account());
+        if let Some((own, known)) =
+            database.catalog_id.as_deref().map(account_of).zip(known).filter(|(own, known)| own != known)
+        {
+            let why = format!(
+                "the plan is for the account {own}, which no snapshot shows; it is laid over that of {known} instead"
             );
             self.not_checked.push(NotChecked::new(&database.name, why));
         }

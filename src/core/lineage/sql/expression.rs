@@ -32,6 +32,7 @@ impl Resolver<'_> {
             }
             let value = self.read(part, scope);
             self.require_boolean(clause, &value);
+            self.note_condition(&value);
             self.conditions.insert(Formula::of((clause, value.formula)));
         }
     }
@@ -41,6 +42,7 @@ impl Resolver<'_> {
             return Value::unknown();
         }
         let (expr, start) = (bare(expr), self.operands.len());
+        self.note_place(expr);
         let mut value =
             if is_operation(expr) { self.operation(expr, scope) } else { self.shaped(expr, scope) };
         value.formula = match (expr, &self.operands[start..]) {
@@ -50,6 +52,7 @@ impl Resolver<'_> {
             }
             (_, operands) => Formula::of((own_formula(expr), operands)),
         };
+        self.note_fields(&value);
         self.operands.truncate(start);
         self.operands.push(value.formula);
         self.spend(value.size());
@@ -116,7 +119,8 @@ impl Resolver<'_> {
         let conditions = Vec::from_iter(conditions.map(|condition| self.value(condition, scope)));
         let results = branches.iter().map(|branch| &branch.result).chain(otherwise);
         let results = Vec::from_iter(results.map(|result| self.value(result, scope)));
-        if operand.is_some() {
+        if let Some(tested) = conditions.first().filter(|_| operand.is_some()) {
+            branches.iter().for_each(|branch| self.note_literal(tested, &branch.condition));
             self.common_type("compares", &Vec::from_iter(&conditions));
         } else {
             conditions.iter().for_each(|condition| self.require_boolean("CASE", condition));
@@ -190,6 +194,7 @@ impl Resolver<'_> {
             if let Expr::In { target: InTarget::Subquery(query), .. } = expr {
                 given.push(self.subquery_value(query, scope));
             }
+            self.note_operation(expr, &given);
             let sql_type = self.operation_type(expr, &Vec::from_iter(&given));
             let step = match expr {
                 Expr::IsNull(_) | Expr::IsNotNull(_) => Derivation::Count,

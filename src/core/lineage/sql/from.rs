@@ -118,6 +118,8 @@ impl Resolver<'_> {
             if self.is_exhausted() {
                 return;
             }
+            self.note_equation(&left, &right);
+            [&left, &right].into_iter().for_each(|side| self.note_condition(side));
             let sql_type = self.common_type("compares", &[&left, &right]);
             self.conditions.insert(Formula::of((clause, left.formula, right.formula)));
             for source in &mut sources[sides.left..] {
@@ -168,6 +170,7 @@ impl Resolver<'_> {
     }
 
     fn named(&mut self, name: &ObjectName, sources: &[Source]) -> Source {
+        self.note_name(name);
         let parts = parts_of(name);
         // Redshift unnests with `FROM orders o, o.lines l`.
         let starts_with_relation = |first| sources.iter().any(|source| source.name.last() == Some(first));

@@ -10,6 +10,7 @@ mod from;
 mod functions;
 mod inside;
 mod names;
+mod notes;
 mod output;
 mod query;
 mod resolver;
@@ -90,11 +91,15 @@ fn resolve_parsed(
     }
     let is_about_table = |fault: &Fault| matches!(fault, Fault::MissingTable(_));
     if parsed.travels_in_time && !resolver.faults.iter().all(is_about_table) {
+        if let Some(notes) = &mut resolver.notes {
+            let mut faults = resolver.faults.iter();
+            notes.fault_places.retain(|_| faults.next().is_some_and(is_about_table));
+        }
         resolver.faults.retain(is_about_table);
         resolver
             .explain("it reads an earlier version of a table, which may have had other columns".to_owned());
     }
-    let Resolver { tables, fields, unknown, faults, names_a_relation_twice, .. } = resolver;
+    let Resolver { tables, fields, unknown, faults, names_a_relation_twice, notes, .. } = resolver;
     Ok(Some(QueryLineage {
         tables,
         reads: fields.reads(),
@@ -106,6 +111,7 @@ fn resolve_parsed(
         conditions,
         names_a_relation_twice,
         is_parsed: true,
+        notes,
     }))
 }
 

@@ -13,11 +13,12 @@ use crate::core::base::error::Error;
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::subject::{Step, Subject};
 use crate::core::lineage::query_lineage::{Derivation, Fault, Formula, Relation, Relations};
+use crate::core::lineage::query_notes::QueryNotes;
 use crate::core::model::policy::means_glue;
 use crate::core::schema::table::Table;
 use crate::core::schema::view_query::ViewQuery;
-use crate::core::sql::Dialect;
 use crate::core::sql::limits::MOST_WORK;
+use crate::core::sql::{Dialect, Position};
 
 /// Past this many faults or reasons, more would tell a reader nothing.
 const MOST_REPORTED: usize = 1_000;
@@ -44,6 +45,9 @@ pub struct Resolver<'a> {
     pub operands: Vec<Formula>,
     /// The first error of `relations`.
     pub failure: Option<Error>,
+    pub notes: Option<Box<QueryNotes>>,
+    /// Of the name or the literal that was met last. It is followed only for the notes.
+    pub place: Position,
     work: usize,
 }
 
@@ -70,6 +74,8 @@ impl<'a> Resolver<'a> {
             unknown: Vec::new(),
             faults: Vec::new(),
             failure: None,
+            notes: view.wants_notes.then(Box::default),
+            place: Position::default(),
             work: 0,
         }
     }
@@ -111,6 +117,9 @@ impl<'a> Resolver<'a> {
     pub fn fault(&mut self, fault: Fault) {
         if self.faults.len() < MOST_REPORTED && !self.faults.contains(&fault) {
             self.faults.push(fault);
+            if let Some(notes) = &mut self.notes {
+                notes.fault_places.push(self.place);
+            }
         }
     }
 
@@ -158,6 +167,9 @@ impl<'a> Resolver<'a> {
     fn table(&mut self, id: &TableId) -> Rc<Columns> {
         if let Some(columns) = self.loaded.get(id) {
             return columns.clone();
+        }
+        if let Some(notes) = &mut self.notes {
+            notes.tables.insert(id.clone(), self.place);
         }
         let root = self.fields.add_table(Subject::of_table(id));
         let relation = (self.relations)(id).unwrap_or_else(|error| {
