@@ -93,6 +93,14 @@ fn name(text: &str) -> Name {
 
 /// A column, or a path into one. What is no path, such as `price [EUR]`, is a column's name.
 fn field_path(text: &str) -> Vec<Step> {
+    // SQL's quotes, around a name such as `"offset"`.
+    if let Some(name) = text
+        .strip_prefix('"')
+        .and_then(|it| it.strip_suffix('"'))
+        .filter(|it| !it.is_empty() && !it.contains('"'))
+    {
+        return vec![Step::Member(Name::new(name))];
+    }
     let path =
         parse_path(&tidied(text)).ok().filter(|steps| steps.first().is_some_and(|it| it.name().is_some()));
     path.unwrap_or_else(|| vec![Step::Member(Name::new(text))])

@@ -1,6 +1,7 @@
 //! `report`: an audit, with the history that led to it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -19,7 +20,8 @@ use crate::core::base::time::Time;
 use crate::core::catalog::Stamp;
 use crate::core::history::EventSource;
 use crate::core::lineage::readers::ViewIndex;
-use crate::core::view::report::{Report, ReportTable, Timelines, Trend, databases};
+use crate::core::lineage::usage::UsageLog;
+use crate::core::view::report::{Report, ReportTable, Timelines, Trend, databases, graph};
 use crate::store::Commit;
 
 const TABLES_AT_ONCE: usize = 500;
@@ -27,6 +29,7 @@ const TABLES_AT_ONCE: usize = 500;
 pub struct Reported<'w> {
     pub report: Report,
     data: AuditData<'w>,
+    usage: Option<Arc<UsageLog>>,
     console: &'w dyn Console,
 }
 
@@ -35,16 +38,11 @@ impl Reported<'_> {
     pub fn for_each_batch(&self, mut write: impl FnMut(&[ReportTable<'_>]) -> bool) -> Result<()> {
         let (inputs, timelines, console) =
             (self.data.inputs(), self.report.timelines.as_ref().ok(), self.console);
-        let (ids, index) = (inputs.table_ids(), ViewIndex::new(inputs.views())?);
+        let (ids, usage) = (inputs.table_ids(), self.usage.as_deref());
         console.stage("Writing the report", Some(ids.len()));
         for batch in ids.chunks(TABLES_AT_ONCE) {
-            let loaded = batch
-                .par_iter()
-                .map(|id| Ok((inputs.load(id)?, index.readers(id)?)))
-                .collect::<Result<Vec<_>>>()?;
-            let tables = loaded
-                .par_iter()
-                .map(|(table, readers)| ReportTable::new(&inputs, table, readers, timelines));
+            let loaded = batch.par_iter().map(|id| inputs.load(id)).collect::<Result<Vec<_>>>()?;
+            let tables = loaded.par_iter().map(|table| ReportTable::new(&inputs, table, timelines, usage));
             if !write(&tables.inspect(|_| console.step()).collect::<Vec<_>>()) {
                 break;
             }
@@ -63,15 +61,24 @@ pub fn report<'w>(workspace: &'w Workspace<'_>, selection: &Selection) -> Result
     let data = AuditData::load_from(workspace, files, selection)?;
     let audited = audit(workspace, &data, &Default::default(), FindingLimits::NONE)?;
     let last_point = trend.iter().filter_map(|trend| trend.points.last()).map(|point| point.moment.at);
+    let inputs = data.inputs();
+    let policy = inputs.model.policy();
+    let usage = inputs.tables.usage(inputs.now, policy.max_lineage_age)?;
     let report = Report {
-        databases: databases(&data.inputs(), &audited.result.findings)?,
+        databases: databases(&inputs, &audited.result.findings)?,
+        edges: graph::edges(&ViewIndex::new(inputs.views())?)?,
+        usage: usage.as_ref().map(|log| log.window.clone()),
+        environment: workspace.snapshots().naming.environment.map(|it| it.name.clone()),
+        max_snapshot_age: policy.max_snapshot_age,
+        why_nothing_is_personal: policy.why_nothing_is_personal(),
         now: data.now,
         end: time.unwrap_or_else(|| last_point.fold(data.now, Time::max)),
         audited,
         trend,
         timelines,
     };
-    Ok(Reported { report, data, console })
+    drop(inputs);
+    Ok(Reported { report, data, usage, console })
 }
 
 /// A clone that cannot tell the past, such as a CI job's checkout of one commit, can tell the present.

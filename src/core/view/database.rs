@@ -56,7 +56,7 @@ impl DatabaseView {
                 presence: view.presence,
                 owner: view.owner().cloned(),
                 sensitivity: view.meaning.sensitivity(&Subject::of_table(&id)).cloned(),
-                personal_fields: view.personal_fields(),
+                personal_fields: view.personal_fields().len(),
                 findings: counts.get(&Some(id.clone())).copied().unwrap_or_default(),
                 id,
             })

@@ -10,7 +10,7 @@ use crate::core::audit::inputs::{Inputs, LoadedTable};
 use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::owner::Owner;
 use crate::core::base::subject::{Path, Subject};
-use crate::core::base::time::Time;
+use crate::core::base::time::{Date, Time};
 use crate::core::catalog::Presence;
 use crate::core::catalog::freshness::Freshness;
 use crate::core::lineage::meaning::{Inherited, TableMeaning};
@@ -76,6 +76,7 @@ pub struct TableView<'a> {
     pub meaning: &'a TableMeaning,
     pub proofs: &'a TableProofs,
     policy: &'a Policy,
+    today: Date,
 }
 
 impl<'a> TableView<'a> {
@@ -116,6 +117,7 @@ impl<'a> TableView<'a> {
             meaning: &table.meaning,
             proofs: &table.proofs,
             policy,
+            today,
             key,
             columns,
             other_columns,
@@ -135,7 +137,11 @@ impl<'a> TableView<'a> {
 
     /// The type's own, or the default.
     pub fn owner(&self) -> Option<&'a Owner> {
-        self.policy.owner_of(self.dataset(), &Subject::of_table(self.id))
+        self.owner_of(&Subject::of_table(self.id))
+    }
+
+    pub fn owner_of(&self, subject: &Subject) -> Option<&'a Owner> {
+        self.policy.owner_of(self.dataset(), subject)
     }
 
     /// What the table has from `defaults`.
@@ -172,22 +178,32 @@ impl<'a> TableView<'a> {
         self.policy.defaults.tags(subject, own)
     }
 
-    /// How many columns and inner fields in the catalog hold personal data.
-    pub fn personal_fields(&self) -> usize {
-        let Some(table) = self.observed.filter(|_| self.personal_level().is_some()) else { return 0 };
-        let is_named_field = |it: &&Subject| it.column().is_some() && it.last_name().is_some();
-        table
-            .dataset
-            .subjects()
-            .iter()
-            .filter(is_named_field)
-            .filter(|it| self.meaning.is_personal(it) == Some(true))
-            .count()
+    /// The columns and inner fields that hold personal data, each with its sensitivity. Where the catalog cannot say
+    /// which fields there are, those of the type count, unless they are only planned.
+    pub fn personal_fields(&self) -> Vec<(Subject, &'a Inherited)> {
+        if self.meaning.personal_level_within(&Subject::of_table(self.id)).is_none() {
+            return Vec::new();
+        }
+        let mut subjects = match (self.observed, self.dataset()) {
+            (Some(table), _) if self.unknown_schema().is_none() => table.dataset.subjects(),
+            (_, Some(governed)) if self.presence != Presence::Absent => {
+                let mut subjects = governed.subjects();
+                subjects.retain(|it| governed.planned_until(it, self.today).is_none());
+                subjects
+            }
+            _ => return Vec::new(),
+        };
+        subjects.retain(|it| {
+            it.column().is_some() && it.last_name().is_some() && self.meaning.is_personal(it) == Some(true)
+        });
+        let with_level = |subject| self.meaning.sensitivity(&subject).map(|level| (subject, level));
+        subjects.into_iter().filter_map(with_level).collect()
     }
 
-    /// The highest sensitivity in the table, if that is personal.
+    /// The highest sensitivity among `personal_fields`.
     pub fn personal_level(&self) -> Option<&'a Text> {
-        self.meaning.personal_level_within(&Subject::of_table(self.id))
+        let fields = self.personal_fields().into_iter();
+        fields.max_by_key(|(subject, _)| self.meaning.rank_of(subject)).map(|(_, level)| &level.value)
     }
 
     pub fn unknown_schema(&self) -> Option<&'static str> {
@@ -283,7 +299,7 @@ pub struct SubjectView<'a> {
 
 impl<'a> SubjectView<'a> {
     pub fn owner(&self) -> Option<&'a Owner> {
-        self.table.policy.owner_of(self.table.dataset(), self.subject)
+        self.table.owner_of(self.subject)
     }
 
     /// Parents first.

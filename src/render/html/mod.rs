@@ -18,7 +18,7 @@ use crate::render::{Out, wording};
 const TEMPLATE: &str = include_str!("page.html");
 /// Where the template is cut in two, so that the data need not pass through it.
 const DATA_MARK: &str = "{# data #}";
-const FINDINGS_AT_ONCE: usize = 5_000;
+const ROWS_AT_ONCE: usize = 5_000;
 
 const STYLES: [&str; 4] = [
     include_str!("style/base.css"),
@@ -28,7 +28,7 @@ const STYLES: [&str; 4] = [
 ];
 
 /// They share one scope, and only the last does anything on loading.
-const SCRIPTS: [&str; 16] = [
+const SCRIPTS: [&str; 19] = [
     include_str!("script/dom.js"),
     include_str!("script/data.js"),
     include_str!("script/route.js"),
@@ -41,8 +41,11 @@ const SCRIPTS: [&str; 16] = [
     include_str!("script/overview.js"),
     include_str!("script/search.js"),
     include_str!("script/fields.js"),
+    include_str!("script/graph.js"),
     include_str!("script/lineage.js"),
+    include_str!("script/lists.js"),
     include_str!("script/proofs.js"),
+    include_str!("script/personal.js"),
     include_str!("script/table.js"),
     include_str!("script/main.js"),
 ];
@@ -55,6 +58,7 @@ pub fn begin_page(out: Out<'_>, report: &Report) -> io::Result<String> {
     let facts = context! {
         style, style_hash, script, script_hash,
         version => env!("CARGO_PKG_VERSION"),
+        environment => report.environment.as_deref(),
         end => to_minute(report.end),
         other_now => (report.now != report.end).then(|| to_minute(report.now)),
         totals => wording::totals(&audited.result.summary),
@@ -69,8 +73,11 @@ pub fn begin_page(out: Out<'_>, report: &Report) -> io::Result<String> {
     let (top, bottom) = TEMPLATE.split_once(DATA_MARK).unwrap_or((TEMPLATE, ""));
     writeln!(out, "{}", render(top)?)?;
     block::write(out, "summary", &summary::summary(report))?;
-    for findings in audited.result.findings.chunks(FINDINGS_AT_ONCE) {
+    for findings in audited.result.findings.chunks(ROWS_AT_ONCE) {
         block::write_rows(out, "findings", findings, rows::finding)?;
+    }
+    for edges in report.edges.chunks(ROWS_AT_ONCE) {
+        block::write_rows(out, "edges", edges, rows::edge)?;
     }
     Ok(render(bottom)? + "\n")
 }

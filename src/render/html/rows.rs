@@ -6,21 +6,20 @@ use serde_json::{Value, json};
 use super::block::Texts;
 use crate::core::base::subject::Subject;
 use crate::core::base::time::to_minute;
-use crate::core::base::words::joined;
+use crate::core::base::words::{count, joined};
 use crate::core::catalog::Presence;
 use crate::core::lineage::meaning::Inherited;
-use crate::core::lineage::query_lineage::Derivation;
-use crate::core::lineage::views::Link;
 use crate::core::proof::state::Proof;
 use crate::core::rules::RuleFamily;
 use crate::core::rules::finding::Finding;
 use crate::core::rules::since::{Cause, Since};
-use crate::core::schema::attribute::{Attribute, shown_as};
+use crate::core::schema::attribute::Attribute;
 use crate::core::schema::attribute_value::AttributeValue;
 use crate::core::schema::dataset::Dataset;
 use crate::core::view::field::Agreement;
-use crate::core::view::report::{ReportTable, TimelineChange};
-use crate::core::view::table::FieldInList;
+use crate::core::view::report::graph::{Edge, Reading};
+use crate::core::view::report::{Reordering, ReportTable, TimelineChange};
+use crate::core::view::table::{FieldInList, TableView};
 use crate::render::wording;
 
 /// The table and the field's path apart, so that the script never parses a subject.
@@ -82,13 +81,16 @@ fn notes(
     inherited: &[(Attribute, Inherited)],
     descriptions: [Option<&str>; 2],
     texts: &mut Texts,
-) -> Value {
-    let unbracketed = |value: &AttributeValue| match value.as_list() {
+) -> Vec<Value> {
+    let shown = |key: Attribute, value: &AttributeValue| match value.as_list() {
+        _ if key == Attribute::Required => {
+            Some(if value.to_json() == true { "required" } else { "optional" }.into())
+        }
         Some([_, ..]) => Some(value.shown()?.strip_prefix('[')?.strip_suffix(']')?.to_owned()),
         _ => value.shown(),
     };
     let mut pairs = Vec::from_iter(
-        notes.iter().map(|(key, value)| json!([texts.of(key.key()), texts.maybe(unbracketed(value))])),
+        notes.iter().map(|(key, value)| json!([texts.of(key.key()), texts.maybe(shown(*key, value))])),
     );
     for (key, value) in inherited {
         pairs.push(json!([texts.of(key.key()), texts.of(value.value.trim())]));
@@ -99,25 +101,36 @@ fn notes(
     {
         pairs.push(json!([texts.of("description_in_the_catalog"), texts.of(observed.trim())]));
     }
-    pairs.into()
+    pairs
 }
 
-fn field(FieldInList { field, depth, path }: &FieldInList<'_, '_>, texts: &mut Texts) -> Value {
+/// A note of how many recorded queries have read it, if any has.
+fn reads(subject: &Subject, table: &ReportTable<'_>, texts: &mut Texts) -> Option<Value> {
+    let queries = table.usage.map(|log| log.queries(subject)).filter(|queries| *queries > 0)?;
+    Some(json!([texts.of("reads"), texts.of(count(queries, "query"))]))
+}
+
+fn field(
+    FieldInList { field, depth, path }: &FieldInList<'_, '_>,
+    table: &ReportTable<'_>,
+    texts: &mut Texts,
+) -> Value {
     let mut row = vec![
         json!(texts.of(format_compact!("{path}"))),
         json!(depth),
         json!(texts.maybe(field.outlines.governed.as_ref())),
         json!(texts.maybe(field.outlines.observed.as_ref())),
-        json!(texts.of(match field.agreement {
-            Agreement::Same | Agreement::Unlisted if field.types_differ => "inside",
-            other => other.word(),
+        json!(texts.of(match (field.agreement, table.reordered.get(&field.subject)) {
+            (Agreement::Same | Agreement::Unlisted, Some(Reordering::Members)) => "reordered",
+            (Agreement::Same | Agreement::Unchecked, Some(Reordering::Itself)) => "moved",
+            (Agreement::Same | Agreement::Unlisted, None) if field.types_differ => "inside",
+            (other, _) => other.word(),
         })),
     ];
-    let (written, inherited) = (field.notes(), field.inherited());
-    row.extend(
-        (written.len() + inherited.len() > 0)
-            .then(|| notes(&written, &inherited, [field.description, field.observed_description], texts)),
-    );
+    let descriptions = [field.description, field.observed_description];
+    let mut notes = notes(&field.notes(), &field.inherited(), descriptions, texts);
+    notes.extend(reads(&field.subject, table, texts));
+    row.extend((!notes.is_empty()).then(|| notes.into()));
     row.into()
 }
 
@@ -125,22 +138,63 @@ fn reference(from: &Subject, to: &Subject, texts: &mut Texts) -> Value {
     json!([place(from, texts), place(to, texts)])
 }
 
-fn link(Link { from, to, derivation }: &Link, texts: &mut Texts) -> Value {
-    json!([place(from, texts), place(to, texts), texts.maybe(derivation.map(Derivation::word))])
+pub fn edge(Edge { from, to, reading, jobs }: &Edge, texts: &mut Texts) -> Value {
+    let reading = match reading {
+        Reading::Computed(derivation) => derivation.word(),
+        Reading::Read => "read",
+        Reading::AnyField => "may read any field",
+        Reading::Fails => "fails over it",
+    };
+    let (to, by) = match (to, &jobs[..]) {
+        (None, [job]) => {
+            let kind = if job.edges.is_exposure { "exposure" } else { "job" };
+            let owner =
+                job.edges.owner.as_ref().map(|owner| format!(", owned by {owner}")).unwrap_or_default();
+            ([0, texts.of(&job.edges.job)], format!("{kind}{owner}"))
+        }
+        _ => (
+            to.as_ref().map_or([0, 0], |to| place(to, texts)),
+            itertools::join(jobs.iter().map(wording::job), "; "),
+        ),
+    };
+    json!([place(from, texts), to, texts.of(reading), texts.maybe(Some(by).filter(|by| !by.is_empty()))])
 }
 
-fn proof(Proof { claim, state, why, evidence, .. }: &Proof, texts: &mut Texts) -> Value {
-    let (claim, place) = (texts.of(claim.attribute().key()), place(&claim.subject, texts));
-    json!([place, claim, texts.of(state.word()), texts.maybe(evidence.map(wording::citation)), texts.of(why)])
-}
-
-fn timeline_change(change: &TimelineChange, texts: &mut Texts) -> Value {
-    let (before, after) = change.rewording.as_ref().map(|(before, after)| (before, after)).unzip();
+fn proof(
+    Proof { claim, state, why, evidence, .. }: &Proof,
+    view: &TableView<'_>,
+    texts: &mut Texts,
+) -> Value {
     json!([
-        change.event,
+        place(&claim.subject, texts),
+        texts.of(claim.attribute().key()),
+        texts.of(state.word()),
+        texts.maybe(evidence.map(|cited| cited.source.word())),
+        texts.maybe(evidence.map(|cited| to_minute(cited.at))),
+        texts.of(why),
+        texts.maybe(view.owner_of(&claim.subject)),
+    ])
+}
+
+fn personal_field(subject: &Subject, level: &Inherited, view: &TableView<'_>, texts: &mut Texts) -> Value {
+    json!([
+        texts.of(subject.field().to_string()),
+        texts.of(&level.value),
+        texts.maybe((level.from.as_ref() != Some(subject)).then(|| wording::origin(level))),
+        texts.maybe(view.owner_of(subject)),
+    ])
+}
+
+fn timeline_change(
+    TimelineChange { event, change, description }: &TimelineChange<'_>,
+    texts: &mut Texts,
+) -> Value {
+    let (before, after) = change.rewording().unzip();
+    json!([
+        event,
         place(&change.subject, texts),
-        texts.of(&change.description),
-        u8::from(change.is_breaking),
+        texts.of(description),
+        u8::from(change.is_breaking()),
         texts.maybe(before),
         texts.maybe(after),
     ])
@@ -154,11 +208,18 @@ pub fn table(table: &ReportTable<'_>, texts: &mut Texts) -> Value {
         Presence::Unseen => "unseen",
     };
     let attributes = table.attributes.iter().map(|both| {
-        let [governed, observed] = [&both.values.governed, &both.values.observed]
-            .map(|side| texts.maybe(side.as_ref().and_then(|value| shown_as(both.attribute, value))));
+        let [governed, observed] = [&both.values.governed, &both.values.observed].map(|side| {
+            texts.maybe(
+                side.as_ref().and_then(|value| value.as_text().map(Into::into).or_else(|| value.shown())),
+            )
+        });
         json!([texts.of(both.attribute.key()), governed, observed, texts.of(both.agreement.word())])
     });
     let attributes: Value = attributes.collect();
+    let descriptions =
+        [view.dataset(), view.observed.map(|it| &it.dataset)].map(|side| side?.description.as_deref());
+    let mut notes = notes(&view.notes(), &view.inherited(), descriptions, texts);
+    notes.extend(reads(&Subject::of_table(view.id), table, texts));
     // As a subject spells it, in backticks if need be, which is how findings name it.
     let database = view.id.database.to_string();
     Value::Array(vec![
@@ -169,14 +230,9 @@ pub fn table(table: &ReportTable<'_>, texts: &mut Texts) -> Value {
         json!(table.last_present.map(|at| at.timestamp())),
         json!(texts.maybe(view.unknown_schema())),
         json!(u8::from(view.is_excluded())),
-        notes(
-            &view.notes(),
-            &view.inherited(),
-            [view.dataset(), view.observed.map(|it| &it.dataset)].map(|side| side?.description.as_deref()),
-            texts,
-        ),
+        notes.into(),
         attributes,
-        view.rows().iter().map(|one| field(one, texts)).collect(),
+        view.rows().iter().map(|one| field(one, table, texts)).collect(),
         view.dataset()
             .into_iter()
             .flat_map(Dataset::references)
@@ -184,12 +240,13 @@ pub fn table(table: &ReportTable<'_>, texts: &mut Texts) -> Value {
             .collect(),
         view.referrers.iter().map(|it| reference(it.field, it.target, texts)).collect(),
         table.timeline.iter().map(|one| timeline_change(one, texts)).collect(),
-        json!(table.older_changes),
-        view.lineage.iter().flat_map(|state| state.view.links()).map(|one| link(&one, texts)).collect(),
-        table.links_out.iter().map(|one| link(one, texts)).collect(),
         json!(texts.maybe(view.lineage.map(|state| state.unknown.join("; ")).filter(|why| !why.is_empty()))),
-        view.proofs.claims.iter().map(|one| proof(one, texts)).collect(),
-        json!(view.personal_fields()),
+        table.proofs.iter().map(|one| proof(one, view, texts)).collect(),
+        view.personal_fields()
+            .iter()
+            .map(|(field, level)| personal_field(field, level, view, texts))
+            .collect(),
         json!(texts.maybe(view.personal_level())),
+        json!(texts.maybe(table.why_not_fully_known())),
     ])
 }

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::core::audit::summary::Summary;
 use crate::core::base::time::{Time, roughly};
+use crate::core::base::words::joined;
 use crate::core::coverage::Coverage;
 use crate::core::history::{Event, EventSource, HistoryPoint};
 use crate::core::model::measure::{Level, Measure, Quality};
@@ -24,12 +25,16 @@ fn figures(at: Time, cause: &str, summary: &Summary, coverage: &Coverage) -> Val
     json!({"at": at.timestamp(), "cause": cause, "counts": SummaryObject::of(summary), "shares": shares(coverage)})
 }
 
-fn point(HistoryPoint { moment, figures: known }: &HistoryPoint) -> Value {
+fn point((HistoryPoint { moment, figures: known }, expiry): (&HistoryPoint, Option<Time>)) -> Value {
     let source = if moment.source == EventSource::Catalog { "snapshot" } else { moment.source.word() };
     let cause =
         itertools::join([source.to_owned()].into_iter().chain(moment.commit().map(|id| id.short())), " ");
     match known {
-        Ok((summary, coverage)) => figures(moment.at, &cause, summary, coverage),
+        Ok((summary, coverage)) => {
+            let mut point = figures(moment.at, &cause, summary, coverage);
+            point["expiry"] = json!(expiry.map(|at| at.timestamp()));
+            point
+        }
         Err(why) => json!({"at": moment.at.timestamp(), "cause": cause, "gap": why}),
     }
 }
@@ -67,16 +72,30 @@ fn event(event: &Event) -> Value {
 }
 
 pub fn summary(report: &Report) -> Value {
-    let Report { audited, now, end, databases, trend, timelines } = report;
+    let Report { audited, now, end, databases, trend, timelines, .. } = report;
     let rules: BTreeSet<_> = audited.result.findings.iter().map(|finding| finding.rule).collect();
-    let points: Value = trend.iter().flat_map(|trend| &trend.points).map(point).collect();
+    let points: Value =
+        trend.iter().flat_map(|it| it.with_expiry(report.max_snapshot_age)).map(point).collect();
+    let caveats = BTreeSet::from_iter(trend.iter().flat_map(|trend| &trend.caveats).chain(&audited.caveats));
+    let usage = report.usage.as_ref().map(|window| {
+        format!(
+            "from {} to {} in {}",
+            window.from.date_naive(),
+            window.until.date_naive(),
+            joined(&window.workgroups)
+        )
+    });
     let events: Value = timelines.iter().flat_map(|timelines| &timelines.events).map(event).collect();
     json!({
         "present": figures(*end, "this report", &audited.result.summary, &audited.result.coverage),
         "databases": databases.iter().map(|state| database(state, *now)).collect::<Value>(),
+        "caveats": caveats.iter().map(ToString::to_string).collect::<Value>(),
+        "usage": usage,
+        "whyNothingIsPersonal": report.why_nothing_is_personal,
         "rules": rules.into_iter().map(rule).collect::<Map<_, _>>(),
         "trend": {
             "points": points,
+            "maxAge": report.max_snapshot_age.to_string(),
             "snapshots": trend.iter().flat_map(|trend| &trend.points).filter(|it| it.moment.source == EventSource::Catalog).count(),
             "cut": trend.as_ref().is_ok_and(|trend| trend.is_cut),
             "fault": trend.as_ref().err(),

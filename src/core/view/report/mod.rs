@@ -1,22 +1,25 @@
 //! The facts that the HTML report shows: an audit, its databases, and the history behind it.
 
+pub mod graph;
 mod past;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 pub use self::past::{TimelineChange, Timelines, Trend};
 use crate::core::audit::inputs::{Inputs, LoadedTable};
 use crate::core::audit::summary::Summary;
 use crate::core::base::error::Result;
-use crate::core::base::name::{Name, TableId};
+use crate::core::base::name::{Name, TableId, Text};
 use crate::core::base::subject::Subject;
 use crate::core::base::time::{Age, Time};
 use crate::core::catalog::Presence;
 use crate::core::catalog::freshness::UnverifiedTables;
-use crate::core::lineage::views::{Link, View};
+use crate::core::lineage::usage::{UsageLog, UsageWindow};
 use crate::core::outcome::Audited;
+use crate::core::proof::state::Proof;
 use crate::core::rules::finding::Finding;
+use crate::core::schema::diff::{Change, Difference};
+use crate::core::view::field::Agreement;
 use crate::core::view::table::{ComparedAttribute, TableView};
 
 /// All but the tables, which are too many to hold at once and are written a batch at a time.
@@ -31,6 +34,13 @@ pub struct Report {
     /// Or why history cannot be told.
     pub trend: Result<Trend, String>,
     pub timelines: Result<Timelines, String>,
+    pub edges: Vec<graph::Edge>,
+    /// What the counts of queries rest on.
+    pub usage: Option<UsageWindow>,
+    /// The one that `--env` names.
+    pub environment: Option<Text>,
+    pub max_snapshot_age: Age,
+    pub why_nothing_is_personal: Option<String>,
 }
 
 /// How far a database's snapshots can be trusted, worst first.
@@ -108,36 +118,79 @@ pub struct ReportTable<'a> {
     pub view: TableView<'a>,
     /// What both sides can say of the table itself.
     pub attributes: Vec<ComparedAttribute>,
+    /// The columns that have changed places, and the fields whose members have.
+    pub reordered: BTreeMap<Subject, Reordering>,
     /// Newest first.
-    pub timeline: Vec<TimelineChange>,
-    pub older_changes: usize,
+    pub timeline: Vec<TimelineChange<'a>>,
     /// When the catalog last had it.
     pub last_present: Option<Time>,
-    /// From its fields to the views that read them.
-    pub links_out: Vec<Link>,
+    /// None for an excluded table, as in an audit.
+    pub proofs: &'a [Proof],
+    pub usage: Option<&'a UsageLog>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reordering {
+    Itself,
+    Members,
 }
 
 impl<'a> ReportTable<'a> {
     pub fn new(
         inputs: &Inputs<'a>,
         table: &'a LoadedTable,
-        readers: &[Arc<View>],
-        timelines: Option<&Timelines>,
+        timelines: Option<&'a Timelines>,
+        usage: Option<&'a UsageLog>,
     ) -> Self {
-        let view = TableView::new(inputs, table, &|_| true);
-        let mut attributes = view.attributes_at(&Subject::of_table(view.id));
+        let (view, drift) = (TableView::new(inputs, table, &|_| true), table.own.drift());
+        let (policy, own) = (inputs.model.policy(), Subject::of_table(view.id));
+        let mut attributes = view.attributes_at(&own);
         attributes.retain(|compared| compared.attribute.is_carried());
-        let (timeline, older_changes) =
-            timelines.map(|it| it.of(view.id, inputs.model.policy())).unwrap_or_default();
-        let links_out = readers
-            .iter()
-            .flat_map(|reader| reader.links())
-            .filter(|link| link.from.table().as_ref() == Some(view.id))
-            .collect();
+        // The audit's comparison decides, so that the page marks all that it finds and nothing that it lets pass.
+        for compared in &mut attributes {
+            let has_drifted =
+                drift.iter().any(|it| it.subject == own && it.attribute() == Some(compared.attribute));
+            compared.agreement = match (has_drifted, &compared.values.observed) {
+                (true, None) => Agreement::Absent,
+                (true, Some(_)) => Agreement::Differs,
+                (false, _) => Agreement::Unchecked,
+            };
+        }
         let last_present = match view.presence {
             Presence::Present(_) => view.last_seen,
             _ => timelines.and_then(|it| it.last_present.get(view.id).copied()),
         };
-        Self { view, last_present, attributes, timeline, older_changes, links_out }
+        Self {
+            reordered: drift.iter().flat_map(|change| reordered(view.id, change)).collect(),
+            timeline: timelines.map(|it| it.of(view.id, policy)).unwrap_or_default(),
+            proofs: if inputs.model.excludes(view.id) { &[] } else { &table.proofs.claims },
+            view,
+            last_present,
+            attributes,
+            usage,
+        }
     }
+
+    /// Why there may be more personal data in it than its labels say.
+    pub fn why_not_fully_known(&self) -> Option<&'static str> {
+        match self.view.presence {
+            Presence::Absent => None,
+            Presence::Unseen => Some("no snapshot has seen it"),
+            Presence::Present(_) => self.view.unknown_schema().or_else(|| {
+                self.view.meaning.is_incomplete.then_some("the sources of some of its columns are unknown")
+            }),
+        }
+    }
+}
+
+fn reordered(id: &TableId, change: &Change) -> Vec<(Subject, Reordering)> {
+    let Difference::Reordered { before, after } = &change.what else { return Vec::new() };
+    let Some(column) = change.subject.column() else {
+        let moved = before.iter().zip(after).filter(|(old, new)| old != new);
+        return moved.map(|(name, _)| (Subject::of_field(id, name, &[]), Reordering::Itself)).collect();
+    };
+    // The items of an array have no row of their own.
+    let inner = change.subject.inner();
+    let named = inner.iter().rposition(|step| step.name().is_some()).map_or(0, |last| last + 1);
+    vec![(Subject::of_field(id, column, &inner[..named]), Reordering::Members)]
 }

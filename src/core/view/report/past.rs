@@ -1,29 +1,22 @@
 //! History and timelines, up to the point that the report is about and no further.
 
-use std::collections::HashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
 use crate::core::base::name::TableId;
 use crate::core::base::subject::Subject;
-use crate::core::base::time::Time;
-use crate::core::base::words::grouped;
-use crate::core::history::ReusedNames;
-use crate::core::history::{Event, History, HistoryPoint};
+use crate::core::base::time::{Age, Time};
+use crate::core::history::{Caveat, Event, EventSource, History, HistoryPoint, ReusedNames};
 use crate::core::model::policy::Policy;
 use crate::core::schema::diff::Change;
-
-/// A table that changes every night must not outweigh the rest of the page.
-const MOST_ENTRIES: usize = 200;
-/// Of more changes of one kind in one commit, so many are listed and the rest are counted.
-const MOST_OF_A_KIND: usize = 5;
 
 pub struct Trend {
     /// Oldest first.
     pub points: Vec<HistoryPoint>,
     /// A shallow clone hides what came before the first point.
     pub is_cut: bool,
+    pub caveats: Vec<Caveat>,
 }
 
 impl Trend {
@@ -31,7 +24,18 @@ impl Trend {
     pub fn until(mut history: History, end: Option<Time>) -> Self {
         let is_known = |time: Time| end.is_none_or(|end| time <= end);
         history.points.retain(|point| is_known(point.moment.at));
-        Self { points: history.points, is_cut: history.is_cut }
+        history.caveats.retain(|caveat| is_known(caveat.commit().1));
+        Self { points: history.points, is_cut: history.is_cut, caveats: history.caveats }
+    }
+
+    /// Each point with the time after which it says nothing of the lake, because its snapshot is older than `max_age`.
+    pub fn with_expiry(&self, max_age: Age) -> impl Iterator<Item = (&HistoryPoint, Option<Time>)> {
+        self.points.iter().scan(None, move |expiry, point| {
+            if point.moment.source == EventSource::Catalog {
+                *expiry = point.moment.at.checked_add_signed(max_age.length());
+            }
+            Some((point, expiry.map(|at| at.max(point.moment.at))))
+        })
     }
 
     /// Takes the points from `time` on from `other`.
@@ -43,14 +47,11 @@ impl Trend {
 }
 
 /// One change in a table's timeline.
-pub struct TimelineChange {
+pub struct TimelineChange<'a> {
     /// A place in `Timelines::events`.
     pub event: usize,
-    pub subject: Subject,
+    pub change: &'a Change,
     pub description: String,
-    pub is_breaking: bool,
-    /// The texts before and after, where prose was reworded.
-    pub rewording: Option<(String, String)>,
 }
 
 pub struct Timelines {
@@ -101,8 +102,8 @@ impl Timelines {
         }
     }
 
-    /// The newest changes of a table under any of its names, and how many older ones there are.
-    pub fn of(&self, id: &TableId, policy: &Policy) -> (Vec<TimelineChange>, usize) {
+    /// The changes of a table under any of its names, newest first.
+    pub fn of(&self, id: &TableId, policy: &Policy) -> Vec<TimelineChange<'_>> {
         let (mut names, mut due) = (BTreeSet::new(), vec![id]);
         while let Some(name) = due.pop() {
             if names.insert(name) {
@@ -117,55 +118,10 @@ impl Timelines {
             };
             self.places.get(name).into_iter().flatten().filter(is_this_tables)
         });
-        let (mut entries, mut older) = (Vec::new(), 0);
-        for (event, places) in &places.sorted().chunk_by(|(event, _)| *event) {
-            let changes = places.map(|(_, place)| &self.events[event].changes[*place]);
-            if entries.len() < MOST_ENTRIES {
-                entries.extend(folded(event, id, changes, policy));
-            } else {
-                older += changes.count();
-            }
-        }
-        (entries, older)
+        let entry = |(event, place): &(usize, usize)| {
+            let change = &self.events[*event].changes[*place];
+            TimelineChange { event: *event, change, description: change.describe(&policy.sensitivities) }
+        };
+        places.sorted().map(entry).collect()
     }
-}
-
-/// One event's changes, with each long run of one kind cut short.
-fn folded<'c>(
-    event: usize,
-    id: &TableId,
-    changes: impl Iterator<Item = &'c Change>,
-    policy: &Policy,
-) -> Vec<TimelineChange> {
-    let kind =
-        |change: &Change| (std::mem::discriminant(&change.what), change.attribute(), change.is_breaking());
-    let changes = Vec::from_iter(changes);
-    let (totals, mut listed, mut entries) =
-        (changes.iter().counts_by(|it| kind(it)), HashMap::new(), Vec::new());
-    for change in changes {
-        let (so_far, is_breaking) = (listed.entry(kind(change)).or_insert(0), change.is_breaking());
-        let rest = totals[&kind(change)].saturating_sub(MOST_OF_A_KIND);
-        *so_far += 1;
-        if *so_far <= MOST_OF_A_KIND || rest == 1 {
-            entries.push(TimelineChange {
-                event,
-                subject: change.subject.clone(),
-                description: change.describe(&policy.sensitivities),
-                is_breaking,
-                rewording: change.rewording().map(|(old, new)| (old.to_owned(), new.to_owned())),
-            });
-        }
-        if *so_far == MOST_OF_A_KIND && rest > 1 {
-            let description =
-                format!("and {} more changes of this kind, which `purport log` lists", grouped(rest));
-            entries.push(TimelineChange {
-                event,
-                subject: Subject::of_table(id),
-                description,
-                is_breaking,
-                rewording: None,
-            });
-        }
-    }
-    entries
 }

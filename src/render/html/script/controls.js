@@ -69,6 +69,35 @@ function gridRow(head, ...cells) {
 }
 
 /**
+ * The first `most` of `items`, and a button that draws the rest in its own place.
+ * @template T
+ * @param {T[]} items
+ * @param {number} most
+ * @param {(item: T, index: number) => Child | Child[]} draw
+ * @param {"span" | "li"} tag of what holds the button
+ * @returns {Child[]}
+ */
+function firstOf(items, most, draw, tag = "span") {
+  if (items.length <= most + 1) return items.flatMap(draw);
+  const button = el("button", { type: "button", class: "more" }, `and ${grouped(items.length - most)} more`);
+  const holder = el(tag, "", " ", button);
+  button.addEventListener("click", () => {
+    const rest = fill(
+      el("div", ""),
+      items.slice(most).flatMap((item, index) => draw(item, most + index)),
+    );
+    const [first, hadFocus] = [rest.firstElementChild, document.activeElement === button];
+    const drawn = document.createDocumentFragment();
+    while (rest.firstChild) drawn.append(rest.firstChild);
+    holder.replaceWith(drawn);
+    if (!hadFocus || !(first instanceof HTMLElement)) return;
+    if (first.tabIndex < 0) first.tabIndex = -1;
+    first.focus({ preventScroll: true });
+  });
+  return [...items.slice(0, most).flatMap(draw), holder];
+}
+
+/**
  * Draws one page of `items` at a time, which keeps the page quick however many there are.
  * @template T
  * @param {T[]} items
@@ -99,7 +128,12 @@ function paged(items, size, draw, key = "page", wanted = 0) {
       last > 1 && el("div", "pager", turn("Previous", page - 1), position, turn("Next", page + 1));
     fill(box, draw(items.slice((page - 1) * size, page * size)), pager);
   };
-  show(Number(currentRoute().query[key]) || wanted / size + 1);
+  const showAsked = () => show(Number(currentRoute().query[key]) || wanted / size + 1);
+  showAsked();
+  if (last > 1) {
+    box.addEventListener("beforeprint", () => fill(box, draw(items)));
+    box.addEventListener("afterprint", showAsked);
+  }
   return box;
 }
 
@@ -137,8 +171,13 @@ function filtered(placeholder, filters, answer, pageKey = "page") {
     fill(results, answered.list);
     clear.hidden = !asked.q && filters.every(({ key }) => asked[key] == null);
   };
-  const change = (/** @type {Query} */ changes) =>
-    show(amendRoute({ ...changes, [pageKey]: null }, !("q" in changes)));
+  // A search is one step for Back, however many keys it takes.
+  let isSearching = false;
+  const change = (/** @type {Query} */ changes) => {
+    const isStep = !(isSearching && "q" in changes);
+    isSearching = "q" in changes;
+    show(amendRoute({ ...changes, [pageKey]: null }, isStep));
+  };
   const box = el("input", { type: "search", name: "q", placeholder, value: query.q, spellcheck: "false" });
   let pause = 0;
   box.addEventListener("input", () => {
@@ -167,7 +206,27 @@ function searchWords(query) {
   return (query.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
 }
 
+/** People leave the marks of arrays and maps out of a path: `lines.sku` for `lines[].sku`. @param {string} path */
+function bare(path) {
+  return path.replace(/\[\]|\{\}/g, "");
+}
+
+/** @param {string[]} words @param {() => (string | undefined)[]} texts */
+function hasWords(words, texts) {
+  const text = words.length ? texts().join("\n").toLowerCase() : "";
+  return words.every((word) => text.includes(word) || bare(text).includes(word));
+}
+
+/** @returns {Filter} */
+function databaseFilter() {
+  return {
+    key: "database",
+    label: "Database",
+    choices: choicesOf(SUMMARY.databases.map(({ name }) => name)),
+  };
+}
+
 /** @param {string | null | undefined} wanted @param {string} value */
 function passes(wanted, value) {
-  return wanted == null || wanted === value;
+  return wanted == null || wanted.toLowerCase() === value.toLowerCase();
 }

@@ -4,7 +4,7 @@
 /** @typedef {"proved" | "refuted" | "partial" | "stale" | "unchecked"} ProofState */
 /** @typedef {Record<Severity | "unverified", number> & {proofs: Record<ProofState, number>}} Counts */
 /** @typedef {Record<string, [part: number, total: number, percent: number | null]>} Shares */
-/** @typedef {{at: number, cause: string, counts?: Counts, shares?: Shares, gap?: string}} Point */
+/** @typedef {{at: number, cause: string, counts?: Counts, shares?: Shares, gap?: string, expiry?: number | null}} Point */
 /**
  * @typedef {object} Database
  * @property {string} name
@@ -23,7 +23,10 @@
  * @property {Point & {counts: Counts, shares: Shares}} present
  * @property {Database[]} databases
  * @property {Record<string, {summary: string, remedy: string}>} rules
- * @property {{points: Point[], snapshots: number, cut: boolean, fault: string | null}} trend
+ * @property {string[]} caveats
+ * @property {string | null} usage when and where the queries were recorded
+ * @property {string | null} whyNothingIsPersonal
+ * @property {{points: Point[], maxAge: string, snapshots: number, cut: boolean, fault: string | null}} trend
  * @property {{events: Commit[], cut: boolean, fault: string | null}} timelines
  */
 
@@ -33,18 +36,20 @@
  * @typedef {[rule: N, severity: N, database: N, place: Pair, message: N, governed: N, observed: N, owner: N,
  *   file: N, since: N, hint: N, reason: N, breaks: [N, Pair][], cause: N, waiver: N,
  *   affects: N[]]} FindingRow
- * @typedef {[from: Pair, to: Pair, derivation: N]} LinkRow
- * @typedef {[place: Pair, claim: N, state: N, evidence: N, why: N]} ProofRow
+ * @typedef {[from: Pair, to: Pair, reading: N, by: N]} EdgeRow
+ * @typedef {[place: Pair, claim: N, state: N, source: N, at: N, why: N, owner: N]} ProofRow
+ * @typedef {[field: N, level: N, origin: N, owner: N]} PersonalRow
  * @typedef {[name: N, depth: N, governed: N, observed: N, agreement: N, notes?: Pair[]]} FieldRow
  * @typedef {[event: N, place: Pair, description: N, breaking: N, before: N, after: N]} EntryRow
  * @typedef {[id: N, database: N, file: N, presence: N, seen: N | null, unknownSchema: N, excluded: N,
  *   notes: Pair[], attributes: [N, N, N, N][], fields: FieldRow[], refers: [Pair, Pair][],
- *   referred: [Pair, Pair][], timeline: EntryRow[], older: N, linksIn: LinkRow[], linksOut: LinkRow[],
- *   unresolved: N, proofs: ProofRow[], personalFields: N, personalLevel: N]} TableRow
+ *   referred: [Pair, Pair][], timeline: EntryRow[], unresolved: N, proofs: ProofRow[],
+ *   personal: PersonalRow[], personalLevel: N, notFullyKnown: N]} TableRow
  */
 /** @typedef {{table: string, field: string}} Place either is empty where the subject has none */
 /** @typedef {ReturnType<typeof readFinding>} Finding */
 /** @typedef {ReturnType<typeof readTable>} Table */
+/** @typedef {ReturnType<typeof readEdge>} Edge */
 /** @typedef {ReturnType<typeof fieldsOf>[number]} Field */
 
 /**
@@ -115,8 +120,7 @@ function readFinding(row, texts) {
 function readTable(row, texts) {
   const [id, database, file, presence, seen, unknownSchema, excluded, notes, attributes, fields, ...links] =
     row;
-  const [refers, referred, timeline, older, linksIn, linksOut, unresolved, proofs, personalFields, level] =
-    links;
+  const [refers, referred, timeline, unresolved, proofs, personal, level, notFullyKnown] = links;
   return {
     id: texts[id],
     database: texts[database],
@@ -126,13 +130,18 @@ function readTable(row, texts) {
     unknownSchema: texts[unknownSchema],
     excluded: excluded > 0,
     notes: readNotes(notes, texts),
-    older,
-    personalFields,
+    personalFields: personal.length,
+    notFullyKnown: texts[notFullyKnown],
     personalLevel: texts[level],
     unresolved: texts[unresolved],
     texts,
-    rows: { attributes, fields, refers, referred, timeline, linksIn, linksOut, proofs },
+    rows: { attributes, fields, refers, referred, timeline, proofs, personal },
   };
+}
+
+/** A dashboard, or a job that writes no table, is a place with a name and no table. @param {EdgeRow} row @param {string[]} texts */
+function readEdge([from, to, reading, by], texts) {
+  return { from: readPlace(from, texts), to: readPlace(to, texts), reading: texts[reading], by: texts[by] };
 }
 
 /** The path of each field, such as `lines[].sku`. @param {Table} table */
@@ -172,3 +181,4 @@ const FINDINGS = readRows("findings", readFinding);
 const TABLES = readRows("tables", readTable);
 const TABLES_BY_ID = new Map(TABLES.map((table) => [table.id, table]));
 const FINDINGS_BY_TABLE = groupedBy(FINDINGS, (finding) => finding.place.table);
+const EDGES = readRows("edges", readEdge);

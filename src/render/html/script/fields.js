@@ -33,6 +33,7 @@ function sides(governed, observed, agreement) {
       agreement === "absent" ? el("span", "differs", "absent") : value(observed),
       agreement === "differs" && el("span", "differs", " ≠ differs"),
       agreement === "inside" && el("span", "differs", " ≠ differs inside"),
+      agreement === "moved" && el("span", "differs", " ≠ changed places"),
       agreement === "reordered" && el("span", "differs", " ≠ members reordered"),
     ],
   ];
@@ -43,7 +44,7 @@ function fieldMeaning({ notes, agreement }, target, findings) {
   const claims = claimsIn(notes);
   const claim = (/** @type {typeof claims[0]} */ [key, text]) => {
     if (key === "references" && target) return el("span", "claim", "Refers to ", placeLink(target));
-    if (key === "required") return el("span", "claim", text === "true" ? "Required" : "Optional");
+    if (key === "required") return el("span", "claim", capitalised(text));
     return el("span", "claim", `${keyLabel(key)}: ${text}`);
   };
   return [
@@ -86,19 +87,12 @@ function whereabouts(table, wanted, field) {
       `${table.id} has no field ${wanted}. If it once had, the timeline below tells of it.`,
     );
   const isFormer = bare(field.path).toLowerCase() !== bare(wanted).toLowerCase();
-  return el("p", "here", `${table.id} › `, el("strong", "", field.path), isFormer && ` (formerly ${wanted})`);
-}
-
-/** Two structs that differ though all their members agree have them in another order. @param {Field[]} fields */
-function markReordered(fields) {
-  const differing = fields.filter(({ agreement }) =>
-    ["differs", "inside", "absent", "ungoverned"].includes(agreement),
-  );
-  const explained = new Set(differing.flatMap(({ ancestors }) => ancestors));
-  for (const field of differing) {
-    if (field.agreement === "inside" && field.isParent && !explained.has(field.index))
-      field.agreement = "reordered";
-  }
+  const place = { table: table.id, field: field.path };
+  const button = el("button", { type: "button" }, "Show its lineage");
+  button.addEventListener("click", () => part("#lineage").focus());
+  const hasLineage = edgesFrom(place).length + edgesTo(place).length > 0;
+  const name = [`${table.id} › `, el("strong", "", field.path), isFormer && ` (formerly ${wanted})`];
+  return el("p", "here", el("span", "", name), hasLineage && button);
 }
 
 /** Returns a function that draws a field's row. @param {Table} table @param {Field[]} fields */
@@ -112,7 +106,6 @@ function fieldRows(table, fields) {
       readPlace(to, table.texts),
     ]),
   );
-  const lineageOf = fieldLineage(table);
   /** @param {Field} field @param {Child} toggle @param {boolean} isFolded */
   return (field, toggle, isFolded) => {
     const key = field.path.toLowerCase();
@@ -124,21 +117,16 @@ function fieldRows(table, fields) {
       : [];
     const meaning = [
       ...fieldMeaning(field, targets.get(key), findingsOn(field)),
-      ...lineageOf(key),
+      ...fieldLineage({ table: table.id, field: field.path }),
       hidden.length > 0 && el("p", "dim", "Inside: ", tally(hidden)),
     ];
     return gridRow(name, ...sides(field.governed, field.observed, field.agreement), meaning);
   };
 }
 
-/** @param {Table} table @param {Query} query */
-function fieldTree(table, query) {
-  const fields = fieldsOf(table);
-  markReordered(fields);
-  const [rowOf, chosen] = [
-    fieldRows(table, fields),
-    query.field ? fieldNamed(fields, query.field) : undefined,
-  ];
+/** @param {Table} table @param {Field[]} fields @param {Field | undefined} chosen @param {Query} query */
+function fieldTree(table, fields, chosen, query) {
+  const rowOf = fieldRows(table, fields);
   /** @type {Set<number>} */
   const folded = new Set();
   const box = el("div", "");

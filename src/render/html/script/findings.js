@@ -24,7 +24,7 @@ function findingHead({ rule, severity, place, database }) {
     "div",
     "finding-head",
     badge(severity, capitalised(SEVERITY_NOUNS[severity])),
-    el("h3", "", place.table ? placeLink(place) : database),
+    el("h3", "", place.table ? placeLink(place) : place.field || database || "The whole lake"),
     el("a", { class: "rule-id", href: address("findings", { rule }) }, rule),
   );
 }
@@ -33,17 +33,16 @@ function findingHead({ rule, severity, place, database }) {
 function findingItem(finding) {
   const code = (/** @type {string} */ text) => text && el("code", "", text);
   const { summary, remedy } = SUMMARY.rules[finding.rule];
-  const breaks = finding.breaks
-    .slice(0, MOST_BREAKS)
-    .map(({ place, text }) => el("div", "", placeLink(place, text)));
+  const breaks = firstOf(finding.breaks, MOST_BREAKS, ({ place, text }) =>
+    el("div", "", placeLink(place, text)),
+  );
   const ownerLink = (/** @type {string} */ owner) => el("a", { href: address("findings", { owner }) }, owner);
-  const more = finding.breaks.length - breaks.length;
   const evidence = factList([
     ["Governed", code(finding.governed)],
     ["Observed", code(finding.observed)],
     ["Cause", finding.cause && withCode(finding.cause)],
     ["Since", finding.since],
-    ["Breaks", [...breaks, ...(more ? [`and ${grouped(more)} more`] : [])]],
+    ["Breaks", breaks],
     ["Hint", finding.hint && withCode(finding.hint)],
     ["Waived", finding.waiver && capitalised(finding.waiver)],
     ["Reason", finding.reason],
@@ -73,18 +72,17 @@ function isWanted(finding, query, words) {
   const said = () => [
     subjectOf(place) || database,
     rule,
+    SEVERITY_NOUNS[severity],
     ...Object.values(texts),
     ...breaks.map(({ text }) => text),
     ...affects,
   ];
-  const holds = (/** @type {string} */ text) =>
-    words.every((word) => text.includes(word) || bare(text).includes(word));
   return (
     passes(query.severity, severity) &&
     passes(query.rule, rule) &&
     passes(query.database, database) &&
     passesOwner(query.owner, () => concernedBy(finding)) &&
-    (!words.length || holds(said().join("\n").toLowerCase()))
+    hasWords(words, said)
   );
 }
 
@@ -97,7 +95,7 @@ function findingsView() {
       choices: SEVERITIES.map((one) => [one, capitalised(SEVERITY_NOUNS[one])]),
     },
     { key: "rule", label: "Rule", choices: choicesOf(Object.keys(SUMMARY.rules)) },
-    { key: "database", label: "Database", choices: choicesOf(SUMMARY.databases.map(({ name }) => name)) },
+    databaseFilter(),
     ownerFilter(),
   ];
   const list = filtered("Anything that a finding says", filters, (query) => {

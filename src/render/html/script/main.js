@@ -6,22 +6,48 @@ const VIEWS = new Map([
   ["findings", findingsView],
   ["model", modelView],
   ["table", tableView],
+  ["proofs", proofsView],
+  ["personal", personalView],
 ]);
+
+const REPORT_TITLE = document.title;
+const VIEWS_KEPT = 20;
+
+/**
+ * The views that the reader has left, so that Back finds their folds and the keyboard's place as they were.
+ * @type {Map<number, {title: string, content: Child[], focus: Element | null}>}
+ */
+const LEFT = new Map();
+let shownTitle = "";
 
 /** @param {boolean} isNavigation the reader moved here, so focus must follow */
 function showView(isNavigation) {
   const route = currentRoute();
   const view = VIEWS.has(route.view) ? route.view : "overview";
-  const { title, content } = (VIEWS.get(view) ?? overviewView)(route.query);
+  const [kept, focused] = [LEFT.get(currentStep()), document.activeElement];
+  LEFT.delete(currentStep());
+  if (isNavigation)
+    LEFT.set(shownStep, { title: shownTitle, content: [...part("main").childNodes], focus: focused });
+  if (LEFT.size > VIEWS_KEPT) LEFT.delete([...LEFT.keys()][0]);
+  const { title, content } = kept ?? (VIEWS.get(view) ?? overviewView)(route.query);
   const main = fill(part("main"), content);
-  document.title = `${printable(title)} · Data lake report`;
+  [shownStep, shownTitle] = [currentStep(), title];
+  document.title = `${printable(title)} · ${REPORT_TITLE}`;
   for (const link of document.querySelectorAll("nav a")) {
     const isCurrent = link.getAttribute("data-views")?.split(" ").includes(view);
     link.setAttribute("aria-current", isCurrent ? "page" : "false");
   }
   const field = main.querySelector("tr[aria-current]");
   const scrolled = SCROLLED.get(currentStep());
-  if (isNavigation) (field instanceof HTMLElement ? field : main).focus({ preventScroll: true });
+  // Back from a filter draws the view anew, and the control of the same name takes the keyboard.
+  const control = [...main.querySelectorAll("[name]")].find(
+    (it) => it.getAttribute("name") === focused?.getAttribute("name"),
+  );
+  const place = [kept?.focus, control, field].find((it) => it && main.contains(it));
+  if (isNavigation)
+    (place instanceof HTMLElement || place instanceof SVGElement ? place : main).focus({
+      preventScroll: true,
+    });
   if (scrolled !== undefined) scrollTo(0, scrolled);
   else if (field) field.scrollIntoView({ block: "center" });
   else scrollTo(0, 0);
@@ -76,6 +102,14 @@ function searchOnSlash(event) {
 history.scrollRestoration = "manual";
 addEventListener("scroll", () => SCROLLED.set(currentStep(), scrollY));
 addEventListener("popstate", () => showView(true));
+// Paper has no buttons, so each list is drawn whole for it.
+for (const moment of ["beforeprint", "afterprint"]) {
+  addEventListener(moment, () => {
+    for (const list of document.querySelectorAll(".paged")) list.dispatchEvent(new Event(moment));
+    if (moment === "beforeprint")
+      for (const button of document.querySelectorAll("main .more")) button.dispatchEvent(new Event("click"));
+  });
+}
 addEventListener("keydown", searchOnSlash);
 part("#skip").addEventListener("click", () => part("main").focus());
 wireTheme();

@@ -65,19 +65,15 @@ function tiles() {
       address("model", { state: "governed" }),
       `${grouped(governed)} of ${grouped(tables)}`,
     ),
-    tile(
-      "",
-      "Claims proved",
-      grouped(counts.proofs.proved),
-      address("model", { state: "claims" }),
-      `of ${grouped(claims)}`,
-    ),
+    tile("", "Claims proved", grouped(counts.proofs.proved), address("proofs"), `of ${grouped(claims)}`),
     tile(
       "",
       "Personal fields",
-      grouped(personal.reduce((a, b) => a + b, 0)),
-      address("model", { state: "personal" }),
-      `in ${counted(personal.length, "table")}`,
+      SUMMARY.whyNothingIsPersonal ? "–" : grouped(personal.reduce((a, b) => a + b, 0)),
+      address("personal"),
+      SUMMARY.whyNothingIsPersonal
+        ? "no level counts as personal"
+        : `in ${counted(personal.length, "table")}`,
     ),
   );
 }
@@ -93,7 +89,7 @@ function brokenNow(errors) {
         "p",
         "",
         withCode(finding.message),
-        finding.breaks.slice(0, 2).map(({ text }) => `; breaks ${text}`),
+        firstOf(finding.breaks, 2, ({ text }) => el("span", "", `; breaks ${text}`)),
       ),
       el("p", "dim", [
         finding.owner ? `Owner ${finding.owner}` : "No owner",
@@ -111,38 +107,6 @@ function brokenNow(errors) {
     el("ul", "broken", errors.slice(0, MOST_IN_OVERVIEW).map(item)),
     errors.length > MOST_IN_OVERVIEW &&
       el("p", "dim", `These are the first ${MOST_IN_OVERVIEW} of ${grouped(errors.length)}.`),
-  );
-}
-
-function personalData() {
-  const tables = TABLES.filter((table) => table.personalFields > 0).sort(
-    (a, b) => b.personalFields - a.personalFields,
-  );
-  const item = (/** @type {Table} */ { id, personalFields, personalLevel }) =>
-    el(
-      "li",
-      "",
-      placeLink({ table: id, field: "" }),
-      el("span", "dim", ` ${counted(personalFields, "field")}, up to ${personalLevel}`),
-    );
-  const all = el(
-    "a",
-    { href: address("model", { state: "personal" }) },
-    `See ${counted(tables.length, "table")}`,
-  );
-  const [labelled, total] = SUMMARY.present.shares["fields.labelled"];
-  return card(
-    "Where the personal data is",
-    tables.length > 0 && all,
-    tables.length
-      ? el("ul", "references", tables.slice(0, MOST_IN_OVERVIEW).map(item))
-      : el("p", "", "No field is labelled as personal."),
-    labelled < total &&
-      el(
-        "p",
-        "dim",
-        `${grouped(total - labelled)} of ${counted(total, "field")} have no label, and may hold more.`,
-      ),
   );
 }
 
@@ -201,8 +165,14 @@ function overviewView() {
     content: [
       el("h1", "", errors.length ? `${counted(errors.length, "error")}${where} ${verb} attention` : calm),
       tiles(),
+      SUMMARY.caveats.length > 0 &&
+        el(
+          "ul",
+          "notice",
+          firstOf(SUMMARY.caveats, 3, (text) => el("li", "", capitalised(text)), "li"),
+        ),
       errors.length > 0 && brokenNow(errors),
-      el("div", "pair", proofsOverview(), personalData()),
+      el("div", "pair", proofsOverview(), personalOverview()),
       ...trends(),
       coverageCard(),
       card("Databases", null, databases),

@@ -16,7 +16,7 @@ function concernedBy({ owner, affects }) {
 
 /** @param {string | null | undefined} wanted @param {() => string[]} owners */
 function passesOwner(wanted, owners) {
-  return wanted == null || owners().some((owner) => owner.toLowerCase() === wanted.toLowerCase());
+  return wanted == null || owners().some((owner) => passes(wanted, owner));
 }
 
 /** Every team, also one that owns only a field or has no finding. @returns {Filter} */

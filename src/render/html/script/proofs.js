@@ -1,6 +1,6 @@
 // The claims that need proof, each with its state and its evidence.
 
-const PROOFS_PER_PAGE = 50;
+const NO_CLAIMS = "No type has a claim that needs proof, such as a key.";
 
 /** @type {Record<ProofState, Parameters<typeof badge>[0]>} */
 const PROOF_TONES = {
@@ -12,29 +12,50 @@ const PROOF_TONES = {
 };
 
 /** @param {Table} table */
-function proofsOf({ rows, texts }) {
-  return rows.proofs.map(([place, claim, state, evidence, why]) => ({
+function proofsOf({ database, rows, texts }) {
+  return rows.proofs.map(([place, claim, state, source, at, why, owner]) => ({
+    database,
     place: readPlace(place, texts),
     claim: texts[claim],
     state: /** @type {ProofState} */ (texts[state]),
-    evidence: texts[evidence],
+    source: texts[source],
+    at: texts[at],
     why: texts[why],
+    owner: texts[owner],
   }));
 }
+
+/** @type {Column<ReturnType<typeof proofsOf>[number]>[]} */
+const PROOF_COLUMNS = [
+  ["Subject", ({ place }) => subjectOf(place), ({ place }) => placeLink(place, wrapping(subjectOf(place)))],
+  ["Claim", ({ claim }) => keyLabel(claim)],
+  ["State", ({ state }) => state, ({ state }) => badge(PROOF_TONES[state], capitalised(state))],
+  ["Evidence", ({ source }) => source],
+  ["Date", ({ at }) => at, ({ at }) => at && el("span", "date", at)],
+  ["Why", ({ why }) => why, ({ why }) => withCode(capitalised(why))],
+  ["Owner", ({ owner }) => owner],
+];
 
 /** @param {Table} table */
 function proofsCard(table) {
   const proofs = proofsOf(table);
-  const row = (/** @type {typeof proofs[0]} */ { place, claim, state, evidence, why }) =>
-    gridRow(
-      [keyLabel(claim), place.field && [" on ", placeLink(place, place.field)]].flat(),
-      badge(PROOF_TONES[state], capitalised(state)),
-      capitalised(evidence),
-      withCode(capitalised(why)),
-    );
-  const draw = (/** @type {typeof proofs} */ page) =>
-    grid("", ["Claim", "State", "Evidence", "Why"], page.map(row));
-  return proofs.length > 0 && card("Proofs", null, paged(proofs, PROOFS_PER_PAGE, draw, "proofs"));
+  return proofs.length > 0 && card("Proofs", null, pagedGrid(PROOF_COLUMNS.slice(0, -1), proofs, "proofs"));
+}
+
+function proofsView() {
+  const [proofs, states] = [TABLES.flatMap(proofsOf), Object.keys(PROOF_TONES)];
+  proofs.sort((a, b) => states.indexOf(a.state) - states.indexOf(b.state));
+  const claims = [...new Set(proofs.map(({ claim }) => claim))].sort();
+  const list = auditorsList({ file: "proofs", noun: "claim", none: NO_CLAIMS }, proofs, PROOF_COLUMNS, [
+    {
+      key: "state",
+      label: "State",
+      choices: states.map((it) => [it, capitalised(it)]),
+      of: (it) => it.state,
+    },
+    { key: "claim", label: "Claim", choices: claims.map((it) => [it, keyLabel(it)]), of: (it) => it.claim },
+  ]);
+  return { title: "Proofs", content: [el("div", "title", el("h1", "", "Proofs"), proofTally()), ...list] };
 }
 
 /** How many claims are in each state. */
@@ -50,21 +71,11 @@ function proofsOverview() {
   doubted.sort((a, b) => a.state.localeCompare(b.state));
   const item = (/** @type {typeof doubted[0]} */ { place, claim, state }) =>
     el("li", "", badge(PROOF_TONES[state], capitalised(state)), `${keyLabel(claim)} on `, placeLink(place));
-  const [tally, more] = [proofTally(), doubted.length - MOST_IN_OVERVIEW];
+  const tally = proofTally();
   return card(
     "What is proved",
-    tally.length > 0 && el("a", { href: address("model", { state: "claims" }) }, "See the tables"),
-    el(
-      "p",
-      tally.length ? "" : "dim",
-      tally.length ? tally : "No type has a claim that needs proof, such as a key.",
-    ),
-    doubted.length > 0 &&
-      el(
-        "ul",
-        "references",
-        doubted.slice(0, MOST_IN_OVERVIEW).map(item),
-        more > 0 && el("li", "dim", `and ${grouped(more)} more`),
-      ),
+    tally.length > 0 && el("a", { href: address("proofs") }, "See every claim"),
+    tally.length ? el("p", "", tally) : el("p", "dim", NO_CLAIMS),
+    doubted.length > 0 && el("ul", "references", firstOf(doubted, MOST_IN_OVERVIEW, item, "li")),
   );
 }

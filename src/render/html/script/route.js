@@ -14,7 +14,7 @@ function address(view, query = {}) {
 /** @returns {{view: string, query: Query}} */
 function currentRoute() {
   const [, view = "", parameters = ""] = /^#\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
-  return { view, query: Object.fromEntries(new URLSearchParams(parameters)) };
+  return { view: view.toLowerCase(), query: Object.fromEntries(new URLSearchParams(parameters)) };
 }
 
 /** How far each step of the browser's history was scrolled. @type {Map<number, number>} */
@@ -26,6 +26,9 @@ function currentStep() {
   return history.state.step;
 }
 
+/** The step whose view is on the screen. The browser has already left it by the time it says so. */
+let shownStep = 0;
+
 /** @param {Query} changes @param {boolean} isStep Back undoes it, which would be tiresome for each key press */
 function amendRoute(changes, isStep) {
   const { view, query } = currentRoute();
@@ -33,13 +36,14 @@ function amendRoute(changes, isStep) {
   SCROLLED.set(currentStep(), scrollY);
   if (isStep) history.pushState(null, "", address(view, amended));
   else history.replaceState(history.state, "", address(view, amended));
-  SCROLLED.set(currentStep(), scrollY);
+  shownStep = currentStep();
+  SCROLLED.set(shownStep, scrollY);
   return amended;
 }
 
 /** @param {Place} place */
 function subjectOf({ table, field }) {
-  return field ? `${table}.${field}` : table;
+  return table && field ? `${table}.${field}` : table || field;
 }
 
 /** Plain text where the table is on neither side. @param {Place} place @param {Child | Child[]} label */

@@ -23,11 +23,12 @@ function folded(texts) {
   return known;
 }
 
-/** @typedef {{table: Table, rank: number, fields: number[], sought: string[]}} Hit a lower rank is a better one */
+/** @typedef {{table: Table, rank: number, fields: number[], sought: string[], isByField: boolean}} Hit a lower rank is a better one */
 
-/** People leave the marks of arrays and maps out of a path: `lines.sku` for `lines[].sku`. @param {string} path */
-function bare(path) {
-  return path.replace(/\[\]|\{\}/g, "");
+/** Whether the page shows `word` in the label of such a note. @param {string} key @param {string} word */
+function isLabel(key, word) {
+  const isShown = !PROSE.includes(key) && key !== "required" && !key.endsWith("_from");
+  return isShown && key.includes(word) && `_${key}_`.includes(`_${word}_`);
 }
 
 /**
@@ -39,14 +40,16 @@ function fieldsMatching(table, words) {
   const texts = folded(table.texts);
   const sought = words.map((word) => ({ word, inPath: bare(word) || word, isQualified: word.includes(".") }));
   const [paths, matched, found] = /** @type {[string[], boolean[], number[]]} */ ([[], [], []]);
-  table.rows.fields.forEach(([name, depth, , , , notes], index) => {
+  table.rows.fields.forEach(([name, depth, governed, observed, , notes], index) => {
     const path = (paths[depth] = depth
       ? `${paths[depth - 1]}.${bare(texts[name]).replace(/^\./, "")}`
       : texts[name]);
     const isInPath = (/** @type {typeof sought[0]} */ { inPath, isQualified }) =>
       (isQualified ? `${table.id}.${path}` : path).includes(inPath);
     const isInNotes = (/** @type {typeof sought[0]} */ { word }) =>
-      notes?.some(([, value]) => texts[value].includes(word));
+      texts[governed] === word ||
+      texts[observed] === word ||
+      notes?.some(([key, value]) => texts[value].includes(word) || isLabel(texts[key], word));
     matched[depth] = sought.every(isInPath);
     if (!matched[depth - 1] && sought.every((one) => isInPath(one) || isInNotes(one))) found.push(index);
   });
@@ -58,16 +61,33 @@ function fieldsMatching(table, words) {
  * @param {Table} table @param {string[]} words @returns {Hit[]}
  */
 function hitsIn(table, words) {
+  const findings = FINDINGS_BY_TABLE.get(table.id) ?? [];
   const own = [table.id, ...Object.values(table.notes)].join("\n").toLowerCase();
-  const rest = words.filter((word) => !own.includes(word));
+  const isMarked = (/** @type {string} */ word) =>
+    Object.keys(table.notes).some((key) => isLabel(key, word)) ||
+    tableMarks(table).some(([, text]) => text.toLowerCase().split(" ").includes(word)) ||
+    findings.some(({ rule, severity }) => [rule, SEVERITY_NOUNS[severity]].includes(word));
+  const rest = words.filter((word) => !own.includes(word) && !isMarked(word));
   const sought = rest.length ? rest : words;
   const fields = sought.some((word) => word.includes(".") && table.id.includes(word))
     ? []
     : fieldsMatching(table, sought);
   if (rest.length && !fields.length) return [];
-  const isNamed = words.every((word) => table.id.includes(word));
-  const isExact = table.id === words[0] || table.id.endsWith(`.${words[0]}`);
-  return [{ table, fields, sought, rank: isNamed ? Number(!isExact) : rest.length ? 3 : 2 }];
+  const paths = fields.length && words.length === 1 ? pathsOf(table) : [];
+  const isSought = (/** @type {string} */ subject) =>
+    `.${bare(subject).toLowerCase()}`.endsWith(`.${bare(words[0])}`);
+  const exact = paths.length ? fields.filter((index) => isSought(`${table.id}.${paths[index]}`)) : [];
+  const ranks = [
+    isSought(table.id) || (exact.length > 0 && words[0].startsWith(`${table.id}.`)),
+    words.every((word) => table.id.includes(word)),
+    exact.length > 0,
+    !rest.length,
+    true,
+  ];
+  const isByField = rest.length > 0 || (exact.length > 0 && !ranks[1]);
+  return [
+    { table, fields: [...new Set([...exact, ...fields])], sought, isByField, rank: ranks.indexOf(true) },
+  ];
 }
 
 /** @param {string} text @param {string[]} words */
@@ -94,18 +114,25 @@ const DOUBTED = new Set(
 );
 
 /** What is unusual about a table. @param {Table} table */
-function tableBadges(table) {
-  return [
-    table.excluded && badge("plain", "Excluded"),
-    !table.file && !table.excluded && badge("plain", "Ungoverned"),
-    !table.excluded && DOUBTED.has(table.database) && badge("warning", "Database in doubt"),
-    table.presence === "absent" && badge("plain", "Not in the catalog"),
-    table.presence === "unseen" && badge("plain", "Never observed"),
+function tableMarks(table) {
+  /** @type {[tone: Parameters<typeof badge>[0], text: string, holds: boolean][]} */
+  const marks = [
+    ["plain", "Excluded", table.excluded],
+    ["plain", "Ungoverned", !table.file && !table.excluded],
+    ["warning", "Database in doubt", !table.excluded && DOUBTED.has(table.database)],
+    ["plain", "Not in the catalog", table.presence === "absent"],
+    ["plain", "Never observed", table.presence === "unseen"],
   ];
+  return marks.filter(([, , holds]) => holds);
+}
+
+/** @param {Table} table */
+function tableBadges(table) {
+  return tableMarks(table).map(([tone, text]) => badge(tone, text));
 }
 
 /** @param {Hit} hit @param {string[]} words */
-function hitRow({ table, fields, sought }, words) {
+function hitRow({ table, fields, sought, isByField }, words) {
   const all = fields.length ? fieldsOf(table) : [];
   const shown = fields.slice(0, FIELDS_PER_HIT).map((index) => {
     const { path, notes } = all[index];
@@ -113,7 +140,10 @@ function hitRow({ table, fields, sought }, words) {
     return el("li", "", link, " ", el("span", "dim", gist(notes, words)));
   });
   const findings = FINDINGS_BY_TABLE.get(table.id) ?? [];
-  const badges = [...tableBadges(table), ...tally(findings)].filter(Boolean);
+  const badges = [...tableBadges(table), ...tally(findings)];
+  const owners = isByField
+    ? fields.map((index) => all[index].notes.owner ?? table.notes.owner)
+    : [table.notes.owner];
   const more = fields.length - shown.length;
   return gridRow(
     [
@@ -136,7 +166,7 @@ function hitRow({ table, fields, sought }, words) {
             ),
         ),
     ],
-    table.notes.owner,
+    [...new Set(owners)].filter(Boolean).join(", "),
     [
       grouped(table.rows.fields.length),
       table.personalFields > 0 && el("div", "dim", `${grouped(table.personalFields)} personal`),
@@ -149,14 +179,14 @@ function modelView() {
   const states = Object.entries(TABLE_STATES);
   /** @type {Filter[]} */
   const filters = [
-    { key: "database", label: "Database", choices: choicesOf(SUMMARY.databases.map(({ name }) => name)) },
+    databaseFilter(),
     ownerFilter(),
     { key: "state", label: "State", choices: states.map(([state, [label]]) => [state, label]) },
   ];
   const list = filtered("Tables, fields, inner fields and definitions", filters, (query) => {
     const words = searchWords(query);
     const hasState = (/** @type {Table} */ table) =>
-      query.state == null || states.some(([state, [, holds]]) => state === query.state && holds(table));
+      query.state == null || states.some(([state, [, holds]]) => passes(query.state, state) && holds(table));
     const hits = TABLES.filter(
       (table) =>
         passes(query.database, table.database) &&
@@ -164,7 +194,7 @@ function modelView() {
         hasState(table),
     )
       .flatMap((table) =>
-        words.length ? hitsIn(table, words) : [{ table, rank: 0, fields: [], sought: [] }],
+        words.length ? hitsIn(table, words) : [{ table, rank: 0, fields: [], sought: [], isByField: false }],
       )
       .sort((a, b) => a.rank - b.rank);
     const draw = (/** @type {Hit[]} */ page) =>

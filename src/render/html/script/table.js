@@ -1,6 +1,7 @@
 // One table: what it means, its findings, both sides, its references and its timeline.
 
 const EVENTS_PER_PAGE = 15;
+const CHANGES_PER_EVENT = 8;
 const FINDINGS_PER_TABLE_PAGE = 5;
 const REFERENCES_PER_PAGE = 20;
 
@@ -64,7 +65,7 @@ function referencesCard({ rows, texts }) {
 }
 
 /** @param {Table} table */
-function timelineCard({ id, rows, texts, older }) {
+function timelineCard({ id, rows, texts }) {
   const { events, cut, fault } = SUMMARY.timelines;
   const change = (/** @type {EntryRow} */ [, pair, description, breaking, before, after]) => {
     const place = readPlace(pair, texts);
@@ -95,7 +96,7 @@ function timelineCard({ id, rows, texts, older }) {
       source,
       when,
       el("div", "", badge("plain", capitalised(source))),
-      el("ul", "", entries.map(change)),
+      el("ul", "", firstOf(entries, CHANGES_PER_EVENT, change, "li")),
     );
   };
   const groups = [...groupedBy(rows.timeline, ([event]) => event)];
@@ -105,14 +106,6 @@ function timelineCard({ id, rows, texts, older }) {
     fault && el("p", "notice", `Changes are missing here: ${fault}`),
     paged(groups, EVENTS_PER_PAGE, (page) => el("ol", "timeline", page.map(item)), "timeline"),
     !groups.length && el("p", "dim", "No change is recorded."),
-    older > 0 &&
-      el(
-        "p",
-        "dim",
-        `${counted(older, "older change")} left out; `,
-        el("code", "", "purport log"),
-        " lists all.",
-      ),
     cut && el("p", "notice", "This report was made in a shallow clone, which hides earlier changes."),
   );
 }
@@ -129,16 +122,18 @@ function tableView(query) {
     return { title: "No such table", content: [el("h1", "", "No such table"), why] };
   }
   const findings = FINDINGS_BY_TABLE.get(table.id) ?? [];
+  const fields = fieldsOf(table);
+  const chosen = query.field ? fieldNamed(fields, query.field) : undefined;
   const listed = paged(findings, FINDINGS_PER_TABLE_PAGE, (page) => page.map(findingItem), "findings");
   return {
     title: table.id,
     content: [
       ...tableHead(table),
       table.id !== id && el("p", "notice", `${query.id} is a former name of this table.`),
-      card("Fields", null, fieldTree(table, query)),
+      card("Fields", null, fieldTree(table, fields, chosen, query)),
       findings.length > 0 && card("Findings", null, listed),
       proofsCard(table),
-      lineageCard(table),
+      lineageCard(table, chosen),
       referencesCard(table),
       attributesCard(table),
       timelineCard(table),

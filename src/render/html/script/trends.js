@@ -1,5 +1,14 @@
 // The two charts of the overview, and what they cannot show.
 
+/** A stretch is unknown from when its snapshot has grown too old until the next point. @param {Point[]} points */
+function withGaps(points) {
+  const gap = `no snapshot was imported for more than ${SUMMARY.trend.maxAge} (max_snapshot_age)`;
+  return points.flatMap((point, index) => {
+    const [at, next] = [point.expiry ?? Infinity, points[index + 1]?.at ?? 0];
+    return at < next ? [point, { at, cause: "no import", gap }] : [point];
+  });
+}
+
 function trends() {
   const { points: earlier, snapshots, cut, fault } = SUMMARY.trend;
   if (fault) return [card("History", null, el("p", "notice", `History cannot be shown: ${fault}`))];
@@ -11,7 +20,7 @@ function trends() {
         el("p", "dim", "There is no history yet. The charts begin with the second snapshot."),
       ),
     ];
-  const points = [...earlier, SUMMARY.present];
+  const points = withGaps([...earlier, SUMMARY.present]);
   const { error, warning, info } = SUMMARY.present.counts;
   /** @param {Severity} severity @param {string} label @param {string} look @returns {Series} */
   const ofSeverity = (severity, label, look) => ({
