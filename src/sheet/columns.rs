@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::grid::{Row, column_letters};
 use crate::core::base::error::{Error, Result};
-use crate::core::base::words::{closest, shortened};
+use crate::core::base::words::{closest, shortened, words_of};
 use crate::core::schema::attribute::Attribute;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -62,7 +62,7 @@ const OTHER_HEADINGS: [(&str, Column); 22] = [
     ("field", Column::Field),
     ("attribute", Column::Field),
     ("field_name", Column::Field),
-    ("attribute_name col_name variable variable_name data_element", Column::Field),
+    ("attribute_name col col_name variable variable_name data_element", Column::Field),
     ("hive_type", Column::Shape),
     ("data_type column_type field_type", Column::Shape),
     ("data_owner", Column::Claim(Attribute::Owner)),
@@ -120,6 +120,11 @@ fn spells(letters: &str, heading: &str) -> bool {
     letters.bytes().eq(heading.bytes().filter(|byte| *byte != b'_'))
 }
 
+/// Whether a heading may name what its row is about, and not the other end of a foreign key.
+fn is_own(letters: &str) -> bool {
+    !["fk", "foreign", "ref", "parent", "related", "lookup"].iter().any(|it| letters.starts_with(it))
+}
+
 pub struct Header {
     /// By position.
     pub columns: BTreeMap<usize, Column>,
@@ -151,9 +156,7 @@ impl Header {
         for (headings, column) in OTHER_HEADINGS {
             take(column, &|letters| headings.split(' ').any(|heading| spells(letters, heading)));
         }
-        // Such as `cdmTableName`, but not the other end of a foreign key.
-        let is_own =
-            |letters: &str| !["fk", "foreign", "ref", "parent"].iter().any(|it| letters.starts_with(it));
+        // Such as `cdmTableName`.
         take(Column::Table, &|it| is_own(it) && it.ends_with("tablename"));
         take(Column::Field, &|it| is_own(it) && (it.ends_with("columnname") || it.ends_with("fieldname")));
         let mut header = Self { columns, texts: BTreeMap::new() };
@@ -196,12 +199,24 @@ impl Header {
         self.columns.values().any(|column| column.is_claim())
     }
 
-    /// Fails if two columns mean the same, or if the claims of fields could land on their tables.
+    /// Fails if two columns mean the same, or if claims could land on another table or field than was meant.
     pub fn require_clear(&self) -> Result<()> {
-        let near = self.unknown().find(|text| closest(text, [Column::Field.heading()]).is_some());
-        if let Some(text) = near.filter(|_| !self.has(Column::Field) && !self.has(Column::Subject)) {
-            return Err(Error::new(format!("the heading `{text}` is unknown, and none is `column`"))
-                .next("correct it, or delete that column if each row is about a table"));
+        let subjects = [(Column::Field, &["column", "col", "field"][..]), (Column::Table, &["table"])];
+        for (column, words) in
+            subjects.into_iter().filter(|(it, _)| !self.has(*it) && !self.has(Column::Subject))
+        {
+            let is_near = |text: &&String| {
+                let last = words_of(text).last().map(letters).unwrap_or_default();
+                (column == Column::Field && closest(text, [column.heading()]).is_some())
+                    || (words.contains(&last.as_str()) && is_own(&letters(text)))
+            };
+            if let Some(text) = self.unknown().find(is_near) {
+                return Err(Error::new(format!(
+                    "the heading `{text}` is unknown, and none is `{}`",
+                    column.heading()
+                ))
+                .next("correct it, or delete that column if it does not say what each row is about"));
+            }
         }
         for column in Column::all()
             .filter(|column| !matches!(column, Column::Shape | Column::Comment | Column::Queries))

@@ -45,8 +45,8 @@ pub fn read_csv(file: &str, text: &str, policy: &Policy) -> Result<Annotations> 
         let mut found = Annotations::default();
         return read_rows(
             &Sheet { place: file, table: file_name(file), policy },
-            &header,
-            &rows[index..],
+            (index, &header),
+            &rows,
             &mut found,
         )
         .map(|()| found);

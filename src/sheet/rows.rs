@@ -8,7 +8,7 @@ use super::subjects::Subjects;
 use crate::core::base::error::{Error, Result};
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::subject::Subject;
-use crate::core::base::words::{count, grouped, some_of};
+use crate::core::base::words::{count, grouped, shortened, some_of};
 use crate::core::model::edit::annotation::{Annotation, Annotations};
 use crate::core::model::policy::Policy;
 use crate::core::schema::attribute::Attribute;
@@ -44,20 +44,51 @@ struct RowReader<'a> {
     marks: usize,
 }
 
-/// `rows[0]` is the header's.
-pub fn read_rows(from: &Sheet<'_>, header: &Header, rows: &[Row], found: &mut Annotations) -> Result<()> {
-    let sheet = from.place;
+/// `Table: orders`, in one cell or two. Without the colon it may be the row of a column that is called `table`.
+fn title(row: &Row, needs_colon: bool) -> Option<&str> {
+    let (label, name) = match &row.cells[..] {
+        [(_, only)] => only.as_str().split_once(':')?,
+        [(_, label), (_, name)] if !needs_colon || label.as_str().ends_with(':') => {
+            (label.as_str(), name.as_str())
+        }
+        _ => return None,
+    };
+    Some(name.trim())
+        .filter(|name| !name.is_empty() && ["table", "tablename"].contains(&letters(label).as_str()))
+}
+
+/// `rows[index]` is the header's.
+pub fn read_rows(
+    from: &Sheet<'_>,
+    (index, header): (usize, &Header),
+    rows: &[Row],
+    found: &mut Annotations,
+) -> Result<()> {
+    let (sheet, (above, rows)) = (from.place, rows.split_at(index));
     let place = |row: &Row| format!("{sheet}:{}", row.number);
     let Some((header_row, rows)) = rows.split_first() else { return Ok(()) };
     header.require_clear().map_err(|error| error.at(place(header_row)))?;
     let (mut readings, mut subjects) = (header.readings(), Subjects::default());
     if !header.has(Column::Table) && !header.has(Column::Subject) {
-        subjects = Subjects::of_one_table(from.table);
-        readings.push(format!("every row as about the table `{}`", from.table));
+        let table = above.iter().rev().find_map(|row| title(row, false)).unwrap_or(from.table);
+        subjects = Subjects::of_one_table(table);
+        readings.push(format!("the rows as about the table `{table}`"));
     }
+    let unread = above.iter().filter(|row| row.cells.len() > 1 && title(row, false).is_none());
+    found.notices.extend(
+        unread
+            .map(|row| format!("{}: passed over, since it is above the headings", place(row)))
+            .take(MOST_FAULTS),
+    );
     let mut reader = RowReader { header, policy: from.policy, subjects, keys: BTreeMap::new(), marks: 0 };
     let (start, mut faults) = (found.list.len(), Vec::new());
-    for row in rows {
+    for (at, row) in rows.iter().enumerate() {
+        let begins_block = rows.get(at + 1).is_some_and(|next| repeats_header(header, next));
+        if let Some(table) = title(row, !begins_block) {
+            reader.subjects.name_table(None, table);
+            readings.push(format!("the rows after row {} as about `{table}`", row.number));
+            continue;
+        }
         faults.extend(reader.read(row, place(row), &mut found.list).err().map(|error| error.at(place(row))));
     }
     let RowReader { subjects: Subjects { continued, .. }, keys, marks, .. } = reader;
@@ -162,6 +193,10 @@ impl RowReader<'_> {
                 {
                     Ok(())
                 }
+                (Column::Claim(Attribute::AllowedValues), _) if yaml::may_be_code_list(text) => Err(format!(
+                    "`{}` can be read in more than one way; write the values alone as `a, b`, or `[\"a = 1\", \"b / c\"]`",
+                    shortened(text, 60)
+                )),
                 (Column::Claim(attribute), _) => yaml::read_claim(&mut claims, attribute, text),
                 (Column::Nullable, Some(_)) => read_nullable(text, &mut claims),
                 (Column::Personal, _) => self.read_personal(text, &mut claims),

@@ -26,7 +26,7 @@ impl Subjects {
         subjects
     }
 
-    fn name_table(&mut self, database: Option<&str>, table: &str) {
+    pub fn name_table(&mut self, database: Option<&str>, table: &str) {
         let ending = FILE_ENDINGS.iter().find(|ending| table.to_ascii_lowercase().ends_with(*ending));
         let table =
             if database.is_none() { &table[..table.len() - ending.map_or(0, |it| it.len())] } else { table };

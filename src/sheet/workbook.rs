@@ -58,7 +58,7 @@ pub fn read_workbook(file: &str, bytes: &[u8], policy: &Policy) -> Result<Annota
                 let is_unnamed = sheets.len() == 1 && sheet.name == "Sheet1";
                 let table = if is_unnamed { file_name(file) } else { sheet.name.trim() };
                 faults.extend(
-                    read_rows(&Sheet { place: &name, table, policy }, &header, &rows[index..], &mut found)
+                    read_rows(&Sheet { place: &name, table, policy }, (index, &header), &rows, &mut found)
                         .err(),
                 );
             }

@@ -37,6 +37,11 @@ fn what_must_fail_is_an_error_with_its_place_and_a_suggestion() {
         ("SELECT 1 FROM shop.orders WHERE state = \"paid\"", "q.sql:1:41", "single quotes"),
         ("SELECT 1 FROM shop.orders WHERE id = 'x'", "q.sql:1:38", "it compares"),
         ("SELECT 1; -- é\nINSERT INTO t\n  SELECT nope FROM shop.orders", "q.sql:3:10", "nope"),
+        ("INSERT INTO shop.ordrs SELECT 1", "q.sql:1:13", "did you mean `shop.orders`?"),
+        ("INSERT INTO shop.orders (id, nope) VALUES (1, 2)", "q.sql:1:30", "it writes shop.orders.nope"),
+        ("INSERT INTO shop.customers SELECT id FROM shop.orders", "q.sql:1:28", "1 value into 2 columns"),
+        ("UPDATE shop.orders\nSET nope = 1", "q.sql:2:5", "nope"),
+        ("UPDATE shop.orders\nSET id = 1\nWHERE nope = 1", "q.sql:3:7", "nope"),
         (
             "SELECT 'é'; CREATE VIEW v AS SELECT id FROM shop.orders, shop.customers",
             "q.sql:1:37",
@@ -61,7 +66,7 @@ fn what_goes_against_the_model_is_a_warning() {
         ("SELECT id, old FROM orders", "doubt 1 12"),
         ("SELECT 1 FROM other.t", "unknown 1 15"),
         ("SELEC 1", "unknown 1 1"),
-        ("SELECT FROM WHERE (", "unknown 1 1"),
+        ("SELECT 1;\nSELECT id,\nFROM orders", "unknown 3 1"),
     ] {
         assert_eq!(problems(&lake, sql), [expected], "{sql}");
         lake.ok(&format!("check-sql {} --database shop", lake.input("q.sql", sql)));
@@ -76,6 +81,10 @@ fn a_right_query_has_no_problem() {
         "SELECT 1 FROM orders WHERE state = 'paid' AND rank = 02 AND upper(state) = 'OPEN' AND id = ?",
         "SELECT 1 FROM (SELECT state FROM orders UNION SELECT 'other') WHERE state = 'other'",
         "SELECT 1 FROM orders o, customers c WHERE o.id = c.id AND CAST(o.customer_id AS varchar) = CAST(c.id AS varchar)",
+        "WITH a AS (SELECT id, count(*) n FROM orders GROUP BY 1) SELECT n FROM a JOIN customers c ON a.id = c.id",
+        "INSERT INTO customers SELECT id, state FROM orders; INSERT INTO customers (id) VALUES (1), (2)",
+        "INSERT INTO events SELECT id, state FROM orders",
+        "MERGE INTO customers c USING orders o ON c.id = o.customer_id WHEN NOT MATCHED THEN INSERT VALUES (1, 'x')",
         "WITH e AS (SELECT * FROM events) SELECT id FROM e WHERE date(day) > current_date",
     ] {
         assert_eq!(problems(&lake, sql), [""; 0], "{sql}");

@@ -50,6 +50,15 @@ fn what_is_exact_and_governed_comes_first_and_what_is_deprecated_or_excluded_las
 }
 
 #[test]
+fn words_may_be_run_together_on_either_side_and_a_shorter_name_comes_first() {
+    let columns = "sourceipaddress string; source string; order_id int; a_net_cost int; b_cost int";
+    let lake = Lake::governing(&[table("d.t", columns)]);
+    assert_eq!(found(&lake, "source ip"), ["d.t.sourceipaddress"]);
+    assert_eq!(found(&lake, "orderid"), ["d.t.order_id"]);
+    assert_eq!(found(&lake, "cost"), ["d.t.b_cost", "d.t.a_net_cost"]);
+}
+
+#[test]
 fn each_kind_of_text_is_searched_and_the_hit_says_which() {
     let lake = shop();
     for (words, subject, why) in [

@@ -49,10 +49,24 @@ fn what_is_ambiguous_stops_it_with_the_cause() {
         ("table,column,required,nullable\nlab,k,yes,yes\n", "contradicts"),
         ("table,column,sensitivity,pii\nlab,k,public,yes\n", "sensitivity is `public`"),
         ("table,column,description\n,k,a\n", "nor has a row above"),
+        ("Source Table,Column,Description\nlab,k,a\n", "`Source Table` is unknown"),
+        ("Table,Source Field,PII\nlab,k,yes\n", "`Source Field` is unknown"),
+        ("table,column,allowed values\nlab,k,\"1 = low, 2 = high\"\n", "more than one way"),
     ] {
         annotate(&lake, sheet, "").exits(2).complains(cause);
     }
     assert_eq!(lake.git("status --porcelain"), "");
+}
+
+#[test]
+fn a_title_names_the_table_of_the_rows_under_it() {
+    let lake = shop();
+    let sheet = "Table,shop.orders\nOwner,shop-data\n\nColumn,Description\nid,Ours\n\n\
+        Table: crm.orders,\nid,Theirs\n\nTable,shop.lab\nColumn,Description\nk,Potassium\n";
+    annotate(&lake, sheet, "").exits(0).complains("sheet.csv:2: passed over");
+    let definitions =
+        ["shop.orders.id", "crm.orders.id", "shop.lab.k"].map(|it| claim(&lake, it, "definition"));
+    assert_eq!(definitions, ["Ours", "Theirs", "Potassium"]);
 }
 
 #[test]

@@ -43,38 +43,41 @@ macro_rules! commands {
 }
 
 commands! {
+    "Every day" {
+        Import(catalog::Import),
+        Audit(audit::Audit),
+        Show(inspect::Show),
+        Adopt(edit::Adopt),
+        Report(report::Report),
+    }
     "Get started" {
         Demo(setup::Demo),
         Init(setup::Init),
-    }
-    "Record the catalog" {
-        Import(catalog::Import),
-        Trace(lineage::Trace),
-        Retract(catalog::Retract),
-        Sync(share::Sync),
+        Explain(setup::Explain),
+        Completions(setup::Completions),
     }
     "Edit the model" {
-        Adopt(edit::Adopt),
         Set(annotate::Set),
         Annotate(annotate::Annotate),
         Rename(edit::Rename),
-        Waive(edit::Waive),
-    }
-    "Check, inspect and repair" {
-        Audit(audit::Audit),
         Check(audit::Check),
-        Show(inspect::Show),
-        Fields(inspect::Fields),
-        Lineage(lineage::Lineage),
+        Export(export::Export),
+    }
+    "Answer a drift" {
         Impact(lineage::Impact),
         Repair(repair::Repair),
+        Waive(edit::Waive),
+        Retract(catalog::Retract),
     }
-    "Write queries" {
+    "Find data and write queries" {
         Search(ask::Search),
+        Fields(inspect::Fields),
+        Lineage(lineage::Lineage),
         CheckSql(ask::CheckSql),
         Mcp(ask::Mcp),
     }
-    "Prove claims" {
+    "Record evidence" {
+        Trace(lineage::Trace),
         Prove(prove::Prove),
         Proofs(prove::Proofs),
     }
@@ -85,17 +88,10 @@ commands! {
         Diff(review::Diff),
     }
     "Work as a team" {
+        Sync(share::Sync),
         Propose(share::Propose),
         Review(review::Review),
         Ci(ci::Ci),
         MergeDriver(share::MergeDriver),
-    }
-    "Publish" {
-        Report(report::Report),
-        Export(export::Export),
-    }
-    "Get help" {
-        Explain(setup::Explain),
-        Completions(setup::Completions),
     }
 }

@@ -82,6 +82,8 @@ pub fn all() -> Vec<ToolEntry> {
 }
 
 fn parsed<T: std::str::FromStr<Err = String>>(argument: &str, text: &str) -> Result<T> {
+    // Agents give back the `sql_name` that they were told.
+    let text = if text.starts_with('"') { text.replace('"', "`") } else { text.to_owned() };
     text.trim().parse().map_err(|why| {
         Error::new(why).at(argument).next("correct it; `search` gives the names of tables and fields")
     })

@@ -15,6 +15,8 @@ pub struct QueryNotes {
     pub fields: BTreeMap<Subject, Position>,
     /// The fields that a condition rests on.
     pub filtered: BTreeSet<Subject>,
+    /// The fields that it has grouped by so far. A join on these compares totals, and not the rows of tables.
+    pub grouped: BTreeSet<Subject>,
     /// Each literal that a field, as it is, is tested for being equal to.
     pub literals: Vec<(Subject, String, Position)>,
     pub equations: Vec<Equation>,

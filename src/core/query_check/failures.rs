@@ -6,10 +6,11 @@ use super::problem::{Problem, ProblemKind};
 use crate::core::base::error::Result;
 use crate::core::base::name::{Name, TableId};
 use crate::core::base::subject::Subject;
-use crate::core::base::words::{closest, did_you_mean};
+use crate::core::base::words::{closest, count, did_you_mean};
 use crate::core::lineage::query_lineage::{Fault, QueryLineage, Relation};
 use crate::core::lineage::query_notes::QueryNotes;
 use crate::core::lineage::views::Views;
+use crate::core::sql::Position;
 
 pub fn failures(
     views: Views<'_>,
@@ -52,10 +53,30 @@ pub fn failures(
                 .then(|| "name its database, or give one as the default".to_owned()),
         };
         let (subject, place) = named.map(|(id, place)| (Subject::of_table(id), *place)).unzip();
-        let message = itertools::join([reason.clone()].into_iter().chain(hint), "; ");
-        problems.push(ProblemKind::Unknown.at(place.unwrap_or_default(), subject.as_ref(), message));
+        let (reason, of_parser) =
+            without_position(reason).unwrap_or_else(|| (reason.clone(), Position::default()));
+        let message = itertools::join([reason].into_iter().chain(hint), "; ");
+        problems.push(ProblemKind::Unknown.at(place.unwrap_or(of_parser), subject.as_ref(), message));
     }
     Ok(problems)
+}
+
+/// The parser gives its place only in its message, and counts from the start of the query and not of the file.
+fn without_position(reason: &str) -> Option<(String, Position)> {
+    let (before, rest) = reason.rsplit_once(" at Line: ")?;
+    let (line, rest) = rest.split_once(", Column: ")?;
+    let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    let place = Position { line: line.parse().ok()?, column: rest.strip_suffix(after)?.parse().ok()? };
+    Some((format!("{before}{after}"), place))
+}
+
+/// Why the rows of `query` do not fit the columns that `target` selects.
+pub fn uneven_insert(query: &QueryLineage, target: &QueryLineage) -> Option<String> {
+    let is_known =
+        |it: &QueryLineage| it.unknown.is_empty() && it.faults.is_empty() && !it.columns.is_empty();
+    let [given, wanted] = [query, target].map(|it| it.columns.len());
+    (is_known(query) && is_known(target) && given != wanted)
+        .then(|| format!("it inserts {} into {}", count(given, "value"), count(wanted, "column")))
 }
 
 fn similar_table(views: Views<'_>, id: &TableId) -> Option<String> {

@@ -16,7 +16,7 @@ use crate::core::base::words::{grouped, joined};
 use crate::core::model::source::Label;
 use crate::core::schema::view_query::ViewQuery;
 use crate::core::sql::limits::MOST_BYTES;
-use crate::core::sql::{Position, ScriptStatement, statements_of};
+use crate::core::sql::{Position, statements_of};
 use crate::core::trace::past::{MadeTables, Past};
 
 #[derive(Default)]
@@ -59,47 +59,51 @@ pub fn check_sql(
             });
         }
     };
-    for ScriptStatement { query, start, is_verbatim, changed_table } in statements {
-        let Some(sql) = query else {
-            check.problems.push(ProblemKind::Unknown.at(
-                start,
-                None,
-                "this statement holds no query, and was not checked",
-            ));
-            changed.extend(changed_table);
+    for statement in statements {
+        let resolve = |sql: &str| -> Result<_> {
+            let query = ViewQuery {
+                sql: Some(sql.into()),
+                default_database: database.cloned(),
+                wants_notes: true,
+                ..ViewQuery::default()
+            };
+            let mut lineage = then.resolve(&query, source, &MadeTables::new())?;
+            // No snapshot shows what an earlier statement has made of a table.
+            let unknown = lineage.tables.iter().filter(|id| changed.contains(&id.table));
+            let unknown = MadeTables::from_iter(unknown.map(|id| (id.clone(), Default::default())));
+            if !unknown.is_empty() {
+                lineage = then.resolve(&query, source, &unknown)?;
+            }
+            Ok((lineage.notes.take().unwrap_or_default(), lineage))
+        };
+        let Some(sql) = &statement.query else {
+            let why = "this statement holds no query, and was not checked";
+            check.problems.push(ProblemKind::Unknown.at(statement.start, None, why));
+            changed.extend(statement.changed_table);
             continue;
         };
-        let query = ViewQuery {
-            sql: Some(sql.as_str().into()),
-            default_database: database.cloned(),
-            wants_notes: true,
-            ..ViewQuery::default()
-        };
-        let mut lineage = then.resolve(&query, source, &MadeTables::new())?;
-        // No snapshot shows what an earlier statement has made of a table.
-        let unknown = MadeTables::from_iter(
-            lineage
-                .tables
-                .iter()
-                .filter(|id| changed.contains(&id.table))
-                .map(|id| (id.clone(), Default::default())),
-        );
-        if !unknown.is_empty() {
-            lineage = then.resolve(&query, source, &unknown)?;
+        let (views, (notes, lineage)) = (inputs.views(), resolve(sql)?);
+        if let Some(written) = &statement.written {
+            let (notes, target) = resolve(&written.query)?;
+            let found = failures::failures(views, &written.query, &target, &notes)?.into_iter();
+            let found = found.map(|it| Problem { place: written.place_of(it.place), ..it });
+            check.problems.extend(
+                found.map(|it| Problem { message: it.message.replacen("it reads", "it writes", 1), ..it }),
+            );
+            let uneven = failures::uneven_insert(&lineage, &target).filter(|_| written.is_insert);
+            check.problems.extend(uneven.map(|why| ProblemKind::Fails.at(statement.start, None, why)));
         }
-        changed.extend(changed_table);
-        let (views, notes) = (inputs.views(), lineage.notes.take().unwrap_or_default());
         let found = [
-            failures::failures(views, &sql, &lineage, &notes)?,
+            failures::failures(views, sql, &lineage, &notes)?,
             claims::wrong_values(views, &notes)?,
             claims::wrong_joins(views, &notes)?,
             claims::full_scans(views, &notes)?,
             claims::personal_data(views, &lineage, &notes)?,
             doubts::doubts(inputs, &lineage, &notes)?,
         ];
-        let in_script =
-            |it: Problem| Problem { place: if is_verbatim { it.place.after(start) } else { start }, ..it };
+        let in_script = |it: Problem| Problem { place: statement.place_of(it.place), ..it };
         check.problems.extend(found.into_iter().flatten().map(in_script));
+        changed.extend(statement.changed_table);
         let with_fields = BTreeSet::from_iter(lineage.reads.iter().filter_map(Subject::table));
         check
             .reads

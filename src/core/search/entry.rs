@@ -29,7 +29,8 @@ const WHOLE_NAME: u32 = 5_000;
 pub struct Score {
     /// The best place of each word that was asked for.
     best: [(Place, Likeness); MOST_TERMS],
-    is_whole_name: bool,
+    /// In its name. Of two that match alike, the one with fewer comes first.
+    other_words: u32,
 }
 
 impl Score {
@@ -55,8 +56,9 @@ impl Score {
             .filter(|(place, _)| *place == Place::Name)
             .map(|(_, likeness)| *likeness as u32)
             .min();
-        let whole = of_name.filter(|_| self.is_whole_name).map_or(0, |likeness| WHOLE_NAME * likeness / 100);
-        whole + self.best.into_iter().map(points).sum::<u32>()
+        let whole =
+            of_name.filter(|_| self.other_words == 0).map_or(0, |likeness| WHOLE_NAME * likeness / 100);
+        (whole + self.best.into_iter().map(points).sum::<u32>()).saturating_sub(self.other_words)
     }
 }
 
@@ -92,7 +94,7 @@ impl<'a> Entry<'a> {
     /// Returns `None` unless its own name or texts have one of the words. `around` is what the names around it have.
     pub fn score(&self, name: &Name, around: &Score, matcher: &mut Matcher<'_>) -> Option<Score> {
         let of_name = matcher.text(name.as_str());
-        let mut score = Score { is_whole_name: of_name.is_whole, ..Score::default() };
+        let mut score = Score { other_words: of_name.other_words, ..Score::default() };
         score.add(Place::Name, of_name);
         for (place, text) in self.texts() {
             score.add(place, matcher.text(text));

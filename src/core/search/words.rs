@@ -80,8 +80,8 @@ pub struct Matcher<'t> {
 #[derive(Clone, Copy, Default)]
 pub struct TextMatch {
     pub best: Likenesses,
-    /// Every word of the text is one that was asked for.
-    pub is_whole: bool,
+    /// How many words of the text were not asked for.
+    pub other_words: u32,
 }
 
 impl<'t> Matcher<'t> {
@@ -95,16 +95,28 @@ impl<'t> Matcher<'t> {
         }
         let (folded, mut found) = (String::from_iter(fold(word)), Likenesses::default());
         found.iter_mut().zip(self.terms).for_each(|(place, term)| *place = likeness(&folded, term));
+        // `source ip` in `sourceipaddress`, though `ip` alone is too short to look for inside a word.
+        for (place, pair) in self.terms.windows(2).enumerate() {
+            if folded.contains(&pair.concat()) {
+                found[place..place + 2].iter_mut().for_each(|it| *it = Likeness::Plural.max(*it));
+            }
+        }
         self.known.insert(word.into(), found);
         found
     }
 
     pub fn text(&mut self, text: &str) -> TextMatch {
-        let mut found = TextMatch { is_whole: true, ..TextMatch::default() };
+        let mut found = TextMatch::default();
         for word in words_of(text) {
             let of_word = self.word(word);
-            found.is_whole &= of_word != Likenesses::default();
+            found.other_words += u32::from(of_word == Likenesses::default());
             found.best.iter_mut().zip(of_word).for_each(|(best, new)| *best = new.max(*best));
+        }
+        // `orderid` for `order_id`.
+        let is_spelled_by =
+            |term: &String| term.len() < text.len() && words_of(text).flat_map(fold).eq(term.chars());
+        if let Some(place) = self.terms.iter().position(is_spelled_by) {
+            (found.best[place], found.other_words) = (Likeness::Plural.max(found.best[place]), 0);
         }
         found
     }

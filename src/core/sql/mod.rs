@@ -15,6 +15,6 @@ mod types;
 
 pub use self::dialect::Dialect;
 pub use self::parse::{Parsed, Reading, parse, table_names, tokenize};
-pub use self::script::{Position, ScriptStatement, statements_of};
+pub use self::script::{Position, statements_of};
 pub use self::standard_form::standard_form;
 pub use self::tokens::is_word;

@@ -1,11 +1,12 @@
 //! The queries in a file of statements, each with its place.
 
+use sqlparser::ast::Ident;
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Location, Token, TokenWithSpan};
 
 use super::dialect::Dialect;
 use super::parse::{Reading, tokenize};
-use super::statement::{Statement, split};
+use super::statement::{Statement, Target, Targets, split, written_columns};
 use super::tokens::{ends, keyword_at};
 use crate::core::base::name::Name;
 
@@ -40,11 +41,71 @@ impl Position {
 pub struct ScriptStatement {
     /// The query that it is or holds.
     pub query: Option<String>,
-    /// Where that starts. If it was put together from parts, as for a `MERGE`, places in it mean nothing.
     pub start: Position,
-    pub is_verbatim: bool,
+    /// The statement's tokens, if the query was put together from parts of it, as for a `MERGE`.
+    parts: Option<Vec<TokenWithSpan>>,
+    /// For an `INSERT`, a `MERGE` and an `UPDATE`.
+    pub written: Option<WrittenColumns>,
     /// It may create or change a table, which later statements then see.
     pub changed_table: Option<Name>,
+}
+
+pub struct WrittenColumns {
+    /// Selects them from their table.
+    pub query: String,
+    /// The statement's query must have as many.
+    pub is_insert: bool,
+    tokens: Vec<TokenWithSpan>,
+}
+
+impl ScriptStatement {
+    /// Where a place in the query is in the script.
+    pub fn place_of(&self, place: Position) -> Position {
+        match (&self.parts, &self.query) {
+            (Some(tokens), Some(query)) => place_among(tokens, query, place),
+            _ => place.after(self.start),
+        }
+    }
+}
+
+impl WrittenColumns {
+    fn of(text: &str, tokens: &[TokenWithSpan]) -> Option<Self> {
+        let quoted = |name: &Name| Ident::with_quote('"', name.as_str());
+        let (table, columns) = written_columns(text)?;
+        let names = match &columns {
+            Targets::Each(targets) => Vec::from_iter(targets.iter().filter_map(|it| match it {
+                Target::Named(name) => Some(quoted(name)),
+                Target::Place(_) => None,
+            })),
+            _ => Vec::new(),
+        };
+        let list = if names.is_empty() { "*".to_owned() } else { itertools::join(names, ", ") };
+        Some(Self {
+            query: format!("SELECT {list} FROM {}", itertools::join(table.iter().map(quoted), ".")),
+            is_insert: keyword_at(tokens, 0) == Keyword::INSERT,
+            tokens: tokens.to_vec(),
+        })
+    }
+
+    /// Where a place in its query is in the script.
+    pub fn place_of(&self, place: Position) -> Position {
+        place_among(&self.tokens, &self.query, place)
+    }
+}
+
+/// Where `tokens` first have the name or the value that stands at `place` in `query`.
+fn place_among(tokens: &[TokenWithSpan], query: &str, place: Position) -> Position {
+    let spelled = |it: &TokenWithSpan| match &it.token {
+        Token::Word(word) => word.value.to_lowercase(),
+        other => other.to_string(),
+    };
+    let own = significant(query).unwrap_or_default();
+    let rest = &own[own.partition_point(|it| Position::of(it.span.start) < Some(place))..];
+    let dots = rest.iter().skip(1).step_by(2).take_while(|it| it.token == Token::Period).count();
+    let wanted = Vec::from_iter(rest.iter().take(2 * dots + 1).map(spelled));
+    let mut runs = tokens.windows(wanted.len().max(1));
+    let found = runs.find(|run| run.iter().map(spelled).eq(wanted.iter().cloned())).unwrap_or(tokens);
+    found.first().and_then(|it| Position::of(it.span.start)).unwrap_or_default()
 }
 
 fn significant(sql: &str) -> Result<Vec<TokenWithSpan>, String> {
@@ -91,13 +152,14 @@ pub fn statements_of(script: &str) -> Result<Vec<ScriptStatement>, String> {
             Statement::Write(write) => Some(write.query),
             _ => None,
         };
+        let (parts, written) = (Some(tokens.to_vec()), WrittenColumns::of(text, tokens));
         let mut statement =
-            ScriptStatement { query, start, is_verbatim: false, changed_table: changed_table(tokens) };
+            ScriptStatement { query, start, parts, written, changed_table: changed_table(tokens) };
         if let Some([first, .., last] | [first @ last]) = query_among(tokens, statement.query.as_deref()) {
             let mut inner = Cursor { text, byte: 0, at: start };
             let (from, start) = (inner.advance(first.span.start), inner.at);
             let query = Some(text[from..inner.advance(last.span.end)].to_owned());
-            statement = ScriptStatement { query, start, is_verbatim: true, ..statement };
+            statement = ScriptStatement { query, start, parts: None, ..statement };
         }
         statements.push(statement);
     }

@@ -45,6 +45,9 @@ pub enum Target {
     Place(usize),
 }
 
+/// A column, and the text of the value that it gets.
+type Assignment = (Target, String);
+
 /// Without white space and comments.
 fn significant(sql: &str) -> Option<Vec<TokenWithSpan>> {
     let mut tokens = tokenize(sql, Reading::AsWritten(None)).ok()?;
@@ -82,6 +85,25 @@ pub fn split(sql: &str) -> Statement {
     }
     let Some(tokens) = significant(sql) else { return Statement::Unknown };
     Splitter { ends: ends(&tokens), tokens: &tokens }.statement(0).unwrap_or(Statement::Unknown)
+}
+
+/// The table that the statement writes to without making it, and which of its columns.
+pub fn written_columns(sql: &str) -> Option<(Vec<Name>, Targets)> {
+    let tokens = significant(sql)?;
+    let splitter = Splitter { ends: ends(&tokens), tokens: &tokens };
+    if keyword_at(&tokens, 0) == Keyword::UPDATE {
+        let (_, _, assignments) = splitter.update(0)?;
+        return Some((
+            splitter.name(1)?.0,
+            Targets::Each(assignments.into_iter().map(|(it, _)| it).collect()),
+        ));
+    }
+    match splitter.statement(0)? {
+        Statement::Write(Write { target, columns, .. }) if !matches!(columns, Targets::NewTable(_)) => {
+            Some((target, columns))
+        }
+        _ => None,
+    }
 }
 
 impl Splitter<'_> {
@@ -167,9 +189,8 @@ impl Splitter<'_> {
                 Statement::Write(Write { target: Vec::new(), columns: Targets::NewTable(Vec::new()), query })
             }
             UPDATE => {
-                let set = self.find(start, &[Keyword::SET])?;
-                let filter = self.find(set, &[Keyword::WHERE]).unwrap_or(end);
-                let values = self.assignments(set + 1, filter)?.into_iter().map(|(_, value)| value);
+                let (set, filter, assignments) = self.update(start)?;
+                let values = assignments.into_iter().map(|(_, value)| value);
                 let (table, filter) = (self.text(start + 1, set)?, self.text(filter, end)?);
                 Statement::Read(format!("SELECT {} FROM {table} {filter}", itertools::join(values, ", ")))
             }
@@ -231,8 +252,15 @@ impl Splitter<'_> {
         }))
     }
 
+    /// The places of `SET` and of `WHERE` or the end, and what stands between them.
+    fn update(&self, start: usize) -> Option<(usize, usize, Vec<Assignment>)> {
+        let set = self.find(start, &[Keyword::SET])?;
+        let filter = self.find(set, &[Keyword::WHERE]).unwrap_or(self.tokens.len());
+        Some((set, filter, self.assignments(set + 1, filter)?))
+    }
+
     /// `a = x, b = y`.
-    fn assignments(&self, start: usize, end: usize) -> Option<Vec<(Target, String)>> {
+    fn assignments(&self, start: usize, end: usize) -> Option<Vec<Assignment>> {
         let assignment = |(start, end)| {
             let (mut name, sign) = self.name(start)?;
             Some((Target::Named(name.pop()?), self.text(sign + 1, end)?))

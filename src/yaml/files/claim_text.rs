@@ -77,10 +77,16 @@ pub fn claim_text(value: &Value) -> String {
     }
 }
 
+/// As in `A = active, B = blocked` and `DHL / UPS`, which people write for other lists than commas would make of them.
+pub fn may_be_code_list(text: &str) -> bool {
+    !text.starts_with('[') && [" = ", " / ", " | "].iter().any(|mark| text.contains(mark))
+}
+
 fn can_stand_bare(item: &Value) -> bool {
     item.as_str().is_some_and(|text| {
         !text.is_empty()
             && text.trim() == text
+            && !may_be_code_list(text)
             && !text.contains(|c: char| c.is_control() || ",;[\"".contains(c))
     })
 }

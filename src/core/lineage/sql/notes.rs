@@ -5,6 +5,7 @@ use sqlparser::ast::{self, BinaryOperator, Expr, InTarget, ObjectName};
 use sqlparser::tokenizer::Span;
 
 use super::resolver::Resolver;
+use super::scope::Columns;
 use super::spelling::bare;
 use super::value::Value;
 use crate::core::base::subject::Subject;
@@ -47,6 +48,15 @@ impl Resolver<'_> {
         self.notes.iter_mut().for_each(|notes| notes.filtered.extend(sources.iter().cloned()));
     }
 
+    /// `columns` are those of a `SELECT` that groups its rows.
+    pub fn note_groups(&mut self, columns: &Columns) {
+        if self.notes.is_some() {
+            let keys =
+                Vec::from_iter(columns.list().iter().filter_map(|column| self.plain_field(&column.value)));
+            self.notes.iter_mut().for_each(|notes| notes.grouped.extend(keys.iter().cloned()));
+        }
+    }
+
     /// The field that `value` is, unless a union or an expression may give it other values.
     fn plain_field(&self, value: &Value) -> Option<Subject> {
         let field =
@@ -58,7 +68,9 @@ impl Resolver<'_> {
     pub fn note_equation(&mut self, left: &Value, right: &Value) {
         if self.notes.is_some() {
             let sides = [left, right].map(|value| self.sources_of(&[value]));
-            let is_plain = self.plain_field(left).is_some() && self.plain_field(right).is_some();
+            let is_grouped = |field: &Subject| self.notes.iter().any(|notes| notes.grouped.contains(field));
+            let is_plain =
+                [left, right].iter().all(|it| self.plain_field(it).is_some_and(|it| !is_grouped(&it)));
             let equation = Equation { sides, is_plain, place: self.place };
             self.notes.iter_mut().for_each(|notes| notes.equations.push(equation.clone()));
         }

@@ -66,6 +66,9 @@ impl Resolver<'_> {
             Some(Distinct::On(distinct)) => keys.extend(distinct),
             _ => {}
         }
+        if !keys.is_empty() {
+            self.note_groups(columns);
+        }
         for key in keys {
             self.read_key(key, columns, scope);
         }
