@@ -58,3 +58,13 @@ export const sees = (page, selector, hasText) => page.locator(selector, { hasTex
 export const status = (page, text) => sees(page, "[role=status]", new RegExp(`^${text}`));
 export const choose = (page, name, label) => page.locator(`select[name=${name}]`).selectOption({ label });
 export const search = (page, words) => page.getByRole("searchbox").fill(words);
+
+/** One address for each view of the demo's report. */
+export const VIEWS = [
+  "#/",
+  "#/findings",
+  "#/model?q=id",
+  "#/table?id=sales.orders&field=customer_id",
+  "#/proofs",
+  "#/personal",
+];

@@ -21,11 +21,21 @@ function run(folder, program, parameters, time = NOW) {
     });
   }
   mkdirSync(folder, { recursive: true });
-  execFileSync(program, parameters, { cwd: folder, env, stdio: "pipe" });
+  return execFileSync(program, parameters, { cwd: folder, env, stdio: "pipe" });
 }
 
 function purport(folder, ...parameters) {
-  run(folder, resolve(process.env.PURPORT), ["--quiet", "--now", NOW, ...parameters]);
+  return run(folder, resolve(process.env.PURPORT), ["--quiet", "--now", NOW, ...parameters]);
+}
+
+/** What a command says as JSON, also where it exits with 1. */
+export function answer(folder, ...parameters) {
+  try {
+    return JSON.parse(purport(folder, ...parameters, "--format", "json"));
+  } catch (error) {
+    if (error.status !== 1) throw error;
+    return JSON.parse(error.stdout);
+  }
 }
 
 function commit(folder, time) {
@@ -66,8 +76,8 @@ function governing(folder, tables) {
   purport(folder, "adopt");
 }
 
-function report(folder) {
-  purport(folder, "report");
+export function report(folder, ...flags) {
+  purport(folder, ...flags, "report");
   return join(folder, "report.html");
 }
 
@@ -80,6 +90,97 @@ export function demo(folder) {
 export function neglected(folder) {
   run(folder, resolve(process.env.PURPORT), ["--now", "2026-07-01", "report", "--output", "later.html"]);
   return join(folder, "later.html");
+}
+
+/** A copy of a repository with these keys in its policy. */
+export function withPolicy(folder, origin, policy) {
+  run(folder, "git", ["clone", "-q", origin, "."]);
+  const file = join(folder, "purport.yaml");
+  const isReplaced = (entry) => entry.split(":")[0] in policy;
+  const kept = readFileSync(file, "utf8")
+    .split(/^(?=\S)/m)
+    .filter((entry) => !isReplaced(entry));
+  const added = Object.entries(policy).map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`);
+  writeFileSync(file, [...kept, ...added].join(""));
+  return folder;
+}
+
+/** Two sources, a view, two jobs, a dashboard and some queries. */
+export function estate(folder, policy = {}) {
+  const bundle = resolve("tests/fixtures/release-0.3.0/repository.bundle");
+  return withPolicy(folder, bundle, { max_snapshot_age: "1y", ...policy });
+}
+
+/** Staging has lost a column. Its report needs `--env staging`. */
+export function staged(folder) {
+  governing(folder, [
+    table("shop", "t", [
+      ["id", "int"],
+      ["email", "string"],
+    ]),
+  ]);
+  appendFileSync(join(folder, "purport.yaml"), 'environments: {staging: {databases: {"stg_*": "*"}}}\n');
+  purport(folder, "set", "shop.t.email", "sensitivity=personal", "required=yes");
+  purport(folder, "set", "shop.t.id", "sensitivity=personal");
+  writeFileSync(
+    join(folder, "exports/all.json"),
+    JSON.stringify({ TableList: [table("stg_shop", "t", [["id", "int"]])] }),
+  );
+  purport(folder, "--env", "staging", "import", "exports/all.json");
+  return folder;
+}
+
+/** What a reader could take for more, or less, than it is. */
+export function misleading(folder) {
+  const view = (name, query, columns) => ({
+    ...table("bi", name, columns),
+    TableType: "VIRTUAL_VIEW",
+    ViewOriginalText: query,
+  });
+  const many = Array.from({ length: 120 }, (_, index) => [`c${index}`, "int"]);
+  const tables = (drifted) => [
+    table("s", "t", [
+      ["id", drifted ? "string" : "int"],
+      ["email", "string"],
+      ...(drifted ? [] : [["gone", "int"]]),
+    ]),
+    {
+      ...table(
+        "s",
+        "csv",
+        drifted
+          ? [
+              ["b", "int"],
+              ["a", "int"],
+            ]
+          : [
+              ["a", "int"],
+              ["b", "int"],
+            ],
+      ),
+      Parameters: drifted ? {} : { classification: "csv" },
+    },
+    table("s", "wide", many),
+    table("s", "t_id_notes", [["x", "int"]], "About s.t.id"),
+    view("on_gone", "SELECT gone\nFROM s.t", [["gone", "int"]]),
+    view("unparsed", "SELECT ((", [["x", "int"]]),
+    ...Array.from({ length: 17 }, (_, index) => view(`v${index}`, "SELECT id FROM s.t", [["id", "int"]])),
+  ];
+  governing(folder, tables(false));
+  appendFileSync(join(folder, "purport.yaml"), "min_coverage: {fields: {defined: 100}}\n");
+  purport(folder, "set", "s.t.email", "sensitivity=personal", "required=yes");
+  appendFileSync(
+    join(folder, "model/s/t.yaml"),
+    "  ssn: {hive_type: string, planned: 2027-01-01, sensitivity: restricted}\n",
+  );
+  commit(folder, "2026-03-02T00:00:00Z");
+  purport(folder, "set", "s.wide.*", "definition=A number");
+  commit(folder, "2026-03-03T00:00:00Z");
+  snapshot(folder, tables(false).slice(1), "2026-03-10T06:00:00Z");
+  purport(folder, "retract", "catalog", "--reason", "Wrong role");
+  snapshot(folder, tables(true), "2026-04-01T06:00:00Z");
+  purport(folder, "waive", "field-order-drift", "s.csv", "--reason", "Known");
+  return report(folder);
 }
 
 export function shallowClone(folder, origin) {

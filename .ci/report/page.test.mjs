@@ -5,7 +5,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { choose, demo, scratch, search, sees, status, visit } from "./browser.mjs";
+import { VIEWS, choose, demo, scratch, search, sees, status, visit } from "./browser.mjs";
 import * as lakes from "./lakes.mjs";
 
 test("the overview says what is broken, and from which commits", () =>
@@ -100,7 +100,7 @@ test("the theme follows the system and the button", () =>
   ));
 
 test("no view is wider than a phone", async () => {
-  for (const hash of ["#/", "#/findings", "#/model?q=id", "#/table?id=sales.orders"]) {
+  for (const hash of VIEWS) {
     const fits = async (page) =>
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320, hash);
     await visit(demo, hash, fits, { viewport: { width: 320, height: 740 } });

@@ -4,10 +4,11 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { choose, demo, scratch, search, sees, status, tool, visit } from "./browser.mjs";
+import { VIEWS, choose, demo, scratch, search, sees, status, tool, visit } from "./browser.mjs";
 import * as lakes from "./lakes.mjs";
 
 const lake = lakes.awkward(join(scratch, "awkward"));
+const misleading = lakes.misleading(join(scratch, "misleading"));
 const link = (page, name) => page.getByRole("link", { name }).first();
 
 test("a waived finding says what was waived, until when and where", () =>
@@ -74,7 +75,7 @@ test("structs show their drift when folded, and pages keep their parents", () =>
     assert.equal(await page.locator(".fields tr", { hasText: /^m\d/ }).count(), 0);
     await search(page, "inner.m449");
     await sees(page, ".fields tr", /^m449/);
-    await sees(page, ".timeline", /and 4\d\d more changes of this kind/);
+    await sees(page, ".timeline .more", /and 4\d\d more/);
     await sees(page, ".timeline", "table added");
   }));
 
@@ -132,6 +133,100 @@ test("Back returns to the place, and a reload keeps the theme", () =>
     await page.getByRole("button", { name: "Use the light theme" }).waitFor();
   }));
 
+test("Back keeps folds and the keyboard's place, and undoes a search before an owner", async () => {
+  await visit(lake, "#/table?id=z.events", async (page) => {
+    const fold = page.getByRole("button", { name: "Fields inside deep", exact: true });
+    await fold.click();
+    await link(page, "a.people.id").press("Enter");
+    await sees(page, "h1", "a.people");
+    await page.goBack();
+    assert.equal(await fold.getAttribute("aria-expanded"), "false");
+    assert.equal(await page.evaluate(() => document.activeElement.textContent), "a.people.id");
+  });
+  await visit(lake, "#/Findings?severity=ERROR", async (page) => {
+    await choose(page, "owner", "network");
+    await search(page, "nothing like it");
+    await status(page, "0 of");
+    await page.goBack();
+    await status(page, "1 of");
+    assert.equal(await page.locator("select[name=owner]").inputValue(), "network");
+  });
+});
+
+test("the overview names a retraction, what is not fully known, and only the levels of fields that exist", () =>
+  visit(misleading, "", async (page) => {
+    await sees(page, ".notice", /was retracted.*Wrong role/);
+    await sees(page, ".card li", "s.t 1 field, up to personal");
+    await sees(page, ".card li", "bi.unparsed is not fully known");
+    await page.getByRole("link", { name: "Findings", exact: true }).click();
+    await choose(page, "rule", "coverage-below-minimum");
+    await sees(page, ".finding h3", /\S/);
+  }));
+
+test("the chart is unknown after the imports have stopped", () =>
+  visit(lakes.neglected(join(scratch, "demo")), "", async (page) => {
+    await sees(page, ".canvas text", "unknown");
+    await sees(page, ".notice", /begins 2026-06.*no snapshot was imported/);
+  }));
+
+test("a table marks all that has drifted, and a dropped column keeps its reader", async () => {
+  await visit(misleading, "#/table?id=s.csv", async (page) => {
+    await sees(page, ".fields tr", /^a.*≠ changed places/);
+    await sees(page, ".storage tr", /^Classificationcsvabsent/);
+  });
+  await visit(misleading, "#/table?id=s.t", (page) =>
+    sees(page, ".fields tr", /^gone.*absent.*Read by bi\.on_gone/),
+  );
+  await visit(misleading, "#/table?id=bi.on_gone", async (page) =>
+    assert.equal(
+      await page.locator(".storage code", { hasText: "SELECT" }).first().innerText(),
+      "SELECT gone\nFROM s.t",
+    ),
+  );
+});
+
+test("whatever is cut short can be opened", async () => {
+  for (const [hash, holder, last] of [
+    ["", ".broken li:has-text('s.t.id')", "bi.v9"],
+    ["#/findings?q=s.t.id", ".finding", "bi.v9"],
+    ["#/table?id=s.t", ".fields", "bi.v9"],
+    ["#/table?id=s.t&field=id", "#lineage", "bi.v9\nid"],
+    ["#/table?id=s.wide", ".timeline", "c119"],
+  ])
+    await visit(misleading, hash, async (page) => {
+      const shows = async () => (await page.locator(holder).first().textContent()).includes(last);
+      assert.equal(await shows(), false, hash);
+      await page.locator(`${holder} .more`).first().click();
+      assert.equal(await shows(), true, hash);
+    });
+});
+
+test("search finds the words that the page shows, and an exact subject first", () =>
+  visit(misleading, "#/model", async (page) => {
+    for (const [words, first] of [
+      ["required", /^s\.tA/],
+      ["waived", /^s\.csv/],
+      ["s.t.id", /^s\.tA/],
+    ]) {
+      await search(page, words);
+      await sees(page, ".tables tbody tr:first-child", first);
+    }
+  }));
+
+test("on a phone a chart's values stand under it", () =>
+  visit(
+    demo,
+    "",
+    async (page) => {
+      await page.locator(".chart").first().press("End");
+      const [canvas, tip] = await Promise.all(
+        [".canvas", ".tip"].map((it) => page.locator(it).first().boundingBox()),
+      );
+      assert.ok(tip.height > 0 && tip.y >= canvas.y + canvas.height);
+    },
+    { viewport: { width: 360, height: 740 } },
+  ));
+
 test("a printed chart fits the paper", () =>
   visit(demo, "", async (page) => {
     await sees(page, ".canvas text", "100%");
@@ -151,16 +246,15 @@ test("a printed chart fits the paper", () =>
     );
   }));
 
-test("axe-core finds no serious violation in either theme", async () => {
+test("axe-core finds no violation in either theme", async () => {
   for (const colorScheme of ["light", "dark"]) {
-    for (const hash of ["#/", "#/findings", "#/model?q=id", "#/table?id=sales.orders&field=customer_id"]) {
+    for (const hash of VIEWS) {
       const check = async (page) => {
         await page.evaluate(tool("axe-core").source);
         const { violations, passes } = await page.evaluate(() => axe.run());
-        const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
         assert.ok(passes.length > 10);
         assert.deepEqual(
-          serious.map(({ id, nodes }) => `${colorScheme} ${hash} ${id} ${nodes[0].html}`),
+          violations.map(({ id, nodes }) => `${colorScheme} ${hash} ${id} ${nodes[0].html}`),
           [],
         );
       };

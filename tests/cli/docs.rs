@@ -91,6 +91,14 @@ fn the_quickstart_runs_as_written() {
 
 #[cfg(unix)]
 #[test]
+fn the_guide_runs_in_the_demo() {
+    let lake = Lake::empty();
+    lake.ok("demo .");
+    run_blocks(&lake, &page("docs/guide.md")).prints("sales.orders.customer_id");
+}
+
+#[cfg(unix)]
+#[test]
 fn the_commands_of_the_manual_run_in_the_demo() {
     let lake = Lake::empty();
     lake.ok("demo .");

@@ -246,3 +246,11 @@ fn a_shallow_clone_says_that_it_is_cut_and_dates_no_drift_at_the_cut() {
     clone.import(&orders("a string"), "--at 2026-03-02");
     assert_eq!(clone.json("audit")["summary"]["error"], 1);
 }
+
+#[test]
+fn since_takes_an_age() {
+    let lake = Lake::governing(&[table("db.t", "a int")]);
+    lake.import(&[table("db.t", "a string")], "--at 2026-04-01");
+    let changes = |age: &str| lake.json(&format!("log --now 2026-04-11 --since {age}"))["changes"].take();
+    assert_eq!([changes("11d"), changes("9d")].map(|it| it.as_array().unwrap().len()), [1, 0]);
+}

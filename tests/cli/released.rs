@@ -177,3 +177,18 @@ fn a_repository_with_the_newer_keys_and_evidence_answers_the_same_and_can_be_con
     lake.prove(("sales.orders.state", "allowed_values"), "2026-05-30 06:00:00", 0).prints("1 proved");
     lake.git("merge-base --is-ancestor origin/evidence/catalog evidence/catalog");
 }
+
+#[test]
+fn a_repository_with_sources_crawlers_and_traces_answers_the_same_and_can_be_continued() {
+    let lake = Lake::empty();
+    lake.git(&format!("clone -q '{FIXTURE}/../release-0.3.0/repository.bundle' ."));
+    let questions = fixture("../release-0.3.0/questions.txt");
+    assert_eq!(questions.lines().count(), 6);
+    for (name, arguments) in questions.lines().map(|line| line.split_once(':').unwrap()) {
+        let promised = serde_json::from_str(&fixture(&format!("../release-0.3.0/{name}.json"))).unwrap();
+        assert_eq!(breaks(&promised, Some(&lake.json(arguments)), name), [""; 0]);
+    }
+    lake.import(&[table("shop.people", "id bigint; email int")], "--source 111111111111/eu-west-1")
+        .prints("eu_shop.people.email");
+    lake.git("merge-base --is-ancestor origin/catalog catalog");
+}

@@ -49,9 +49,7 @@ impl Point {
             && let Ok(age) = text.trim_end_matches(AGO).parse::<Age>()
             && (text.ends_with(AGO) || repo.resolve(text)?.is_none())
         {
-            return Ok(Self::Time(
-                now.checked_sub_signed(age.length()).unwrap_or_default().max(Time::default()),
-            ));
+            return Ok(Self::Time(age.before(now)));
         }
         Ok(self.clone())
     }

@@ -1,6 +1,7 @@
 //! `history`, `log` and `blame`.
 
 use clap::{Args, ValueEnum};
+use itertools::Either;
 
 use crate::app::commands::blame::blame;
 use crate::app::commands::history::{HistoryQuery, history};
@@ -19,20 +20,25 @@ use crate::render::{csv, json, text};
 
 #[derive(Args)]
 struct Dates {
-    /// From the start of this date, or from this time
-    #[arg(long, value_name = "TIME", value_parser = parse_start)]
-    since: Option<Time>,
+    /// From the start of this date, from this time, or from so long ago, such as 90d
+    #[arg(long, value_name = "TIME", value_parser = start_or_age)]
+    since: Option<Either<Time, Age>>,
     /// To the end of this date, or to this time
     #[arg(long, value_name = "TIME", value_parser = parse_end)]
     until: Option<Time>,
 }
 
+fn start_or_age(text: &str) -> Result<Either<Time, Age>, String> {
+    text.parse().map(Either::Right).or_else(|_| parse_start(text).map(Either::Left))
+}
+
 impl Dates {
-    fn window(&self) -> Result<Window> {
-        if self.since.zip(self.until).is_some_and(|(since, until)| until < since) {
+    fn window(&self, now: Time) -> Result<Window> {
+        let since = self.since.map(|since| since.left_or_else(|age| age.before(now)));
+        if since.zip(self.until).is_some_and(|(since, until)| until < since) {
             return Err(Error::new("--until is before --since").next("swap the two"));
         }
-        Ok(Window { since: self.since, until: self.until })
+        Ok(Window { since, until: self.until })
     }
 }
 
@@ -90,7 +96,7 @@ impl History {
                 scope: self.selectors.scope(),
                 model: self.model,
                 filter: Filter { rules: self.rule, owner: self.owner, ..Filter::default() },
-                window: self.dates.window()?,
+                window: self.dates.window(session.context.now())?,
                 every: self.every.map(|every| match every {
                     Every::Day => Period::Day,
                     Every::Week => Period::Week,
@@ -126,7 +132,8 @@ pub struct Log {
 impl Log {
     pub fn run(self, session: &Session<'_>) -> Result<Status> {
         let workspace = session.workspace()?;
-        let (events, caveats) = log(&workspace, &self.selectors.scope(), self.dates.window()?)?;
+        let (events, caveats) =
+            log(&workspace, &self.selectors.scope(), self.dates.window(session.context.now())?)?;
         session.print(&self.output.output, |out| match self.output.format {
             TextOrJson::Text => text::history::log(out, &events, &workspace.policy)
                 .and_then(|()| text::history::caveats(out, &caveats)),

@@ -91,6 +91,11 @@ const UNITS: [(&str, i64); 7] =
     [("s", 1), ("min", 60), ("h", 3_600), ("d", DAY), ("w", 7 * DAY), ("mo", 30 * DAY), ("y", 365 * DAY)];
 
 impl Age {
+    /// The time so long before `now`, and no earlier than 1970.
+    pub fn before(self, now: Time) -> Time {
+        now.checked_sub_signed(self.length()).unwrap_or_default().max(Time::default())
+    }
+
     pub const fn days(number: u32) -> Self {
         Self { number, unit: ("d", DAY) }
     }

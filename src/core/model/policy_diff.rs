@@ -134,8 +134,11 @@ fn settings(policy: &Policy) -> Vec<(&'static str, String)> {
 }
 
 fn waiver(waiver: &Waiver) -> (&'static str, String) {
-    let observed =
-        waiver.observed.as_ref().map(|observed| format!(" while it is {observed}")).unwrap_or_default();
+    let observed = waiver
+        .observed
+        .as_ref()
+        .map(|observed| format!(" as long as it finds `{observed}`"))
+        .unwrap_or_default();
     let until = waiver.until.map_or_else(|| "with no expiry".to_owned(), |until| format!("until {until}"));
     (
         WAIVERS_KEY,

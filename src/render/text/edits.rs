@@ -265,7 +265,7 @@ pub fn waived(out: Out<'_>, done: &Waived, options: EditOptions) -> io::Result<(
     line(format!("{verb} {} in waivers.yaml", count(waivers.len(), "waiver"))).write(out)?;
     let row = |waiver: &Waiver| {
         let evidence = match &waiver.observed {
-            Some(observed) => format!("while it is {}", shortened(observed, 40)),
+            Some(observed) => format!("as long as it finds `{}`", shortened(observed, 40)),
             None if waiver.subject.exact().is_none() => "whatever is observed, now and later".to_owned(),
             None => String::new(),
         };

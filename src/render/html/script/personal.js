@@ -18,7 +18,7 @@ function personalFieldsOf({ id, database, seen, rows, texts }) {
 const PERSONAL_COLUMNS = [
   ["Field", ({ place }) => subjectOf(place), ({ place }) => placeLink(place, wrapping(subjectOf(place)))],
   ["Sensitivity", ({ level }) => level],
-  ["Inherited from", ({ origin }) => origin, ({ origin }) => origin && wrapping(origin)],
+  ["From", ({ origin }) => origin, ({ origin }) => origin && wrapping(origin)],
   ["Owner", ({ owner }) => owner],
   ["Last seen", ({ seen }) => seen, ({ seen }) => seen && el("span", "date", seen)],
 ];
