@@ -80,7 +80,8 @@ struct Splitter<'t> {
 
 pub fn split(sql: &str) -> Statement {
     // Most statements are plain queries, which need no tokens here.
-    if sql.trim_start().get(..7).is_some_and(|start| start.trim_end().eq_ignore_ascii_case("select")) {
+    let first = sql.split_ascii_whitespace().next().unwrap_or_default();
+    if ["select", "with"].iter().any(|word| first.eq_ignore_ascii_case(word)) {
         return Statement::Read(sql.to_owned());
     }
     let Some(tokens) = significant(sql) else { return Statement::Unknown };

@@ -143,7 +143,6 @@ pub fn edge(Edge { from, to, reading, jobs }: &Edge, texts: &mut Texts) -> Value
         Reading::Computed(derivation) => derivation.word(),
         Reading::Read => "read",
         Reading::AnyField => "may read any field",
-        Reading::Fails => "fails over it",
     };
     let (to, by) = match (to, &jobs[..]) {
         (None, [job]) => {

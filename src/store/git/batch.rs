@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use gix::objs::{Kind, Write as _, WriteTo, tree};
+use gix::zlib::Compression;
 use gix_pack::data::output;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -105,7 +106,11 @@ impl<'a> Batch<'a> {
                 output::Count::from_data(to_gix(*id), None),
                 gix::objs::Data { kind: *kind, object_hash, data },
             );
-            output::Entry::from_data(&count, &data, gix::zlib::Compression::BEST_SPEED).doing(doing)
+            // The fastest level has fixed codes, which make a file that is not text larger than it was.
+            let is_binary =
+                *kind == Kind::Blob && data.data.len() > 1 << 16 && std::str::from_utf8(data.data).is_err();
+            let level = if is_binary { Compression::DEFAULT } else { Compression::BEST_SPEED };
+            output::Entry::from_data(&count, &data, level).doing(doing)
         };
         let chunks = self
             .objects

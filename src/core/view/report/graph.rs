@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use crate::core::base::error::Result;
 use crate::core::base::subject::Subject;
 use crate::core::lineage::query_lineage::Derivation;
@@ -17,8 +19,6 @@ pub enum Reading {
     Read,
     /// Only the tables are known, so any field may be read.
     AnyField,
-    /// The query fails over this field, which is gone or no longer fits.
-    Fails,
 }
 
 pub struct Edge {
@@ -31,15 +31,8 @@ pub struct Edge {
 }
 
 pub fn edges(index: &ViewIndex<'_>) -> Result<Vec<Edge>> {
-    let (views, mut edges) = (index.views, Vec::new());
-    for node in [index.all()?, views.all_built()?].concat() {
-        let built = if node.is_built() { views.built_state(&node.id, None)? } else { None };
-        let failing = match built {
-            Some(state) => state.fault_subjects,
-            None => views.state(node.clone(), None)?.fault_subjects,
-        };
-        edges.extend(edges_into(&node, failing));
-    }
+    let (views, nodes) = (index.views, [index.all()?, index.views.all_built()?].concat());
+    let mut edges: Vec<_> = nodes.par_iter().flat_map_iter(|node| edges_into(node)).collect();
     let mut seen = BTreeSet::new();
     for id in views.traces()?.inputs() {
         for job in views.consumers(id)?.into_iter().filter(|job| seen.insert(job.edges.job.clone())) {
@@ -59,19 +52,19 @@ pub fn edges(index: &ViewIndex<'_>) -> Result<Vec<Edge>> {
     Ok(edges)
 }
 
-fn edges_into(node: &View, failing: Vec<Subject>) -> Vec<Edge> {
-    let jobs = Arc::<[Job]>::from(node.jobs.as_deref().unwrap_or_default());
+fn edges_into(node: &View) -> Vec<Edge> {
+    let (jobs, lineage) = (Arc::<[Job]>::from(node.jobs.as_deref().unwrap_or_default()), &node.lineage);
     let edge = |from, to, reading| Edge { from, to: Some(to), reading, jobs: jobs.clone() };
     let whole = BTreeSet::from_iter(node.opaque.iter().map(Subject::of_table));
-    let mut failing = BTreeSet::from_iter(failing);
-    failing.retain(|it| it.column().is_some() && !it.is_within(&node.subject()));
-    let links = node.links().into_iter();
-    let known = links.filter_map(|Link { from, to, derivation }| match derivation {
-        Some(derivation) => Some(edge(from, to, Reading::Computed(derivation))),
-        None => (!whole.contains(&from) && !failing.contains(&from)).then(|| edge(from, to, Reading::Read)),
-    });
-    let mut edges = Vec::from_iter(known);
+    let known = node.links().into_iter().filter(|link| !whole.contains(&link.from));
+    let reading = |link: &Link| link.derivation.map_or(Reading::Read, Reading::Computed);
+    let mut edges =
+        Vec::from_iter(known.map(|link| edge(link.from.clone(), link.to.clone(), reading(&link))));
     edges.extend(whole.into_iter().map(|from| edge(from, node.subject(), Reading::AnyField)));
-    edges.extend(failing.into_iter().map(|from| edge(from, node.subject(), Reading::Fails)));
+    // A query still asks for a field that has been dropped, and fails over it.
+    let mut missing = BTreeSet::from_iter(lineage.faults.iter().flat_map(|fault| fault.subjects(lineage)));
+    missing
+        .retain(|it| it.column().is_some() && !lineage.reads.contains(it) && !it.is_within(&node.subject()));
+    edges.extend(missing.into_iter().map(|from| edge(from, node.subject(), Reading::Read)));
     edges
 }
