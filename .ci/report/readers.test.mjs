@@ -185,6 +185,11 @@ test("a table marks all that has drifted, and a dropped column keeps its reader"
   );
 });
 
+test("lineage names the views that could not be judged, as `impact` does", () =>
+  visit(misleading, "#/table?id=s.t&field=email", (page) =>
+    sees(page, "#lineage .notice", "depend on it too: bi.unparsed"),
+  ));
+
 test("whatever is cut short can be opened", async () => {
   for (const [hash, holder, last] of [
     ["", ".broken li:has-text('s.t.id')", "bi.v9"],

@@ -175,3 +175,15 @@ fn the_demo_writes_its_report_and_prints_the_path() {
     run.prints(&lake.root.join("shop/report.html").canonicalize().unwrap().to_string_lossy());
     assert_eq!(summary(&lake.read("shop/report.html"))["present"]["counts"]["error"], 4);
 }
+
+#[test]
+fn retracted_evidence_is_named_with_its_reason() {
+    let lake = drifting();
+    lake.ok("set sales.orders.id required=yes");
+    lake.prove(("sales.orders.id", "required"), "2026-05-30 06:00:00", 0);
+    lake.ok("retract evidence/catalog --reason 'Wrong workgroup'");
+    assert_eq!(
+        summary(&page(&lake, ""))["retractedEvidence"],
+        json!(["the evidence of 2026-05-30 06:00 UTC was retracted, and is left out: Wrong workgroup"])
+    );
+}

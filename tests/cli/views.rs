@@ -204,3 +204,19 @@ fn review_lists_the_views_that_a_rename_would_break_and_asks_their_owners() {
     assert_eq!(review["owners"], json!(["analysts", "board", "shop"]));
     lake.run("review").prints("bi.top (through bi.open), owned by board");
 }
+
+#[test]
+fn the_impact_of_a_member_follows_only_that_member_through_copies_of_its_struct() {
+    let lake = Lake::governing(&[
+        table("d.t", "home struct<town:string,zip:string>"),
+        view("d.copy", "SELECT home AS place FROM d.t", "place row(town varchar, zip varchar)"),
+        view(
+            "d.parts",
+            "SELECT place.town AS town, place.zip AS zip FROM d.copy",
+            "town varchar; zip varchar",
+        ),
+    ]);
+    lake.ok("impact d.t.home.zip").prints("copy of d.copy.place.zip");
+    assert!(!lake.ok("impact d.t.home.zip").stdout.contains("town"));
+    lake.ok("impact d.t.home").prints("copy of d.copy.place.town");
+}

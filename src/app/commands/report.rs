@@ -64,7 +64,12 @@ pub fn report<'w>(workspace: &'w Workspace<'_>, selection: &Selection) -> Result
     let inputs = data.inputs();
     let policy = inputs.model.policy();
     let usage = inputs.tables.usage(inputs.now, policy.max_lineage_age)?;
+    let evidence = data.tables.evidence_index()?;
+    let mut retracted_evidence = evidence.map(|it| it.retractions()).transpose()?.unwrap_or_default();
+    retracted_evidence.retain(|(at, _)| time.is_none_or(|end| *at <= end));
     let report = Report {
+        retracted_evidence,
+        sensitivities: policy.sensitivities.clone(),
         databases: databases(&inputs, &audited.result.findings)?,
         edges: graph::edges(&ViewIndex::new(inputs.views())?)?,
         usage: usage.as_ref().map(|log| log.window.clone()),

@@ -101,6 +101,11 @@ impl Subject {
         Self::from_steps([&self.0, path].concat())
     }
 
+    /// The column that holds a field. A table stands for itself.
+    pub fn whole_column(&self) -> Self {
+        Self::from_steps(self.0.iter().take(3).cloned().collect())
+    }
+
     /// Whether one of the two holds the other.
     pub fn overlaps(&self, other: &Subject) -> bool {
         self.is_within(other) || other.is_within(self)

@@ -1,7 +1,9 @@
 //! Everything that depends on a table or a field: views, tables that jobs build, their columns, references, and
 //! dashboards.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use itertools::Itertools;
 
 use super::query_lineage::Derivation;
 use super::readers::{ReachedConsumer, ReachedView, ViewIndex};
@@ -78,17 +80,23 @@ impl ViewIndex<'_> {
                 *depth,
             );
         }
-        // By the column or, for a reference, the field that they lead from.
-        let mut links: HashMap<Subject, Vec<_>> = HashMap::new();
-        for link in reached.iter().flat_map(|it| it.view.links()) {
-            let Some(derivation) = link.derivation else { continue };
-            if link.from.overlaps(subject) {
-                found.add(link.to.clone(), Dependence::Column(derivation), link.from.clone(), 1);
+        let links = reached.iter().flat_map(|it| it.view.links());
+        let links = links.filter_map(|link| Some((link.derivation?, link)));
+        let links = links.into_group_map_by(|(_, link)| link.from.whole_column());
+        let direct = links.values().flatten().filter(|(_, link)| link.from.overlaps(subject));
+        let direct =
+            direct.sorted_by_key(|(_, link)| (&link.to, &link.from)).map(|step| (step, subject.clone(), 1));
+        let (mut due, mut followed) = (VecDeque::from_iter(direct), BTreeSet::new());
+        while let Some(((derivation, link), part, depth)) = due.pop_front() {
+            found.add(link.to.clone(), Dependence::Column(*derivation), link.from.clone(), depth);
+            // The member of a struct that is copied is that member of the copy, and no other.
+            let copied = part.moved(&link.from, &link.to).filter(|_| *derivation == Derivation::Copy);
+            let part = copied.unwrap_or_else(|| link.to.clone());
+            if followed.insert(part.clone()) {
+                let next =
+                    links.get(&link.to).into_iter().flatten().filter(|(_, it)| it.from.overlaps(&part));
+                due.extend(next.map(|step| (step, part.clone(), depth + 1)));
             }
-            links
-                .entry(Subject::from_steps(link.from.steps().iter().take(3).cloned().collect()))
-                .or_default()
-                .push((link, derivation));
         }
         let index = self.views.model.index();
         let targets = index.targets().filter(|id| scope.reaches_table(id)).map(Subject::of_table);
@@ -98,15 +106,8 @@ impl ViewIndex<'_> {
             found.add(reference.from.subject.clone(), Dependence::Reference, reference.target.clone(), 1);
         }
         let mut next = 0;
-        while let Some((field, how, depth)) =
-            found.list.get(next).map(|it| (it.subject.clone(), it.how, it.depth + 1))
-        {
+        while let Some((field, depth)) = found.list.get(next).map(|it| (it.subject.clone(), it.depth + 1)) {
             next += 1;
-            for (link, derivation) in
-                links.get(&field).into_iter().flatten().filter(|_| how != Dependence::Reference)
-            {
-                found.add(link.to.clone(), Dependence::Column(*derivation), link.from.clone(), depth);
-            }
             for reference in index.references_into(&field) {
                 found.add(
                     reference.from.subject.clone(),

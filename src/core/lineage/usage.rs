@@ -22,7 +22,7 @@ pub struct ReadSet {
 impl ReadSet {
     /// Whether it has the field, something inside it, or a struct around it.
     pub fn has_field(&self, field: &Subject) -> bool {
-        let column = column_of(field);
+        let column = field.whole_column();
         self.subjects.range(&column..).take_while(|it| it.is_within(&column)).any(|it| it.overlaps(field))
     }
 }
@@ -97,11 +97,6 @@ pub struct UsageLog {
     opaque: HashMap<TableId, usize>,
 }
 
-/// The column that holds a field. A table stands for itself.
-fn column_of(subject: &Subject) -> Subject {
-    Subject::from_steps(subject.steps().iter().take(3).cloned().collect())
-}
-
 impl UsageLog {
     /// Counts each query once, however many batches have it. The window ends on the last day up to `now` that has a
     /// query, and is `length` long. Returns `None` if there is no such day.
@@ -149,7 +144,7 @@ impl UsageLog {
             (tallies.into_values().collect_vec(), HashMap::<_, Vec<_>>::new(), HashMap::new());
         for (place, tally) in tallies.iter().enumerate() {
             for subject in &tally.reads.subjects {
-                by_column.entry(column_of(subject)).or_default().push((subject.clone(), place));
+                by_column.entry(subject.whole_column()).or_default().push((subject.clone(), place));
             }
             for id in &tally.reads.opaque {
                 *opaque.entry(id.clone()).or_default() += tally.queries;
@@ -161,7 +156,7 @@ impl UsageLog {
     fn tallies_of(&self, subject: &Subject) -> impl Iterator<Item = &Tally> + Clone {
         let places: BTreeSet<_> = match subject.table() {
             Some(_) => {
-                let reads = self.by_column.get(&column_of(subject)).into_iter().flatten();
+                let reads = self.by_column.get(&subject.whole_column()).into_iter().flatten();
                 reads.filter(|(read, _)| read.overlaps(subject)).map(|(_, place)| *place).collect()
             }
             None => {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use crate::core::audit::summary::Summary;
-use crate::core::base::time::{Time, roughly};
+use crate::core::base::time::{Time, roughly, to_minute};
 use crate::core::base::words::joined;
 use crate::core::coverage::Coverage;
 use crate::core::history::{Event, EventSource, HistoryPoint};
@@ -71,6 +71,10 @@ fn event(event: &Event) -> Value {
     json!({"at": at.timestamp(), "source": source.word(), "commit": commit.short(), "author": author})
 }
 
+fn retraction((at, reason): &(Time, String)) -> String {
+    format!("the evidence of {} UTC was retracted, and is left out: {reason}", to_minute(*at))
+}
+
 pub fn summary(report: &Report) -> Value {
     let Report { audited, now, end, databases, trend, timelines, .. } = report;
     let rules: BTreeSet<_> = audited.result.findings.iter().map(|finding| finding.rule).collect();
@@ -90,6 +94,8 @@ pub fn summary(report: &Report) -> Value {
         "present": figures(*end, "this report", &audited.result.summary, &audited.result.coverage),
         "databases": databases.iter().map(|state| database(state, *now)).collect::<Value>(),
         "caveats": caveats.iter().map(ToString::to_string).collect::<Value>(),
+        "retractedEvidence": report.retracted_evidence.iter().map(retraction).collect::<Value>(),
+        "sensitivities": report.sensitivities,
         "usage": usage,
         "whyNothingIsPersonal": report.why_nothing_is_personal,
         "rules": rules.into_iter().map(rule).collect::<Map<_, _>>(),

@@ -1,6 +1,8 @@
 //! Reads the evidence branch. A local and a remote branch that have diverged are read as one.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::Value;
 
 use super::branch::EvidenceBranch;
 use super::layout::{self, BATCHES, RETRACTED, TABLES};
@@ -18,7 +20,8 @@ pub struct EvidenceIndex<'r> {
     folders: HashMap<String, Vec<ObjectId>>,
     /// Those that are not retracted, each with its commit. A shallow clone lacks the older commits.
     pub(super) batches: BTreeMap<String, Option<ObjectId>>,
-    retracted: BTreeSet<String>,
+    /// Each with the file that gives the reason.
+    retracted: BTreeMap<String, ObjectId>,
 }
 
 fn batches_in(repo: &Repo, folder: Option<ObjectId>) -> Result<Vec<(String, ObjectId)>> {
@@ -37,7 +40,7 @@ impl<'r> EvidenceIndex<'r> {
             trees: Vec::new(),
             folders: HashMap::new(),
             batches: BTreeMap::new(),
-            retracted: BTreeSet::new(),
+            retracted: BTreeMap::new(),
         };
         for head in &heads {
             let tree = repo.commit(*head)?.tree;
@@ -45,9 +48,7 @@ impl<'r> EvidenceIndex<'r> {
             index.batches.extend(
                 batches_in(repo, repo.find(tree, BATCHES)?)?.into_iter().map(|(batch, _)| (batch, None)),
             );
-            index
-                .retracted
-                .extend(batches_in(repo, repo.find(tree, RETRACTED)?)?.into_iter().map(|(batch, _)| batch));
+            index.retracted.extend(batches_in(repo, repo.find(tree, RETRACTED)?)?);
             for database in repo.tree(repo.find(tree, TABLES)?)?.items()?.filter(|item| item.mode.is_tree()) {
                 for table in repo.tree(Some(database.id))?.items()?.filter(|item| item.mode.is_tree()) {
                     index
@@ -58,7 +59,7 @@ impl<'r> EvidenceIndex<'r> {
                 }
             }
         }
-        index.batches.retain(|batch, _| !index.retracted.contains(batch));
+        index.batches.retain(|batch, _| !index.retracted.contains_key(batch));
         for commit in repo.ancestors(&heads)? {
             if let Some(known) =
                 layout::batch_of_message(&commit.message).and_then(|batch| index.batches.get_mut(batch))
@@ -72,6 +73,18 @@ impl<'r> EvidenceIndex<'r> {
     /// The time of each batch's newest record, and its commit, oldest first.
     pub fn batches(&self) -> impl Iterator<Item = (Time, Option<ObjectId>)> {
         self.batches.iter().filter_map(|(batch, commit)| Some((layout::time_of(batch)?, *commit)))
+    }
+
+    /// The time of each retracted batch's newest record, and the reason, oldest first.
+    pub fn retractions(&self) -> Result<Vec<(Time, String)>> {
+        let mut found = Vec::new();
+        for (batch, file) in &self.retracted {
+            let mark: Value = serde_json::from_slice(&self.branch.repo.blob(*file)?).unwrap_or_default();
+            found.extend(
+                layout::time_of(batch).map(|at| (at, mark["reason"].as_str().unwrap_or_default().to_owned())),
+            );
+        }
+        Ok(found)
     }
 
     pub fn has(&self, id: &TableId) -> bool {
@@ -103,7 +116,7 @@ impl<'r> EvidenceIndex<'r> {
                 })?;
                 record.runs.iter_mut().for_each(|run| run.commit = *commit);
                 standing.push(record);
-            } else if self.retracted.contains(&batch) {
+            } else if self.retracted.contains_key(&batch) {
                 // Retracting is the way out for a record that cannot be read.
                 retracted.extend(read.ok());
             }

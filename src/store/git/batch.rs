@@ -45,6 +45,12 @@ impl Content<'_> {
     }
 }
 
+/// The fastest level of compression, which loose objects have, would make such a file larger than it is.
+fn is_large_binary(kind: Kind, content: &Content<'_>) -> bool {
+    kind == Kind::Blob
+        && matches!(content, Content::Bytes(bytes) if bytes.len() > 1 << 20 && std::str::from_utf8(bytes).is_err())
+}
+
 impl<'a> Batch<'a> {
     pub fn new(repo: &'a Repo) -> Self {
         Self { repo, objects: Vec::new(), added: HashSet::new() }
@@ -79,7 +85,12 @@ impl<'a> Batch<'a> {
         known.refresh_never();
         self.repo.note_pending(self.added.iter().copied());
         self.objects.retain(|(_, id, _)| !gix::objs::Exists::exists(&known, &to_gix(*id)));
-        let written = if self.objects.len() < SMALLEST_PACK { self.write_loose() } else { self.write_pack() };
+        let has_binary = self.objects.iter().any(|(kind, _, content)| is_large_binary(*kind, content));
+        let written = if self.objects.len() < SMALLEST_PACK && !has_binary {
+            self.write_loose()
+        } else {
+            self.write_pack()
+        };
         written.map_err(|error| {
             error.next("nothing was recorded; check the disk's free space and the repository's permissions")
         })
@@ -106,10 +117,8 @@ impl<'a> Batch<'a> {
                 output::Count::from_data(to_gix(*id), None),
                 gix::objs::Data { kind: *kind, object_hash, data },
             );
-            // The fastest level has fixed codes, which make a file that is not text larger than it was.
-            let is_binary =
-                *kind == Kind::Blob && data.data.len() > 1 << 16 && std::str::from_utf8(data.data).is_err();
-            let level = if is_binary { Compression::DEFAULT } else { Compression::BEST_SPEED };
+            let level =
+                if is_large_binary(*kind, content) { Compression::DEFAULT } else { Compression::BEST_SPEED };
             output::Entry::from_data(&count, &data, level).doing(doing)
         };
         let chunks = self

@@ -34,12 +34,16 @@ pub struct Report {
     /// Or why history cannot be told.
     pub trend: Result<Trend, String>,
     pub timelines: Result<Timelines, String>,
+    /// The time of each, and the reason.
+    pub retracted_evidence: Vec<(Time, String)>,
     pub edges: Vec<graph::Edge>,
     /// What the counts of queries rest on.
     pub usage: Option<UsageWindow>,
     /// The one that `--env` names.
     pub environment: Option<Text>,
     pub max_snapshot_age: Age,
+    /// From the lowest.
+    pub sensitivities: Vec<Text>,
     pub why_nothing_is_personal: Option<String>,
 }
 

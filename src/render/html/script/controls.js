@@ -97,6 +97,12 @@ function firstOf(items, most, draw, tag = "span") {
   return [...items.slice(0, most).flatMap(draw), holder];
 }
 
+/** @param {string[]} texts */
+function notices(texts) {
+  const item = (/** @type {string} */ text) => el("li", "", capitalised(text));
+  return texts.length > 0 && el("ul", "notice", firstOf(texts, 3, item, "li"));
+}
+
 /**
  * Draws one page of `items` at a time, which keeps the page quick however many there are.
  * @template T

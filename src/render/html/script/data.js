@@ -24,6 +24,8 @@
  * @property {Database[]} databases
  * @property {Record<string, {summary: string, remedy: string}>} rules
  * @property {string[]} caveats
+ * @property {string[]} retractedEvidence
+ * @property {string[]} sensitivities from the lowest
  * @property {string | null} usage when and where the queries were recorded
  * @property {string | null} whyNothingIsPersonal
  * @property {{points: Point[], maxAge: string, snapshots: number, cut: boolean, fault: string | null}} trend

@@ -104,9 +104,9 @@ function findingsView() {
     const none = FINDINGS.length ? "No finding matches these filters." : "The audit found nothing.";
     return {
       status: `${grouped(found.length)} of ${counted(FINDINGS.length, "finding")}`,
-      list: el(
-        "div",
-        "card",
+      list: card(
+        "Worst first",
+        null,
         found.length
           ? paged(found, FINDINGS_PER_PAGE, (page) => page.map(findingItem))
           : el("p", "empty", none),

@@ -131,9 +131,27 @@ function graphNode({ place, depth, by }, x, y) {
 
 /** Sources on the left, readers on the right, and at most `most` in a column. @param {Way} way @param {string} name @param {number} most */
 function wayPicture({ stops, steps }, name, most) {
+  const [shown, neighbours] = [
+    new Set(),
+    groupedBy(
+      steps.flatMap(({ from, to }) => [
+        [from, to],
+        [to, from],
+      ]),
+      ([key]) => key,
+    ),
+  ];
+  // Stops come nearest first. One whose way here is left out is left out too, so that no box stands alone.
+  const isReached = (/** @type {[string, Stop]} */ [key, { depth }]) =>
+    !depth || neighbours.get(key)?.some(([, other]) => shown.has(other));
   const columns = [...groupedBy([...stops], ([, { depth }]) => depth)]
-    .sort(([a], [b]) => a - b)
-    .map(([, column]) => column.slice(0, most));
+    .map(([depth, column]) => {
+      const kept = column.filter(isReached).slice(0, most);
+      for (const [key] of kept) shown.add(key);
+      return { depth, kept };
+    })
+    .sort((a, b) => a.depth - b.depth)
+    .flatMap(({ kept }) => (kept.length ? [kept] : []));
   const height = columns.reduce((longest, { length }) => Math.max(longest, length), 0) * GRAPH.step;
   const width = columns.length * (GRAPH.node + GRAPH.gap) - GRAPH.gap + 2;
   const drawn = new Map(

@@ -3,12 +3,23 @@
 const EDGES_PER_PAGE = 20;
 const LINKS_PER_FIELD = 3;
 
+/** The views that are not fully known, and that may read a table on the way. @param {string} id @param {Way} way */
+function unjudgedViews(id, { stops }) {
+  const tables = new Set(
+    [...stops.values()].filter(({ depth }) => depth >= 0).map(({ place }) => place.table),
+  );
+  const mayRead = (/** @type {Table} */ view) =>
+    EDGES_TO.byTable.get(view.id)?.some(({ from }) => tables.has(from.table)) ?? true;
+  return TABLES.filter((view) => view.unresolved && view.id !== id && mayRead(view));
+}
+
 /** Of the chosen field, or else of the table. @param {Table} table @param {Field | undefined} field @returns {Child} */
 function lineageCard(table, field) {
   const { id, unresolved } = table;
   const start = { table: id, field: field?.path ?? "" };
   const way = wayOf(start);
-  if (!way.steps.length && !unresolved) return field && lineageCard(table, undefined);
+  const unjudged = unjudgedViews(id, way);
+  if (!way.steps.length && !unresolved && !unjudged.length) return field && lineageCard(table, undefined);
   const named = (/** @type {Place} */ place) =>
     placeLink(place, (place.table === id && place.field) || subjectOf(place));
   const item = (/** @type {Edge} */ { from, to, reading, by }) =>
@@ -26,6 +37,16 @@ function lineageCard(table, field) {
       ? placeLink({ table: id, field: "" }, "Of the whole table")
       : el("span", "dim", "Choose a field to follow it"),
     unresolved && el("p", "notice", `Not fully known: ${unresolved}`),
+    unjudged.length > 0 &&
+      el(
+        "p",
+        "notice",
+        "Could not be judged, and may depend on it too: ",
+        firstOf(unjudged, LINKS_PER_FIELD, (view, index) => [
+          index ? ", " : "",
+          placeLink({ table: view.id, field: "" }),
+        ]),
+      ),
     way.steps.length > 0 && lineageGraph(way, subjectOf(start)),
     el("div", "pair", list("Computed from", false, "from"), list("Read by", true, "readers")),
     SUMMARY.usage && el("p", "dim", `Queries are those recorded ${SUMMARY.usage}.`),

@@ -51,7 +51,8 @@ function auditorsList({ file, noun, none }, rows, columns, own) {
     const words = searchWords(query);
     const found = rows.filter(
       (row) =>
-        filters.every(({ key, of }) => passes(query[key], of(row))) && hasWords(words, () => cells(row)),
+        filters.every(({ key, of }) => passes(query[key], of(row))) &&
+        hasWords(words, () => cells(row).flatMap((text) => [text, text.replaceAll(" ", "_")])),
     );
     const download = el("button", { type: "button", class: "download" }, "Download as CSV");
     download.addEventListener("click", () =>

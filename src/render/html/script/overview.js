@@ -165,12 +165,7 @@ function overviewView() {
     content: [
       el("h1", "", errors.length ? `${counted(errors.length, "error")}${where} ${verb} attention` : calm),
       tiles(),
-      SUMMARY.caveats.length > 0 &&
-        el(
-          "ul",
-          "notice",
-          firstOf(SUMMARY.caveats, 3, (text) => el("li", "", capitalised(text)), "li"),
-        ),
+      notices([...SUMMARY.caveats, ...SUMMARY.retractedEvidence]),
       errors.length > 0 && brokenNow(errors),
       el("div", "pair", proofsOverview(), personalOverview()),
       ...trends(),

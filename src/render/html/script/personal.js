@@ -70,6 +70,7 @@ function personalOverview() {
 function personalView() {
   const fields = TABLES.flatMap(personalFieldsOf);
   const levels = choicesOf(fields.map(({ level }) => level));
+  levels.sort(([a], [b]) => SUMMARY.sensitivities.indexOf(a) - SUMMARY.sensitivities.indexOf(b));
   const list = SUMMARY.whyNothingIsPersonal
     ? []
     : auditorsList(

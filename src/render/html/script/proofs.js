@@ -55,7 +55,14 @@ function proofsView() {
     },
     { key: "claim", label: "Claim", choices: claims.map((it) => [it, keyLabel(it)]), of: (it) => it.claim },
   ]);
-  return { title: "Proofs", content: [el("div", "title", el("h1", "", "Proofs"), proofTally()), ...list] };
+  return {
+    title: "Proofs",
+    content: [
+      el("div", "title", el("h1", "", "Proofs"), proofTally()),
+      notices(SUMMARY.retractedEvidence),
+      ...list,
+    ],
+  };
 }
 
 /** How many claims are in each state. */
