@@ -1,6 +1,7 @@
 """Compares `check-sql` with what Trino makes of the same queries: generated ones, on changed tables, and others."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from server import SCHEMA, Trino
 ROUNDS = 8
 QUERIES_PER_ROUND = 100
 LEAST_FOUND = 0.8
+# Versions differ on whether a `char` is taken for a `varchar`, so purport is right not to call such a query broken.
+ABOUT_CHAR = re.compile(r"\bchar\(\d+\)")
 # What people write, and no view can hold. {t} is a table, and {c} one of its columns.
 BY_HAND = [
     "SELECT {c}, {c} FROM {t} ORDER BY {c}",
@@ -50,6 +53,8 @@ def compare(trino: Trino, folder: Path, seed: int) -> list[str]:
         for line, (query, refusal) in enumerate(zip(queries, verdicts), 1):
             if line in ours and not refusal:
                 wrong.append(f"check-sql calls a valid query broken: {ours[line]}\n  {query}")
+            if refusal and ABOUT_CHAR.search(refusal):
+                continue
             valid, refused, found = valid + (not refusal), refused + bool(refusal), found + (bool(refusal) and line in ours)
-    print(f"{valid} valid queries, {len(wrong)} of them called broken; {found} of {refused} refused ones found")
+    print(f"{valid} valid queries, {len(wrong)} of them called broken; {found} of {refused} refused ones found, leaving out those about `char`")
     return wrong + [f"check-sql found under {LEAST_FOUND:.0%} of Trino's refusals"] * (found < LEAST_FOUND * refused)
