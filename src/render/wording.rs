@@ -184,10 +184,15 @@ pub fn since(since: &Since) -> String {
     }
 }
 
+/// `, owned by shop-data`, or nothing.
+pub fn owned_by(owner: Option<impl std::fmt::Display>) -> String {
+    owner.map(|owner| format!(", owned by {owner}")).unwrap_or_default()
+}
+
 pub fn breakage(breakage: &Breakage) -> String {
     let join = |direction: &str, JoinEnd { subject, hive_type, owner }: &JoinEnd| {
         let hive_type = hive_type.as_ref().map(|hive_type| format!(" ({hive_type})")).unwrap_or_default();
-        let owner = owner.as_ref().map(|owner| format!(", owned by {owner}")).unwrap_or_default();
+        let owner = owned_by(owner.as_ref());
         format!("the join {direction} {subject}{hive_type}{owner}")
     };
     match breakage {
@@ -201,10 +206,7 @@ pub fn breakage(breakage: &Breakage) -> String {
 /// `bi.top (through bi.daily), owned by analytics`.
 pub fn affected_view(AffectedView { reader, owner, through }: &AffectedView) -> String {
     let through = through.as_ref().map(|below| format!(" (through {below})")).unwrap_or_default();
-    format!(
-        "{reader}{through}{}",
-        owner.as_ref().map(|owner| format!(", owned by {owner}")).unwrap_or_default()
-    )
+    format!("{reader}{through}{}", owned_by(owner.as_ref()))
 }
 
 /// A change in the catalog, which has no sensitivities to rank.

@@ -1,7 +1,6 @@
 //! `report`: an audit, with the history that led to it.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -20,7 +19,6 @@ use crate::core::base::time::Time;
 use crate::core::catalog::Stamp;
 use crate::core::history::EventSource;
 use crate::core::lineage::readers::ViewIndex;
-use crate::core::lineage::usage::UsageLog;
 use crate::core::view::report::{Report, ReportTable, Timelines, Trend, databases, graph};
 use crate::store::Commit;
 
@@ -29,7 +27,6 @@ const TABLES_AT_ONCE: usize = 500;
 pub struct Reported<'w> {
     pub report: Report,
     data: AuditData<'w>,
-    usage: Option<Arc<UsageLog>>,
     console: &'w dyn Console,
 }
 
@@ -38,7 +35,7 @@ impl Reported<'_> {
     pub fn for_each_batch(&self, mut write: impl FnMut(&[ReportTable<'_>]) -> bool) -> Result<()> {
         let (inputs, timelines, console) =
             (self.data.inputs(), self.report.timelines.as_ref().ok(), self.console);
-        let (ids, usage) = (inputs.table_ids(), self.usage.as_deref());
+        let (ids, usage) = (inputs.table_ids(), self.report.usage.as_deref());
         console.stage("Writing the report", Some(ids.len()));
         for batch in ids.chunks(TABLES_AT_ONCE) {
             let loaded = batch.par_iter().map(|id| inputs.load(id)).collect::<Result<Vec<_>>>()?;
@@ -63,7 +60,6 @@ pub fn report<'w>(workspace: &'w Workspace<'_>, selection: &Selection) -> Result
     let last_point = trend.iter().filter_map(|trend| trend.points.last()).map(|point| point.moment.at);
     let inputs = data.inputs();
     let policy = inputs.model.policy();
-    let usage = inputs.tables.usage(inputs.now, policy.max_lineage_age)?;
     let evidence = data.tables.evidence_index()?;
     let mut retracted_evidence = evidence.map(|it| it.retractions()).transpose()?.unwrap_or_default();
     retracted_evidence.retain(|(at, _)| time.is_none_or(|end| *at <= end));
@@ -72,7 +68,7 @@ pub fn report<'w>(workspace: &'w Workspace<'_>, selection: &Selection) -> Result
         sensitivities: policy.sensitivities.clone(),
         databases: databases(&inputs, &audited.result.findings)?,
         edges: graph::edges(&ViewIndex::new(inputs.views())?)?,
-        usage: usage.as_ref().map(|log| log.window.clone()),
+        usage: inputs.tables.usage(inputs.now, policy.max_lineage_age)?,
         environment: workspace.snapshots().naming.environment.map(|it| it.name.clone()),
         max_snapshot_age: policy.max_snapshot_age,
         why_nothing_is_personal: policy.why_nothing_is_personal(),
@@ -83,7 +79,7 @@ pub fn report<'w>(workspace: &'w Workspace<'_>, selection: &Selection) -> Result
         timelines,
     };
     drop(inputs);
-    Ok(Reported { report, data, usage, console })
+    Ok(Reported { report, data, console })
 }
 
 /// A clone that cannot tell the past, such as a CI job's checkout of one commit, can tell the present.

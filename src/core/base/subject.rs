@@ -106,6 +106,12 @@ impl Subject {
         Self::from_steps(self.0.iter().take(3).cloned().collect())
     }
 
+    /// `inner` without the items of arrays and the values of maps at its end: the path of the field that holds those.
+    pub fn named_inner(&self) -> &[Step] {
+        let inner = self.inner();
+        &inner[..inner.iter().rposition(|step| step.name().is_some()).map_or(0, |last| last + 1)]
+    }
+
     /// Whether one of the two holds the other.
     pub fn overlaps(&self, other: &Subject) -> bool {
         self.is_within(other) || other.is_within(self)

@@ -125,8 +125,7 @@ impl TableMeaning {
             let column = meaning.columns.entry(column.clone()).or_default();
             column.declared.0.extend(claims.sensitivity.as_ref().map(entry));
             // The items of an array are all that it holds, so their sensitivity is the array's, unless it has its own.
-            let holder = &subject.inner()
-                [..subject.inner().iter().rposition(|step| step.name().is_some()).map_or(0, |last| last + 1)];
+            let holder = subject.named_inner();
             if let Some(level) = claims.sensitivity.as_ref().filter(|_| holder != subject.inner()) {
                 column.declared.0.insert(0, (holder.to_vec(), entry(level).1));
             }

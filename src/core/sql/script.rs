@@ -70,6 +70,9 @@ impl ScriptStatement {
 
 impl WrittenColumns {
     fn of(text: &str, tokens: &[TokenWithSpan]) -> Option<Self> {
+        if [Keyword::SELECT, Keyword::WITH].contains(&keyword_at(tokens, 0)) {
+            return None;
+        }
         let quoted = |name: &Name| Ident::with_quote('"', name.as_str());
         let (table, columns) = written_columns(text)?;
         let names = match &columns {

@@ -200,10 +200,9 @@ impl<'a> TableView<'a> {
         subjects.into_iter().filter_map(with_level).collect()
     }
 
-    /// The highest sensitivity among `personal_fields`.
-    pub fn personal_level(&self) -> Option<&'a Text> {
-        let fields = self.personal_fields().into_iter();
-        fields.max_by_key(|(subject, _)| self.meaning.rank_of(subject)).map(|(_, level)| &level.value)
+    /// The highest sensitivity among what `personal_fields` has given.
+    pub fn highest_level(&self, fields: &[(Subject, &'a Inherited)]) -> Option<&'a Text> {
+        fields.iter().max_by_key(|(subject, _)| self.meaning.rank_of(subject)).map(|(_, level)| &level.value)
     }
 
     pub fn unknown_schema(&self) -> Option<&'static str> {

@@ -92,7 +92,7 @@ pub fn describe(view: &SubjectView<'_>, catalog: &Catalog) -> Answer {
         "definition": claims.definition.as_ref().or(table.meaning.definition(&own).map(|it| &it.value)),
         "comment": observed.and_then(|it| it.description.as_ref()),
         "owner": view.owner().map(|it| &**it),
-        "sensitivity": table.personal_level().or(table.meaning.sensitivity(&own).map(|it| &it.value)),
+        "sensitivity": table.highest_level(&table.personal_fields()).or(table.meaning.sensitivity(&own).map(|it| &it.value)),
         "tags": table.tags(),
         "deprecated": claims.deprecated,
         "primary_key": table.key,

@@ -147,8 +147,7 @@ pub fn edge(Edge { from, to, reading, jobs }: &Edge, texts: &mut Texts) -> Value
     let (to, by) = match (to, &jobs[..]) {
         (None, [job]) => {
             let kind = if job.edges.is_exposure { "exposure" } else { "job" };
-            let owner =
-                job.edges.owner.as_ref().map(|owner| format!(", owned by {owner}")).unwrap_or_default();
+            let owner = wording::owned_by(job.edges.owner.as_ref());
             ([0, texts.of(&job.edges.job)], format!("{kind}{owner}"))
         }
         _ => (
@@ -219,6 +218,7 @@ pub fn table(table: &ReportTable<'_>, texts: &mut Texts) -> Value {
         [view.dataset(), view.observed.map(|it| &it.dataset)].map(|side| side?.description.as_deref());
     let mut notes = notes(&view.notes(), &view.inherited(), descriptions, texts);
     notes.extend(reads(&Subject::of_table(view.id), table, texts));
+    let personal = view.personal_fields();
     // As a subject spells it, in backticks if need be, which is how findings name it.
     let database = view.id.database.to_string();
     Value::Array(vec![
@@ -241,11 +241,8 @@ pub fn table(table: &ReportTable<'_>, texts: &mut Texts) -> Value {
         table.timeline.iter().map(|one| timeline_change(one, texts)).collect(),
         json!(texts.maybe(view.lineage.map(|state| state.unknown.join("; ")).filter(|why| !why.is_empty()))),
         table.proofs.iter().map(|one| proof(one, view, texts)).collect(),
-        view.personal_fields()
-            .iter()
-            .map(|(field, level)| personal_field(field, level, view, texts))
-            .collect(),
-        json!(texts.maybe(view.personal_level())),
+        personal.iter().map(|(field, level)| personal_field(field, level, view, texts)).collect(),
+        json!(texts.maybe(view.highest_level(&personal))),
         json!(texts.maybe(table.why_not_fully_known())),
     ])
 }

@@ -81,7 +81,7 @@ pub fn summary(report: &Report) -> Value {
     let points: Value =
         trend.iter().flat_map(|it| it.with_expiry(report.max_snapshot_age)).map(point).collect();
     let caveats = BTreeSet::from_iter(trend.iter().flat_map(|trend| &trend.caveats).chain(&audited.caveats));
-    let usage = report.usage.as_ref().map(|window| {
+    let usage = report.usage.as_ref().map(|log| &log.window).map(|window| {
         format!(
             "from {} to {} in {}",
             window.from.date_naive(),

@@ -43,7 +43,7 @@ fn state(view: &SubjectView<'_>) -> String {
         (_, _, None) => format!("not in the catalog{seen}"),
     };
     let governed = if sides.governed.is_some() { "governed" } else { "ungoverned" };
-    let owner = view.owner().map(|owner| format!(", owned by {}", wording::owner(owner))).unwrap_or_default();
+    let owner = wording::owned_by(view.owner().map(wording::owner));
     format!(
         "{governed}{owner}; {observed}{}",
         if table.is_excluded() { "; excluded from audits" } else { "" }

@@ -4,6 +4,7 @@ pub mod graph;
 mod past;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub use self::past::{TimelineChange, Timelines, Trend};
 use crate::core::audit::inputs::{Inputs, LoadedTable};
@@ -14,7 +15,7 @@ use crate::core::base::subject::Subject;
 use crate::core::base::time::{Age, Time};
 use crate::core::catalog::Presence;
 use crate::core::catalog::freshness::UnverifiedTables;
-use crate::core::lineage::usage::{UsageLog, UsageWindow};
+use crate::core::lineage::usage::UsageLog;
 use crate::core::outcome::Audited;
 use crate::core::proof::state::Proof;
 use crate::core::rules::finding::Finding;
@@ -37,8 +38,7 @@ pub struct Report {
     /// The time of each, and the reason.
     pub retracted_evidence: Vec<(Time, String)>,
     pub edges: Vec<graph::Edge>,
-    /// What the counts of queries rest on.
-    pub usage: Option<UsageWindow>,
+    pub usage: Option<Arc<UsageLog>>,
     /// The one that `--env` names.
     pub environment: Option<Text>,
     pub max_snapshot_age: Age,
@@ -194,7 +194,5 @@ fn reordered(id: &TableId, change: &Change) -> Vec<(Subject, Reordering)> {
         return moved.map(|(name, _)| (Subject::of_field(id, name, &[]), Reordering::Itself)).collect();
     };
     // The items of an array have no row of their own.
-    let inner = change.subject.inner();
-    let named = inner.iter().rposition(|step| step.name().is_some()).map_or(0, |last| last + 1);
-    vec![(Subject::of_field(id, column, &inner[..named]), Reordering::Members)]
+    vec![(Subject::of_field(id, column, change.subject.named_inner()), Reordering::Members)]
 }
